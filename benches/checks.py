@@ -11,10 +11,10 @@ import pandas as pd
 from harness import DATA, Row, best_time
 
 import labelsift as ls
-from labelsift.detectors.base import NONE, Detector, Findings
-from labelsift.inputs import as_study
-from labelsift.preprocess import normalise, survey
-from labelsift.runtime import Runtime
+from labelsift.detectors._base import NONE, Detector, Findings
+from labelsift.intake._objects import as_study
+from labelsift.pipeline._prepare import normalise, survey
+from labelsift.runtime._threads import Runtime
 from labelsift.synthetic import realistic
 
 SIZES = [(62, 2000), (200, 20_000), (1000, 20_000), (4000, 20_000)]

@@ -11,7 +11,7 @@ from harness import DATA, Row, best_time, main
 
 import labelsift as ls
 from labelsift import synthetic
-from labelsift.report.outputs import WRITERS
+from labelsift.report._outputs import WRITERS
 
 
 def command(*arguments: object) -> None:

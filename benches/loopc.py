@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 import labelsift as ls
 from labelsift import _core, svm
-from labelsift.runtime import Runtime
+from labelsift.runtime._threads import Runtime
 
 PEER = "SVC, support vectors only"
 SAMPLED_ROWS = 8

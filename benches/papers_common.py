@@ -9,8 +9,10 @@ from harness import DATA
 from joblib import Parallel, delayed
 
 import labelsift as ls
-from labelsift import inputs, metrics, preprocess, synthetic
-from labelsift.runtime import Runtime
+from labelsift import metrics, synthetic
+from labelsift.intake import _objects as inputs
+from labelsift.pipeline import _prepare as preprocess
+from labelsift.runtime._threads import Runtime
 
 LOST = "not available"
 QUICK_TRIALS = 2

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 import labelsift as ls
 from labelsift import _core, synthetic
-from labelsift.runtime import Runtime
+from labelsift.runtime._threads import Runtime
 from labelsift.synthetic import Synthetic
 
 #: Samples, genes and classes.

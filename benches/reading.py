@@ -26,7 +26,7 @@ WORKBOOK = (5000, 62)
 #: Distinct rows of text. Writing each row afresh would take longer than all the timings.
 DISTINCT_ROWS = 1000
 PEAK = """
-import sys, labelsift.io.reading
+import sys, labelsift.io._reading
 def kilobytes(field):
     return next(int(line.split()[1]) for line in open("/proc/self/status") if field in line)
 before = kilobytes("VmRSS")

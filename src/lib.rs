@@ -6,13 +6,11 @@
 #![warn(missing_docs)]
 
 pub mod checks;
-mod elementary;
 
 pub mod error;
-pub mod gram;
-pub mod linalg;
 pub mod loopc;
 pub mod mfmw;
+mod numeric;
 pub mod posterior;
 pub mod prepare;
 pub mod rfe;

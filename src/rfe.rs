@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis, aview1};
 use rayon::prelude::*;
 
 use crate::error::require;
-use crate::gram::gram;
+use crate::numeric::gram::gram;
 use crate::svm::{self, Solver};
 use crate::{Job, Result};
 

@@ -4,7 +4,7 @@ import os
 import signal
 from dataclasses import dataclass
 
-from labelsift.detectors.posterior import Posterior
+from labelsift.detectors._posterior import Posterior
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from labelsift.result import Assessment, Result
+from labelsift.model._result import Assessment, Result
 
 HOSTILE = [
     "</script><b>x",

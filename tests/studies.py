@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import labelsift as ls
-from labelsift.detectors.base import NONE, Detector, Findings
+from labelsift.detectors._base import NONE, Detector, Findings
 
 PUBLIC = [
     "breast",

@@ -10,11 +10,11 @@ from click.testing import CliRunner
 from dying_detector import Dying
 
 from labelsift import InputError, Result
-from labelsift.audit.job import run
-from labelsift.audit.manifest import read_manifest
-from labelsift.audit.workers import run_locally
+from labelsift.audit._job import run
+from labelsift.audit._manifest import read_manifest
+from labelsift.audit._workers import run_locally
 from labelsift.cli import main
-from labelsift.demo import demo_files, demo_study
+from labelsift.cli._demo_study import demo_files, demo_study
 
 HEADER = "study\texpression\tsamples\tlabel\n"
 STUDY = "\texpression.tsv\tsamples.tsv\tcondition\n"
@@ -99,7 +99,7 @@ def test_a_dead_process_is_retried_and_then_reported(tmp_path):
 
 def test_a_dask_cluster_finishes_with_one_worker_killed(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    command = pytest.importorskip("labelsift.cli.audit")
+    command = pytest.importorskip("labelsift.cli._audit")
     monkeypatch.setattr(command, "configured", lambda *_: Dying(marker=str(tmp_path / "died")))
     cluster = distributed.LocalCluster(
         host="127.0.0.1",

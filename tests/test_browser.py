@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 import pytest
 from made_results import HOSTILE, hostile_result, made_result
 
-from labelsift.text import printable
+from labelsift._text import printable
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_hostile_names_stay_text_in_the_page_and_its_plots(browser, tmp_path):
 
 
 def test_the_table_sorts_and_filters_and_a_folded_card_opens(browser, tmp_path, monkeypatch):
-    monkeypatch.setattr("labelsift.report.page.OPEN_CARDS", 1)
+    monkeypatch.setattr("labelsift.report._page.OPEN_CARDS", 1)
     result = made_result(300, classes=10, suspects=30)
     show(browser, result, tmp_path)
     names = "#samples tbody td:first-child"

@@ -14,10 +14,10 @@ from click.testing import CliRunner
 
 import labelsift as ls
 from labelsift.cli import main
-from labelsift.cli.method_settings import configured, describe
-from labelsift.demo import SWAPPED, demo_files, demo_study
+from labelsift.cli._demo_study import SWAPPED, demo_files, demo_study
+from labelsift.cli._method_settings import configured, describe
 from labelsift.detectors import METHODS, detector_class
-from labelsift.preprocess import SCALES
+from labelsift.pipeline._prepare import SCALES
 
 DETECT = "detect expression.tsv --samples samples.tsv --label condition"
 FILES = {"labelsift_mqc.json", "report.html", "result.json", "samples.tsv"}
@@ -132,7 +132,7 @@ def test_bad_input_gives_status_2_and_its_cause(line, cause):
     ("out", "cause"), [(".", "would replace the input"), ("samples.tsv/below", "cannot write")]
 )
 def test_a_bad_folder_is_refused_before_any_work(out, cause, monkeypatch):
-    monkeypatch.setattr("labelsift.io.reading.read_study", None)
+    monkeypatch.setattr("labelsift.io._reading.read_study", None)
     ran = labelsift(f"{DETECT} --out {out}")
     assert ran.exit_code == 2
     assert cause in ran.stderr

@@ -5,7 +5,7 @@ from scipy import sparse
 from studies import detect, log_study, problem_of
 
 import labelsift as ls
-from labelsift.demo import demo_study
+from labelsift.cli._demo_study import demo_study
 from labelsift.detectors import METHODS
 
 NAMES = [f"s{at}" for at in range(24)]

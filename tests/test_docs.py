@@ -15,7 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from labelsift.cli import main
-from labelsift.demo import demo_files, demo_study
+from labelsift.cli._demo_study import demo_files, demo_study
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

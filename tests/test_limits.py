@@ -19,8 +19,9 @@ from hypothesis import strategies as st
 from studies import NearestMean, detect, log_study
 
 import labelsift as ls
-from labelsift import limits, progress
 from labelsift.detectors import METHODS
+from labelsift.runtime import _memory as limits
+from labelsift.runtime import _progress as progress
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, signals or ulimit")
 VERDICTS = {"mislabelled", "ambiguous", "outlier", "ok", "unassessed"}

@@ -13,8 +13,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import labelsift as ls
-from labelsift import _core, perturbation
-from labelsift.runtime import Runtime
+from labelsift import _core
+from labelsift import _loopc as perturbation
+from labelsift.runtime._threads import Runtime
 
 COSTS = [0.001, 0.03, 1.0, 30.0, 1000.0]
 KINDS = ["wide", "narrow", "copies", "conflicting copies", "whole numbers", "lone sample", "scales"]

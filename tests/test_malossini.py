@@ -6,8 +6,8 @@ from sklearn.svm import SVC
 
 import labelsift as ls
 from labelsift.cli import main
-from labelsift.detectors.base import NONE, Problem
-from labelsift.runtime import Runtime
+from labelsift.detectors._base import NONE, Problem
+from labelsift.runtime._threads import Runtime
 
 DETECTORS = [ls.CLStability(), ls.CLStability(classifier="knn"), ls.LOO(), ls.Furey()]
 EVERY_DETECTOR = [*DETECTORS, ls.LOOESensitivity(), ls.LOOESensitivity(classifier="knn")]

@@ -5,9 +5,9 @@ import pytest
 from mfmw_reference import PlainMFMW
 
 from labelsift import InputError, mfmw, synthetic
-from labelsift.mfmw.outliers import check_cost, run_removal
-from labelsift.mfmw.settings import MAX_SAMPLES
-from labelsift.runtime import Runtime
+from labelsift.mfmw._outliers import check_cost, run_removal
+from labelsift.mfmw._settings import MAX_SAMPLES
+from labelsift.runtime._threads import Runtime
 
 DEFAULT = ("weighted-voting", "knn", "svm")
 

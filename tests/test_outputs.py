@@ -19,9 +19,9 @@ from hypothesis import strategies as st
 from made_results import HOSTILE, hostile_result, made_result
 
 from labelsift import InputError, Result
-from labelsift.report.atomic import write_together
-from labelsift.report.spreadsheet import samples_tsv, tsv
-from labelsift.report.storage import result_json
+from labelsift.report._spreadsheet import samples_tsv, tsv
+from labelsift.report._storage import result_json
+from labelsift.runtime._atomic import write_together
 
 FILES = ["labelsift_mqc.json", "report.html", "result.json", "samples.tsv"]
 VERSION_1 = Path(__file__).parent / "fixtures" / "result_version_1.json"

@@ -3,9 +3,9 @@ import pytest
 from studies import detect, log_study, problem_of, public
 
 import labelsift as ls
-from labelsift.inputs import as_study
-from labelsift.preprocess import normalise, survey
-from labelsift.runtime import Runtime
+from labelsift.intake._objects import as_study
+from labelsift.pipeline._prepare import normalise, survey
+from labelsift.runtime._threads import Runtime
 
 
 def prepared(x, scale="auto"):

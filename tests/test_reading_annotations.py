@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import labelsift as ls
-from labelsift.demo import demo_study
+from labelsift.cli._demo_study import demo_study
 
 
 @pytest.fixture(scope="module")

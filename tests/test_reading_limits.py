@@ -14,10 +14,11 @@ from studies_on_disk import MATRIX, SAMPLES, SHEET, read, refusal, write
 from test_reading_formats import CLS, FRAME, GCT, GEO, MAXQUANT, RES, htseq, salmon, star
 
 import labelsift as ls
-from labelsift import _core, limits
-from labelsift.io import delimited
-from labelsift.io.rewrite import corrected_sheet
-from labelsift.runtime import Runtime
+from labelsift import _core
+from labelsift.io import _delimited as delimited
+from labelsift.io._rewrite import corrected_sheet
+from labelsift.runtime import _memory as limits
+from labelsift.runtime._threads import Runtime
 
 PIECES = [*'\t\t\n\n\r,; "#!-.01', "NA", "1e999", "1e-320", "1,234", "é", "sample", "Total", "a"]
 ROUNDS = 100

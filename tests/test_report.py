@@ -8,8 +8,8 @@ import pytest
 from made_results import hostile_result, made_result
 
 from labelsift import InputError
-from labelsift.report.multiqc import multiqc_json
-from labelsift.report.page import report_html
+from labelsift.report._multiqc import multiqc_json
+from labelsift.report._page import report_html
 
 
 def uninformative(result, which=0):

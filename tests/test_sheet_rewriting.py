@@ -8,8 +8,8 @@ import pytest
 from studies_on_disk import SAMPLES, SHEET, write
 
 import labelsift as ls
-from labelsift.io.formulas import saved_with_values
-from labelsift.io.rewrite import corrected_sheet, corrected_suffix
+from labelsift.io._formulas import saved_with_values
+from labelsift.io._rewrite import corrected_sheet, corrected_suffix
 
 
 def corrected(path, samples=SAMPLES, relabel=None, drop=("d",)):

@@ -12,39 +12,39 @@ if TYPE_CHECKING:
     from labelsift import svm as svm
     from labelsift import synthetic as synthetic
     from labelsift._core import __version__ as __version__
-    from labelsift.annotation import annotate as annotate
+    from labelsift._errors import InputError as InputError
+    from labelsift._loopc import loopc as loopc
     from labelsift.correction import correct as correct
-    from labelsift.detectors.cl_stability import CLStability as CLStability
-    from labelsift.detectors.furey import Furey as Furey
-    from labelsift.detectors.loo import LOO as LOO
-    from labelsift.detectors.looe_sensitivity import LOOESensitivity as LOOESensitivity
-    from labelsift.detectors.mfmw_outlier import MFMWOutlier as MFMWOutlier
-    from labelsift.detectors.posterior import Posterior as Posterior
-    from labelsift.errors import InputError as InputError
-    from labelsift.estimator import LabelSifter as LabelSifter
-    from labelsift.io.reading import read_study as read_study
-    from labelsift.perturbation import loopc as loopc
-    from labelsift.pipeline import detect as detect
-    from labelsift.result import Result as Result
-    from labelsift.study import Study as Study
+    from labelsift.detectors._cl_stability import CLStability as CLStability
+    from labelsift.detectors._furey import Furey as Furey
+    from labelsift.detectors._loo import LOO as LOO
+    from labelsift.detectors._looe_sensitivity import LOOESensitivity as LOOESensitivity
+    from labelsift.detectors._mfmw_outlier import MFMWOutlier as MFMWOutlier
+    from labelsift.detectors._posterior import Posterior as Posterior
+    from labelsift.integrations._anndata import annotate as annotate
+    from labelsift.integrations._sklearn import LabelSifter as LabelSifter
+    from labelsift.io._reading import read_study as read_study
+    from labelsift.model._result import Result as Result
+    from labelsift.model._study import Study as Study
+    from labelsift.pipeline._detect import detect as detect
 
 _HOME = {
-    "CLStability": "detectors.cl_stability",
-    "Furey": "detectors.furey",
-    "InputError": "errors",
-    "LOO": "detectors.loo",
-    "LOOESensitivity": "detectors.looe_sensitivity",
-    "LabelSifter": "estimator",
-    "MFMWOutlier": "detectors.mfmw_outlier",
-    "Posterior": "detectors.posterior",
-    "Result": "result",
-    "Study": "study",
+    "CLStability": "detectors._cl_stability",
+    "Furey": "detectors._furey",
+    "InputError": "_errors",
+    "LOO": "detectors._loo",
+    "LOOESensitivity": "detectors._looe_sensitivity",
+    "LabelSifter": "integrations._sklearn",
+    "MFMWOutlier": "detectors._mfmw_outlier",
+    "Posterior": "detectors._posterior",
+    "Result": "model._result",
+    "Study": "model._study",
     "__version__": "_core",
-    "annotate": "annotation",
+    "annotate": "integrations._anndata",
     "correct": "correction",
-    "detect": "pipeline",
-    "loopc": "perturbation",
-    "read_study": "io.reading",
+    "detect": "pipeline._detect",
+    "loopc": "_loopc",
+    "read_study": "io._reading",
 }
 _MODULES = ("metrics", "mfmw", "svm", "synthetic")
 __all__ = sorted([*_HOME, *_MODULES])

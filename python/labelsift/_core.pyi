@@ -4,10 +4,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift.detectors.base import Problem
-from labelsift.io.delimited import Layout
+from labelsift.detectors._base import Problem
+from labelsift.io._delimited import Layout
 from labelsift.mfmw import Settings as MFMWSettings
-from labelsift.runtime import Runtime
+from labelsift.runtime._threads import Runtime
 
 __version__: str
 SVM_TIE: float

@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from labelsift._errors import InputError
 from labelsift.detectors import detector_class
-from labelsift.errors import InputError
-from labelsift.result import Result
+from labelsift.model._result import Result
 
 
 def correct(
@@ -74,8 +74,8 @@ def _second_opinion(
     result: Result, hidden: pd.Series, data: Any, batch: Any, subject: Any, n_jobs: int | None
 ) -> pd.Series:
     """The labels that the result's own method suggests for the samples that have none."""
-    from labelsift.inputs import as_study
-    from labelsift.pipeline import detect
+    from labelsift.intake._objects import as_study
+    from labelsift.pipeline._detect import detect
 
     settings = result.settings
     batch = (settings["batch"] or None) if batch is None else batch

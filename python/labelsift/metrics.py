@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from labelsift import _core, svm
-from labelsift.arrays import as_matrix, as_signs, positive_number, whole_number
-from labelsift.errors import InputError
-from labelsift.limits import require_room
-from labelsift.progress import Progress
-from labelsift.text import listing
+from labelsift._errors import InputError
+from labelsift._text import listing
+from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole_number
+from labelsift.runtime._memory import require_room
+from labelsift.runtime._progress import Progress
 
 
 class PrecisionRecall(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.arrays import as_matrix, as_signs, positive_number
-from labelsift.errors import InputError
-from labelsift.limits import require_room
-from labelsift.runtime import Runtime
+from labelsift._errors import InputError
+from labelsift.intake._arrays import as_matrix, as_signs, positive_number
+from labelsift.runtime._memory import require_room
+from labelsift.runtime._threads import Runtime
 
 #: The solver holds the samples x samples Gram matrix, and its time grows up to the cube.
 MAX_SAMPLES = 10_000

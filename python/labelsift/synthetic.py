@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from labelsift.arrays import whole_number
-from labelsift.errors import InputError
+from labelsift._errors import InputError
+from labelsift.intake._arrays import whole_number
 
 #: Standard deviations of an informative gene in the two classes of Leung's sets.
 CLASS_SPREADS = (1.0, 3.0)

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::neighbours::{Neighbour, Neighbours};
 use super::rows::{Rows, difference, dot};
 use super::{Records, members};
-use crate::prepare::kernels::{GeneMoments, median};
+use crate::numeric::kernels::{GeneMoments, median};
 use crate::{Job, Result};
 
 /// With fewer genes than this, different samples can agree by chance.

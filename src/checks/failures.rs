@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::neighbours::Neighbours;
 use super::rows::{Rows, difference, dot};
 use super::{Records, members};
-use crate::prepare::kernels::{GeneMoments, centre_and_spread, median, sums};
+use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
 use crate::{Job, Result};
 
 /// With fewer samples or genes than these, nothing is usual.

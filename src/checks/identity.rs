@@ -12,8 +12,8 @@ use super::rows::Rows;
 use super::signature::{Residuals, consistency, signature};
 use super::{Factor, members, require_factors};
 use crate::error::require;
-use crate::linalg::product;
-use crate::prepare::kernels::{centre_and_spread, median};
+use crate::numeric::kernels::{centre_and_spread, median};
+use crate::numeric::linalg::product;
 use crate::{Job, Result};
 
 /// With fewer subjects that have several samples, no signature can be learnt.

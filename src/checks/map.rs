@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, Axis, s};
 
-use crate::linalg::{product, symmetric_eigen};
+use crate::numeric::linalg::{product, symmetric_eigen};
 use crate::{Job, Result};
 
 /// Directions carried along. The spare ones make the first two converge quickly.

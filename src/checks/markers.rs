@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::rows::{Rows, squared_distance};
 use super::{Factor, members, require_factors};
 use crate::error::require;
-use crate::prepare::kernels::{largest, median};
+use crate::numeric::kernels::{largest, median};
 use crate::{Job, Result};
 
 /// The share of the median gene's variance added to each, so that no gene wins by luck.

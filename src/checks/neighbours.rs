@@ -4,8 +4,8 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::rows::{Rows, dot, squared_distance};
-use crate::linalg::product;
-use crate::prepare::kernels::{GeneMoments, largest};
+use crate::numeric::kernels::{GeneMoments, largest};
+use crate::numeric::linalg::product;
 use crate::{Job, Result};
 
 /// Genes in the sketch. The search is quadratic in the samples, so large studies get fewer.

@@ -5,7 +5,7 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use crate::error::require;
-use crate::prepare::kernels::{GeneMoments, stripe_rows, sums};
+use crate::numeric::kernels::{GeneMoments, stripe_rows, sums};
 use crate::{Job, Result};
 
 pub struct Rows<'a> {

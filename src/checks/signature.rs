@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::rows::Rows;
 use super::{Factor, members};
-use crate::prepare::kernels::{largest, median};
+use crate::numeric::kernels::{largest, median};
 use crate::{Job, Result};
 
 /// The share of the median gene's variance added to each before it is standardised.

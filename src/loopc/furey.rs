@@ -5,8 +5,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 use rayon::prelude::*;
 
 use crate::error::require;
-use crate::linalg::add_product;
 use crate::mfmw::{Classes, Filter, Shortlists};
+use crate::numeric::linalg::add_product;
 use crate::svm::{Solver, centred_gram, leave_one_out, require_problem};
 use crate::{Job, Result};
 

@@ -9,7 +9,7 @@ use ndarray::{ArrayView1, ArrayView2, Axis};
 use super::moments::{Moments, snr};
 use super::{Classes, Settings, unusable};
 use crate::error::{require, require_finite};
-use crate::linalg::parallel_product;
+use crate::numeric::linalg::parallel_product;
 use crate::{Error, Job, Result, svm};
 
 /// Naive Bayes adds this share of a gene's overall variance to that within each class, so that a

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::mixture::{Mixture, Shape};
 use super::noise::softmax;
-use crate::linalg::product;
+use crate::numeric::linalg::product;
 use crate::{Job, Result};
 
 /// A view this much worse, in log likelihood, gets 1/e of the weight. Views are noisy and alike,

@@ -12,7 +12,7 @@ use super::factors::leading_factors;
 use super::mixture::{Mixture, Shape, centres};
 use super::noise::{Prior, likeliest};
 use super::views::{VARIABLE, at_most};
-use crate::linalg::product;
+use crate::numeric::linalg::product;
 use crate::{Job, Result};
 
 /// Groups are clean when they hold this share of the variance. Halving one bell curve gives 0.64,

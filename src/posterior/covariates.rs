@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, concatenate};
 
 use super::factors::Factors;
-use crate::linalg::{add_product, positive_definite_inverse, product};
+use crate::numeric::linalg::{add_product, positive_definite_inverse, product};
 
 /// Makes the redundant indicator columns solvable, and gives a batch that a fold lacks no effect.
 const BATCH_RIDGE: f64 = 1e-4;

@@ -12,8 +12,8 @@ use super::covariates::{Adjustment, Covariates};
 use super::factors::Factors;
 use super::ranking::largest;
 use super::shuffles::Shuffles;
-use crate::elementary::{exp, ln};
-use crate::linalg::{parallel_product, product};
+use crate::numeric::elementary::{exp, ln};
+use crate::numeric::linalg::{parallel_product, product};
 use crate::{Job, Result};
 
 /// The most variable genes, on which labellings are compared. Few others can show a difference

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 
 use super::cohort::Genes;
-use crate::linalg::{add_product, product, symmetric_eigen};
+use crate::numeric::linalg::{add_product, product, symmetric_eigen};
 use crate::{Job, Result};
 
 /// Strong factors converge within these passes, and weak ones need not.

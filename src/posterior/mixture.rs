@@ -10,8 +10,8 @@ use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::noise::{Fit, Prior, softmax_columns};
-use crate::elementary::ln;
-use crate::linalg::{add_product, positive_definite_inverse, product};
+use crate::numeric::elementary::ln;
+use crate::numeric::linalg::{add_product, positive_definite_inverse, product};
 
 /// The form of a mixture's components.
 #[derive(Clone, Copy)]

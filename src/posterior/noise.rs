@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayView1, AsArray, Axis, Ix2, s};
 
-use crate::elementary::{exp, ln};
+use crate::numeric::elementary::{exp, ln};
 
 /// The prior on the error rate weighs as much as this many samples.
 const PRIOR_WEIGHT: f64 = 16.0;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::noise::{argmax, likeliest};
-use crate::prepare::kernels::centre_and_spread;
+use crate::numeric::kernels::centre_and_spread;
 
 /// A labelled sample's place.
 #[derive(Clone, Copy)]

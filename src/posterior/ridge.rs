@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use super::cohort::gather;
 use super::folds::Fold;
 use super::views::Selection;
-use crate::linalg::{add_lower_gram, add_product, product, ridge_solve};
+use crate::numeric::linalg::{add_lower_gram, add_product, product, ridge_solve};
 use crate::{Job, Result};
 
 /// Multiples of the training samples' mean squared length.

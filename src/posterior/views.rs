@@ -15,8 +15,8 @@ use super::folds::{Fold, folds};
 use super::ranking::{largest, rank};
 use super::ridge::{self, Predictions};
 use super::scores::Scores;
-use crate::gram::mirror_lower;
-use crate::linalg::{add_lower_gram, add_product};
+use crate::numeric::gram::mirror_lower;
+use crate::numeric::linalg::{add_lower_gram, add_product};
 use crate::{Job, Result};
 pub use selection::Selection;
 

@@ -7,8 +7,8 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::Plan;
-use super::kernels::{GeneMoments, median, sums};
 use super::plan::MIN_GENES_FOR_LEVEL;
+use crate::numeric::kernels::{GeneMoments, median, sums};
 use crate::{Job, Result};
 
 /// With fewer genes than this, a slope is too uncertain to divide by.

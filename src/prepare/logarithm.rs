@@ -3,8 +3,8 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::kernels::{GeneMoments, median, stripe_rows};
 use super::{Plan, Source};
+use crate::numeric::kernels::{GeneMoments, median, stripe_rows};
 use crate::{Job, Result};
 
 /// Values are clipped here, where their squares still fit single precision many times over.

@@ -17,7 +17,6 @@
 //! ```
 
 mod align;
-pub(crate) mod kernels;
 mod logarithm;
 mod plan;
 mod scale;

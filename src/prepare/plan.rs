@@ -1,11 +1,11 @@
 //! What will be done to a matrix, decided from its survey.
 
-use super::kernels::{largest, median};
 use super::logarithm::Transform;
 use super::scale::zeros_are_missing;
 use super::survey::{MAX_MAGNITUDE, Survey};
 use super::{Scale, Source};
 use crate::error::require;
+use crate::numeric::kernels::{largest, median};
 use crate::{Job, Result};
 
 /// A gene is kept when three samples have more reads of it than this.

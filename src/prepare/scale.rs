@@ -1,8 +1,8 @@
 //! Recognising what kind of values a matrix holds.
 
-use super::kernels::median;
 use super::plan::MIN_GENES_FOR_LEVEL;
 use super::survey::Survey;
+use crate::numeric::kernels::median;
 use crate::{Error, Result};
 
 /// No log2 abundance exceeds this: the brightest mass-spectrometry intensities reach about 2⁴⁰.

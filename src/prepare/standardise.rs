@@ -4,8 +4,8 @@ use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::Source;
-use super::kernels::stripe_rows;
 use crate::error::require;
+use crate::numeric::kernels::stripe_rows;
 use crate::{Job, Result};
 
 /// Genes scaled together: a few cache lines of each sample.

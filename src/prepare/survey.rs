@@ -4,8 +4,8 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::Source;
-use super::kernels::stripe_rows;
 use crate::error::require;
+use crate::numeric::kernels::stripe_rows;
 use crate::{Job, Result};
 
 /// Larger magnitudes are refused. Cubes of this one can still be summed.

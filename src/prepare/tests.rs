@@ -1,8 +1,8 @@
 use ndarray::{Array2, ShapeBuilder};
 use proptest::prelude::*;
 
-use super::kernels::{largest, quantile};
 use super::*;
+use crate::numeric::kernels::{largest, quantile};
 
 fn normalised(source: &Source, scale: Option<Scale>, threads: usize) -> Result<Array2<f32>> {
     let job = Job::new(threads)?;

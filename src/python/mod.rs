@@ -39,6 +39,6 @@ fn gram<'py>(
     runtime: Runtime,
 ) -> PyResult<Bound<'py, numpy::PyArray2<f64>>> {
     let x = x.as_array();
-    let kernel = runtime.run(py, |job| crate::gram::gram(x, job))?;
+    let kernel = runtime.run(py, |job| crate::numeric::gram::gram(x, job))?;
     Ok(numpy::PyArray2::from_owned_array(py, kernel))
 }

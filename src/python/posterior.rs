@@ -11,7 +11,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(posterior, module)?)
 }
 
-/// The attributes of `labelsift.detectors.base.Problem` that the detector reads.
+/// The attributes of `labelsift.detectors._base.Problem` that the detector reads.
 #[derive(FromPyObject)]
 struct Problem<'py> {
     values: PyReadonlyArray2<'py, f32>,

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::{Error, Job, Result};
 
-pyo3::import_exception!(labelsift.errors, InputError);
+pyo3::import_exception!(labelsift._errors, InputError);
 
 /// How long Ctrl-C and the progress display wait at most.
 const POLL: Duration = Duration::from_millis(100);
@@ -24,7 +24,7 @@ impl From<Error> for PyErr {
     }
 }
 
-/// The Rust side of `labelsift.runtime.Runtime`.
+/// The Rust side of `labelsift.runtime._threads.Runtime`.
 #[derive(FromPyObject)]
 pub struct Runtime {
     threads: usize,

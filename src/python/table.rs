@@ -80,7 +80,7 @@ fn cell_spans(text: &str, delimiter: char) -> PyResult<Vec<(usize, Spans)>> {
     Ok(rows(text, delimiter, true)?.map(spans).collect())
 }
 
-/// The Rust side of `labelsift.io.delimited.Layout`.
+/// The Rust side of `labelsift.io._delimited.Layout`.
 #[derive(FromPyObject)]
 struct Request {
     delimiter: char,

@@ -12,7 +12,7 @@ use ndarray::{Array1, ArrayView2, ArrayViewMut2, Axis};
 
 use super::kernel::Kernel;
 use super::vector::{add_scaled, refill};
-use crate::linalg::add_product;
+use crate::numeric::linalg::add_product;
 use crate::{Job, Result};
 
 /// A smaller pivot is rounding: the sample lies in the members' affine span.

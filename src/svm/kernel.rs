@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::vector::add_scaled;
 use crate::error::{require, require_finite};
-use crate::gram::gram;
-use crate::linalg::add_lower_gram;
+use crate::numeric::gram::gram;
+use crate::numeric::linalg::add_lower_gram;
 use crate::{Job, Result};
 
 /// Up to this many samples the threads share out the genes, each with a Gram matrix of its own.

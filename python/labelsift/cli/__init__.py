@@ -2,11 +2,11 @@
 
 import click
 
-from labelsift.cli.audit import audit
-from labelsift.cli.console import Group
-from labelsift.cli.correct import correct
-from labelsift.cli.demo import demo
-from labelsift.cli.detect import detect
+from labelsift.cli._audit import audit
+from labelsift.cli._console import Group
+from labelsift.cli._correct import correct
+from labelsift.cli._demo import demo
+from labelsift.cli._detect import detect
 
 
 def _print_version(context: click.Context, _: click.Parameter, asked: bool) -> None:

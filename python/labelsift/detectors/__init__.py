@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from labelsift.detectors.base import Detector
+    from labelsift.detectors._base import Detector
 
 METHODS = {
     "posterior": ("posterior", "Posterior"),
@@ -19,5 +19,5 @@ METHODS = {
 def detector_class(method: str) -> "type[Detector]":
     """The class that holds the settings of a method in ``METHODS``."""
     module, name = METHODS[method]
-    found: type[Detector] = getattr(import_module(f"labelsift.detectors.{module}"), name)
+    found: type[Detector] = getattr(import_module(f"labelsift.detectors._{module}"), name)
     return found

@@ -1,1 +1,1 @@
-"""Readers: a file goes in, a :class:`~labelsift.study.Study` comes out."""
+"""Readers: a file goes in, a :class:`~labelsift.model._study.Study` comes out."""

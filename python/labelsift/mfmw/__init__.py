@@ -5,17 +5,17 @@ sorts last is the positive one. Genes and samples are given by position. For the
 a study as published, use ``labelsift.detect(study, method="mfmw-outlier")``.
 """
 
-from labelsift.mfmw.filters import auc, shortlist, snr, t_statistic
-from labelsift.mfmw.outliers import (
+from labelsift.mfmw._filters import auc, shortlist, snr, t_statistic
+from labelsift.mfmw._outliers import (
     Pass,
     Removal,
     frequency_of_occurrence,
     leave_one_out,
     remove_outliers,
 )
-from labelsift.mfmw.selection import L1SVM, Level, Selection, l1_svm, select_genes
-from labelsift.mfmw.settings import Settings
-from labelsift.mfmw.wrappers import decision_values, knn, naive_bayes, svm, weighted_voting
+from labelsift.mfmw._selection import L1SVM, Level, Selection, l1_svm, select_genes
+from labelsift.mfmw._settings import Settings
+from labelsift.mfmw._wrappers import decision_values, knn, naive_bayes, svm, weighted_voting
 
 __all__ = [
     "L1SVM",

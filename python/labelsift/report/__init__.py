@@ -1,1 +1,1 @@
-"""Writers: a :class:`~labelsift.result.Result` goes in, text and files come out."""
+"""Writers: a :class:`~labelsift.model._result.Result` goes in, text and files come out."""

@@ -1,0 +1,145 @@
+"""One study of an audit: checking it, or finding that an earlier check still holds."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import labelsift as ls
+from labelsift._errors import InputError
+from labelsift.model._result import Result
+from labelsift.report._findings import KINDS, SERIOUS, list_findings, samples_of_kind
+from labelsift.report._outputs import WRITERS, check_folder, render
+from labelsift.report._wording import count_unassessed, headline
+from labelsift.runtime._atomic import write_together
+
+#: Written with a study's outputs, and last: what they were made from.
+STAMP = ".labelsift-audit.json"
+
+
+@dataclass(frozen=True)
+class Job:
+    """A study and all that decides its result. Paths are absolute, for workers elsewhere.
+
+    Attributes
+    ----------
+    options : dict
+        Keyword arguments of :func:`labelsift.detect`, with ``method`` as a detector.
+    """
+
+    name: str
+    expression: Path
+    samples: Path | None
+    labels: list[str]
+    options: dict[str, Any]
+    folder: Path
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The paths that the manifest names."""
+        return [self.expression, *filter(None, [self.samples])]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A row of the summary. ``status`` is ``checked``, ``reused`` or ``failed``."""
+
+    study: str
+    status: str
+    message: str
+    counts: dict[str, int] = field(default_factory=dict)
+    suspects: list[str] = field(default_factory=list)
+
+    @property
+    def has_suspects(self) -> bool:
+        """As :attr:`labelsift.Result.has_suspects`."""
+        return any(self.counts.get(kind) for kind in SERIOUS)
+
+
+def run(job: Job, threads: int | None) -> Outcome:
+    """Check one study. Whatever goes wrong with it becomes its outcome, and spares the others."""
+    try:
+        check_folder(job.folder, job.inputs)
+        return _earlier_outcome(job) or _check(job, threads)
+    except (InputError, OSError) as error:
+        return Outcome(job.name, "failed", str(error))
+    except Exception as error:
+        return Outcome(job.name, "failed", f"unexpected {type(error).__name__}: {error}")
+
+
+def _check(job: Job, threads: int | None) -> Outcome:
+    _remove_outdated(job)
+    # Taken before reading, so that an input edited meanwhile counts as changed next time.
+    key = _key(job)
+    study = ls.read_study(
+        job.expression, job.samples, label=job.labels or None, n_jobs=threads, progress=False
+    )
+    result = ls.detect(study, n_jobs=threads, progress=False, **job.options)
+    outcome = _outcome(job, result)
+    files = render(result, job.folder)
+    stamp = {
+        "key": key,
+        "outputs": {path.name: hashlib.sha256(data).hexdigest() for path, data in files.items()},
+        "outcome": asdict(outcome),
+    }
+    write_together(files | {job.folder / STAMP: json.dumps(stamp).encode()}, study.sources)
+    return outcome
+
+
+def _outcome(job: Job, result: Result) -> Outcome:
+    findings = list_findings(result)
+    counts = {kind: len(samples_of_kind(findings, kind)) for kind in KINDS}
+    counts |= {"samples": len(result.table), "unassessed": count_unassessed(result)}
+    suspects = [str(name) for name in result.suspects]
+    return Outcome(job.name, "checked", headline(result, findings), counts, suspects)
+
+
+def _earlier_outcome(job: Job) -> Outcome | None:
+    try:
+        stamp = json.loads((job.folder / STAMP).read_bytes())
+        holds = stamp["key"] == _key(job) and stamp["outputs"] == _digests(job.folder, WRITERS)
+        earlier = stamp["outcome"] | {"study": job.name, "status": "reused"}
+        return Outcome(**earlier) if holds else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+
+
+def _remove_outdated(job: Job) -> None:
+    """Should the new check fail, a report on other inputs must not be left in its place."""
+    if (job.folder / STAMP).exists():
+        for name in (*WRITERS, STAMP):
+            (job.folder / name).unlink(missing_ok=True)
+
+
+def _key(job: Job) -> dict[str, Any]:
+    """The version, the settings, and the inputs' content, with the names of a folder's files."""
+    return {
+        "version": ls.__version__,
+        "settings": repr((job.labels, sorted(job.options.items()))),
+        "inputs": [_content(path) for path in job.inputs],
+    }
+
+
+def _content(path: Path) -> dict[str, str | None] | str | None:
+    if not path.is_dir():
+        return _digest(path)
+    # Workflow managers stage per-sample folders as links.
+    found = os.walk(path, followlinks=True)
+    return _digests(
+        path,
+        [os.path.relpath(Path(root, name), path) for root, _, names in found for name in names],
+    )
+
+
+def _digests(folder: Path, names: Iterable[str]) -> dict[str, str | None]:
+    return {name: _digest(folder / name) for name in names}
+
+
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,100 @@
+"""``labelsift audit``."""
+
+from collections import Counter
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from labelsift._text import printable
+from labelsift.cli import _options as options
+from labelsift.cli._console import BAD_INPUT, SUSPECTS_FOUND, say
+from labelsift.cli._method_settings import configured
+
+if TYPE_CHECKING:
+    from labelsift.audit._job import Job, Outcome
+
+
+@click.command(short_help="Check many studies, here or on a Dask cluster.")
+@click.argument("manifest", type=options.PATH)
+@click.option(
+    "--out",
+    type=options.PATH,
+    required=True,
+    metavar="DIR",
+    help="Gets summary.tsv, and a folder for each study.",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Studies checked at once on this machine. Default: one for each core.",
+)
+@click.option(
+    "--threads",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Threads for each study. Default: the cores shared among the workers, or 1 on Dask.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Use the Dask cluster at this address.")
+@options.method
+@options.assignments
+@options.expected_error_rate
+@options.seed
+@options.fail_on_suspects
+@click.pass_context
+def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) -> None:
+    """Check each study in MANIFEST, a table with a row for each.
+
+    Its columns are expression and, where needed, study, samples, label, batch, subject, sex and
+    scale. Paths start from the manifest's folder.
+
+    Run again, it reuses each result whose inputs and settings are unchanged. A bad study does not
+    stop the others, but makes the exit status 2.
+    """
+    from labelsift.audit._manifest import read_manifest
+    from labelsift.audit._summary import SUMMARY, summary_tsv
+    from labelsift.report._outputs import WRITERS
+    from labelsift.runtime._atomic import check_inputs_spared, check_writable, write_together
+
+    shared = {
+        "method": configured(given["method"], given["assignments"]),
+        "expected_error_rate": given["expected_error_rate"],
+        "random_state": given["seed"],
+    }
+    jobs = read_manifest(manifest, out, shared, _warn)
+    inputs = [manifest, *(path for job in jobs for path in job.inputs)]
+    check_writable([out / SUMMARY], inputs)
+    check_inputs_spared([job.folder / name for job in jobs for name in WRITERS], inputs)
+    outcomes = {}
+    with closing(_start(jobs, given["scheduler"], given["workers"], given["threads"])) as arriving:
+        for outcome in arriving:
+            outcomes[outcome.study] = outcome
+            say(printable(f"{outcome.study}: {outcome.status}. {outcome.message}"))
+    summary = summary_tsv(jobs, outcomes).encode(errors="backslashreplace")
+    write_together({out / SUMMARY: summary}, inputs)
+    statuses = Counter(each.status for each in outcomes.values())
+    tally = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))
+    say(f"{tally}. Summary: {out / SUMMARY}")
+    if statuses["failed"]:
+        context.exit(BAD_INPUT)
+    if given["fail_on_suspects"] and any(each.has_suspects for each in outcomes.values()):
+        context.exit(SUSPECTS_FOUND)
+
+
+def _warn(text: str) -> None:
+    say(text, err=True)
+
+
+def _start(
+    jobs: "Sequence[Job]", scheduler: str | None, workers: int | None, threads: int | None
+) -> "Generator[Outcome, None, None]":
+    from labelsift.audit._workers import run_locally, run_on_dask
+    from labelsift.runtime._threads import cores
+
+    if scheduler:
+        return run_on_dask(jobs, scheduler, threads or 1, _warn)
+    workers = min(workers or max(cores() // (threads or 1), 1), len(jobs))
+    return run_locally(jobs, workers, threads or max(cores() // workers, 1))

@@ -1,0 +1,72 @@
+"""What the two detectors that read the LOOPC matrix have in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift._loopc import MAX_SAMPLES, LoopcSettings, loopc_bytes
+from labelsift.detectors._base import Detector, Findings, Preparation, Problem
+from labelsift.detectors._one_vs_rest import SMALLEST_CLASS, Contest, Run
+from labelsift.runtime._threads import Runtime
+
+#: A larger matrix has more columns than a heat map has pixels, and would bloat the result.
+MAX_SAMPLES_MAPPED = 1_000
+
+
+@dataclass(frozen=True)
+class LoopcDetector(LoopcSettings, Detector):
+    """Fills the LOOPC matrix of each class against the rest. Subclasses read it."""
+
+    preparation: ClassVar[Preparation] = "gene-scaled"
+    max_samples: ClassVar[int] = MAX_SAMPLES
+
+    @abstractmethod
+    def _read(self, wrong: NDArray[np.bool_]) -> Run:
+        """Judge the samples by which entries of the matrix contradict their column's label."""
+
+    @abstractmethod
+    def _threshold(self, samples: int) -> float:
+        """The count that suspects are compared with."""
+
+    def _powerless(self, samples: int) -> str:
+        """Why the method can accuse nobody among so many samples, or empty text."""
+        return ""
+
+    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+        # In k-NN, a sample's classmates must be able to win the vote.
+        voters = self.k // 2 + 2 if self.classifier == "knn" else 0
+        contest = Contest(problem, max(SMALLEST_CLASS, voters))
+        samples = len(contest.values)
+        fill = self.prepare(contest.values, runtime)
+
+        def run(signs: NDArray[np.float64]) -> Run:
+            # A tie speaks against neither label, so the names of the classes change nothing.
+            wrong = fill(signs) == -signs.astype(np.int8)
+            found = self._read(wrong)
+            extra = {"count": found.extra["count"], "loo_wrong": wrong.diagonal().copy()}
+            if samples <= MAX_SAMPLES_MAPPED:
+                extra["loopc_wrong"] = wrong
+            return replace(found, extra=extra)
+
+        runs = contest.run(run)
+        details: dict[str, Any] = {
+            "threshold": self._threshold(samples),
+            "counts": contest.own(runs, "count"),
+        }
+        if runs and samples <= MAX_SAMPLES_MAPPED:
+            details["loopc_wrong"] = contest.own(runs, "loopc_wrong")
+        powerless = self._powerless(samples)
+        statement = powerless or contest.accuracy_statement(contest.own(runs, "loo_wrong"))
+        findings = contest.findings(
+            runs, runtime, statement=statement, details=details, informative=not powerless
+        )
+        if powerless:
+            checked = findings.verdict == "ok"
+            findings.verdict[checked], findings.reason[checked] = "unassessed", powerless
+        return findings
+
+    def working_bytes(self, samples: int, genes: int) -> int:
+        return loopc_bytes(samples)

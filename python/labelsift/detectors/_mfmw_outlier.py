@@ -1,0 +1,141 @@
+"""MFMW-outlier (Leung, Chang and Hung 2012) as a method of ``detect``."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift.detectors._base import Detector, Findings, Preparation, Problem
+from labelsift.detectors._one_vs_rest import Contest, Run, sentences
+from labelsift.mfmw._outliers import (
+    STABLE_FREQUENCY,
+    TYPICAL_PASSES,
+    Removal,
+    check_cost,
+    run_removal,
+)
+from labelsift.mfmw._selection import run_selection
+from labelsift.mfmw._settings import MAX_SAMPLES, Settings, selection_bytes
+from labelsift.mfmw._wrappers import run_wrappers
+from labelsift.runtime._threads import Runtime
+
+#: Decision values only settle which of two classes with equal votes claims a sample.
+LEAN_WEIGHT = 1e-3
+BLOCKED = "Every wrapper misclassifies it, but removal had to stop before it emptied a class."
+
+
+@dataclass(frozen=True)
+class MFMWOutlier(Settings, Detector):
+    """Accuses a sample that every wrapper misclassifies, on genes chosen without it.
+
+    Suspects are removed and the pass is repeated, until one finds none. ``score`` is the share of
+    wrappers that were wrong in the sample's last pass, plus 1 / ``removed_in_pass``. The settings
+    are those of :class:`labelsift.mfmw.Settings`.
+    """
+
+    name: ClassVar[str] = "mfmw-outlier"
+    preparation: ClassVar[Preparation] = "sample-scaled"
+    max_samples: ClassVar[int] = MAX_SAMPLES
+
+    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+        contest = Contest(problem)
+        sides = 1 if len(contest.present) == 2 else len(contest.judged)
+        check_cost(contest.values.shape, self, runtime, passes=TYPICAL_PASSES * sides)
+        removals: list[Removal] = []
+        leanings: list[NDArray[np.float64]] = []
+
+        def run(signs: NDArray[np.float64]) -> Run:
+            removals.append(run_removal(contest.values, signs, self, runtime))
+            if not contest.fitted.all():
+                leanings.append(self._lean_of_unlabelled(contest, signs, removals[-1], runtime))
+            return _as_run(removals[-1], signs)
+
+        runs = contest.run(run)
+        details = _details(contest, runs, removals)
+        findings = contest.findings(
+            runs,
+            runtime,
+            statement=_statement(details),
+            columns=["removed_in_pass"],
+            details=details,
+            informative=any(each.outliers or not each.stopped_early for each in removals),
+        )
+        blocked = np.flatnonzero(contest.fitted)[contest.own(runs, "blocked") != 0]
+        findings.verdict[blocked], findings.reason[blocked] = "unassessed", BLOCKED
+        if len(contest.present) == 2 and leanings:
+            findings.suggested[~contest.fitted] = contest.present[(leanings[0] > 0).astype(int)]
+        elif leanings:
+            findings.suggested[~contest.fitted] = contest.judged[np.argmax(leanings, axis=0)]
+        return findings
+
+    def working_bytes(self, samples: int, genes: int) -> int:
+        return selection_bytes(samples, genes)
+
+    def _lean_of_unlabelled(
+        self, contest: Contest, signs: NDArray[np.float64], removal: Removal, runtime: Runtime
+    ) -> NDArray[np.float64]:
+        """The vote of wrappers that are trained on the samples which were never removed."""
+        kept = removal.passes[-1].samples
+        x, signs = contest.values[kept], signs[kept]
+        genes = run_selection(x, signs, self, runtime).genes
+        new = contest.problem.values[np.ix_(~contest.fitted, genes)]
+        return _lean(run_wrappers(x[:, genes], signs, new, self, runtime))
+
+
+def _lean(decisions: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The wrappers' mean vote, from about -1 to 1."""
+    return np.asarray((np.sign(decisions) + LEAN_WEIGHT * np.tanh(decisions)).mean(axis=1))
+
+
+def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
+    samples = len(signs)
+    wrong, lean, last_pass = np.zeros(samples), np.zeros(samples), np.zeros(samples, np.int64)
+    for number, each in enumerate(removal.passes, 1):
+        wrong[each.samples], last_pass[each.samples] = each.errors.mean(axis=1), number
+        lean[each.samples] = _lean(each.decisions)
+    removed = last_pass < len(removal.passes)
+    return Run(
+        accused=removed,
+        score=wrong + removed / last_pass,
+        claim=-signs * lean,
+        reason=sentences("Every wrapper misclassified it in pass {}.", last_pass),
+        extra={
+            "removed_in_pass": np.where(removed, last_pass, np.nan),
+            "blocked": (wrong == 1) & ~removed,
+            "kept": ~removed,
+            "right": wrong == 0,
+        },
+    )
+
+
+def _details(contest: Contest, runs: dict[int, Run], removals: list[Removal]) -> dict[str, Any]:
+    """With several runs, a gene has its highest frequency and a sample its own class's outcome."""
+    frequencies: dict[int, float] = {}
+    pairs = (pair for each in removals for pair in each.gene_frequencies.items())
+    for gene, share in sorted(pairs, key=lambda pair: -pair[1]):
+        frequencies.setdefault(gene, share)
+    names, shares = contest.problem.genes[list(frequencies)].tolist(), list(frequencies.values())
+    kept, right = (int(contest.own(runs, name).sum()) for name in ("kept", "right"))
+    return {
+        "gene_frequencies": {"gene": names, "frequency": shares},
+        "stable_genes": names[: sum(share >= STABLE_FREQUENCY for share in shares)],
+        "accuracy": right / kept if kept else None,
+        "samples_left": kept,
+        "passes": max((len(each.passes) for each in removals), default=0),
+        "stopped_early": any(each.stopped_early for each in removals),
+    }
+
+
+def _statement(details: dict[str, Any]) -> str:
+    said = (
+        f"In the last pass, all wrappers predict {details['accuracy'] or 0:.0%} of the "
+        f"{details['samples_left']} remaining labels, which is optimistic once suspects are gone. "
+        "This method cannot tell a wrong label from a sample that is hard to classify."
+    )
+    if details["stopped_early"]:
+        said += (
+            " Removal stopped early, because it would have left a class with fewer than two "
+            "samples: expression may not predict these labels at all."
+        )
+    return said

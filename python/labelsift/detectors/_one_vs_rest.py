@@ -1,0 +1,175 @@
+"""Runs a two-class method on any number of classes, each class against all the rest.
+
+A sample is a suspect when its own class's run accuses it. Its suggested label is the class whose
+run claims it most strongly, if any does.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift import _core
+from labelsift._text import join_words
+from labelsift.detectors._base import NONE, Findings, Problem
+from labelsift.runtime._threads import Runtime
+
+#: Left out of a class of two, a sample has a single classmate to vouch for it.
+SMALLEST_CLASS = 3
+#: The papers' cost, for the SVM that suggests labels for samples that have none.
+SUGGESTING_C = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A method's answer on one class against the rest, with an entry for each labelled sample.
+
+    Attributes
+    ----------
+    accused
+        Whether the sample is a suspect.
+    score
+        Higher is more suspicious.
+    claim
+        Positive if the sample looks like the other side, and higher the more it does.
+    reason
+        Why, for the accused. Other entries are not shown.
+    extra
+        Further arrays by name, with the samples on the last axis.
+    """
+
+    accused: NDArray[np.bool_]
+    score: NDArray[Any]
+    claim: NDArray[Any]
+    reason: NDArray[Any]
+    extra: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+
+class Contest:
+    """The labelled samples of a problem, and the classes that are large enough to be judged.
+
+    Attributes
+    ----------
+    fitted : ndarray of shape (samples,)
+        Which samples have a label. Those of a small class still serve among the rest.
+    values : ndarray of shape (labelled samples, genes)
+    judged : ndarray
+        The codes of the classes with at least ``smallest_class`` samples.
+    """
+
+    def __init__(self, problem: Problem, smallest_class: int = SMALLEST_CLASS) -> None:
+        self.problem = problem
+        self.smallest_class = smallest_class
+        self.fitted = problem.codes != NONE
+        self.values = problem.values if self.fitted.all() else problem.values[self.fitted]
+        self.codes = problem.codes[self.fitted]
+        self.present, sizes = np.unique(self.codes, return_counts=True)
+        self.judged = self.present[sizes >= smallest_class]
+
+    @property
+    def samples(self) -> list[Any]:
+        """The names of the labelled samples."""
+        return list(self.problem.samples[self.fitted].tolist())
+
+    def run(self, method: Callable[[NDArray[np.float64]], Run]) -> dict[int, Run]:
+        """Call ``method`` with each judged class as +1. Two classes share a single run."""
+        if len(self.present) == 2 and len(self.judged):
+            run = method(np.where(self.codes == self.present[1], 1.0, -1.0))
+            return dict.fromkeys(self.judged.tolist(), run)
+        return {c: method(np.where(self.codes == c, 1.0, -1.0)) for c in self.judged.tolist()}
+
+    def own(self, runs: dict[int, Run], name: str) -> NDArray[Any]:
+        """An extra array, with each sample's entries from its own class's run, or else zero."""
+        if not runs:
+            return np.zeros(len(self.codes))
+        picked = np.zeros_like(next(iter(runs.values())).extra[name])
+        for code, run in runs.items():
+            np.copyto(picked, run.extra[name], where=self.codes == code)
+        return picked
+
+    def accuracy_statement(self, wrong: NDArray[Any]) -> str:
+        """How well leave-one-out predicts the labels, given which labelled samples it missed."""
+        checked = np.isin(self.codes, self.judged)
+        total, right = int(checked.sum()), int((checked & (wrong == 0)).sum())
+        return (
+            f"Leave-one-out predicts {right} of {total} labels. This method cannot tell a wrong "
+            "label from a sample that is hard to classify."
+        )
+
+    def findings(
+        self,
+        runs: dict[int, Run],
+        runtime: Runtime,
+        *,
+        statement: str,
+        columns: Iterable[str] = (),
+        details: dict[str, Any] | None = None,
+        informative: bool = True,
+    ) -> Findings:
+        """Join the runs into verdicts for all samples. ``columns`` name extras for the table."""
+        size = len(self.fitted)
+        verdict, score = np.full(size, "unassessed", dtype=object), np.full(size, np.nan)
+        suggested = np.full(size, NONE)
+        too_small = f"Its class has fewer than {self.smallest_class} samples, too few to check."
+        reason = np.where(self.fitted, too_small, "It has no label.").astype(object)
+        rival = self._rivals(runs)
+        for code, run in runs.items():
+            rows, own = self.problem.codes == code, self.codes == code
+            accused = run.accused[own]
+            verdict[rows] = np.where(accused, "mislabelled", "ok")
+            score[rows] = run.score[own]
+            suggested[rows] = np.where(accused, rival[own], NONE)
+            reason[rows] = np.where(accused, run.reason[own], "")
+        if not self.fitted.all():
+            suggested[~self.fitted] = self._predict_unlabelled(runtime)
+        table = {name: self._column(self.own(runs, name), np.isnan(score)) for name in columns}
+        return Findings(
+            verdict,
+            score,
+            suggested,
+            reason,
+            statement=self._with_small_classes(statement),
+            informative=informative and bool(runs),
+            columns=table,
+            details={"samples": self.samples, **(details or {})},
+        )
+
+    def _rivals(self, runs: dict[int, Run]) -> NDArray[np.int64]:
+        """The other class that claims each labelled sample most strongly, or ``NONE``."""
+        if len(self.present) == 2:
+            first, second = self.present.tolist()
+            other: NDArray[np.int64] = np.where(self.codes == first, second, first)
+            return other
+        rival, strongest = np.full(len(self.codes), NONE), np.zeros(len(self.codes))
+        for code, run in runs.items():
+            stronger = (run.claim > strongest) & (self.codes != code)
+            rival[stronger], strongest[stronger] = code, run.claim[stronger]
+        return rival
+
+    def _predict_unlabelled(self, runtime: Runtime) -> NDArray[np.int64]:
+        kernel = _core.centred_gram(np.asarray(self.problem.values, np.float64), runtime)
+        sides = (np.where(self.problem.codes == c, 1.0, -1.0) * self.fitted for c in self.present)
+        decisions = [_core.svm_decisions(kernel, signs, SUGGESTING_C, runtime) for signs in sides]
+        predicted: NDArray[np.int64] = self.present[np.argmax(decisions, axis=0)[~self.fitted]]
+        return predicted
+
+    def _column(self, own: NDArray[Any], unassessed: NDArray[np.bool_]) -> NDArray[np.float64]:
+        column = np.zeros(len(self.fitted))
+        column[self.fitted] = own
+        return np.where(unassessed, np.nan, column)
+
+    def _with_small_classes(self, statement: str) -> str:
+        if not len(self.judged):
+            return f"No class has {self.smallest_class} samples, so no label could be checked."
+        small = self.problem.classes[np.setdiff1d(self.present, self.judged)]
+        if not len(small):
+            return statement
+        names = join_words(small.tolist())
+        return f"{statement} Not checked, with fewer than {self.smallest_class} samples: {names}."
+
+
+def sentences(template: str, counts: NDArray[Any]) -> NDArray[Any]:
+    """``template`` filled in with each count, as the ``reason`` of a run."""
+    return np.array([template.format(count) for count in counts.tolist()], dtype=object)

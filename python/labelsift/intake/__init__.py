@@ -1,0 +1,1 @@
+"""From the objects that people hold in Python to a study and its design."""

@@ -1,0 +1,1 @@
+"""labelsift inside other libraries."""

@@ -1,0 +1,94 @@
+"""Choosing the reader for a file, by its content."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from labelsift._errors import InputError
+from labelsift._text import quoted
+from labelsift.io._delimited import Delimited
+from labelsift.io._formats import cls, excel, folder, gct, geo, h5ad, maxquant, parquet, res
+from labelsift.io._header import find_table
+from labelsift.io._hints import Hints
+from labelsift.io._matrix import read_matrix
+from labelsift.io._model import Matrix, Sheet, Table
+from labelsift.io._sheet import parse_sheet
+from labelsift.io._source import Source, about, kind_of
+from labelsift.runtime._threads import Runtime
+
+WORKBOOKS = ("xlsx", "xls")
+
+
+def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
+    """A sample sheet in any format, or any other small table, with its cells as text.
+
+    ``labels`` are columns that it should have. They help to find its header and its worksheet.
+    """
+    runtime = Runtime(1)
+    with about(path):
+        kind = kind_of(path)
+        if kind == "folder":
+            raise InputError("it is a folder, not a table")
+        if kind == "parquet":
+            return parquet.ParquetFile(path, runtime).sheet()
+        if kind == "h5ad":
+            return h5ad.read_sheet(path)
+        if kind in WORKBOOKS:
+            if sheet := excel.Workbook(path, kind, runtime).sheet(labels):
+                return sheet
+            raise InputError("it is empty")
+        text = Delimited(Source(path), runtime)
+        if cls.recognises(text):
+            return cls.read(text)
+        if gct.recognises(text):
+            matrix = gct.read(text)
+            return Sheet({"sample": matrix.samples} | matrix.annotations)
+        return geo.read_sheet(text) if geo.recognises(text) else parse_sheet(text, labels)
+
+
+def read_values(
+    path: Path, hints: Hints, runtime: Runtime, *, ignore: Sequence[Path] = ()
+) -> tuple[Matrix, Sheet | None]:
+    """A matrix in any format, and its sheet: that of ``hints``, or one in the same workbook.
+
+    In a folder, the files to ``ignore`` are no samples.
+    """
+    with about(path):
+        kind = kind_of(path)
+        if kind in WORKBOOKS:
+            return _from_workbook(excel.Workbook(path, kind, runtime), hints)
+        if kind == "folder":
+            matrix = folder.read(path, runtime, ignore=ignore)
+        elif kind == "h5ad":
+            matrix = h5ad.read(path, runtime)
+        elif kind == "parquet":
+            matrix = _from_table(parquet.ParquetFile(path, runtime).table(), hints)
+        else:
+            matrix = _from_text(Delimited(Source(path), runtime), hints)
+        return matrix, hints.sheet
+
+
+def _from_workbook(book: excel.Workbook, hints: Hints) -> tuple[Matrix, Sheet | None]:
+    name, text = book.matrix_worksheet()
+    sheet = hints.sheet or book.sheet(hints.labels, beside=name)
+    with about(f"worksheet {quoted(name)}"):
+        matrix = _from_text(text, replace(hints, sheet=sheet))
+    if len(book.names) == 1:
+        return matrix, sheet
+    note = f"The values are from worksheet {quoted(name)}"
+    note += (
+        f", and the labels from {quoted(sheet.worksheet)}." if sheet and sheet.worksheet else "."
+    )
+    return replace(matrix, notes=(note, *matrix.notes)), sheet
+
+
+def _from_text(text: Delimited, hints: Hints) -> Matrix:
+    for reader in (gct, geo, res):
+        if reader.recognises(text):
+            matrix: Matrix = reader.read(text)
+            return matrix
+    return _from_table(find_table(text, hints), hints)
+
+
+def _from_table(table: Table, hints: Hints) -> Matrix:
+    return maxquant.read(table, hints) if maxquant.recognises(table) else read_matrix(table, hints)

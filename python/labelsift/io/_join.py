@@ -1,0 +1,153 @@
+"""Joining a sample sheet to a matrix: which column names the samples, and which rows are whose."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from labelsift._errors import InputError
+from labelsift._text import fold, listing, quoted
+from labelsift.io._model import Sheet
+from labelsift.io._names import Matcher
+from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, UNRECORDED, counts_rows, is_a
+
+#: Samples named in a note about those that one side lacks.
+NAMED_IN_NOTES = 10
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """One sheet column read as sample names. ``pairs`` gives the cell for a name's position."""
+
+    column: str
+    cells: list[str]
+    pairs: dict[int, str]
+
+    @cached_property
+    def rows(self) -> dict[int, list[int]]:
+        """The sheet rows of each matched name."""
+        rows_of = defaultdict(list)
+        for row, cell in enumerate(self.cells):
+            rows_of[cell].append(row)
+        return {at: rows_of[cell] for at, cell in self.pairs.items()}
+
+    @cached_property
+    def standing(self) -> tuple[int, bool]:
+        """How much the column looks like sample names, apart from how many it matches."""
+        once_each = all(len(rows) == 1 for rows in self.rows.values())
+        if is_a(SAMPLE_NAME, self.column):
+            return 2, once_each
+        if not is_a(ROW_NAME, self.column):
+            return 0, once_each
+        if counts_rows(self.cells):
+            return (0 if fold(self.column) == "id" else -1), once_each
+        return 1, once_each
+
+    def agrees_with(self, other: "Pairing") -> bool:
+        """Whether no sample gets other rows, and no row another sample, from ``other``."""
+        owners = {row: at for at, rows in other.rows.items() for row in rows}
+        return all(
+            other.rows.get(at, rows) == rows and owners.get(rows[0], at) == at
+            for at, rows in self.rows.items()
+        )
+
+
+def pairings(sheet: Sheet, names: Sequence[str]) -> list[Pairing]:
+    """The columns that could name these samples, the likeliest first."""
+    matcher = Matcher(names)
+    columns = {name: list(map(str.strip, cells)) for name, cells in sheet.columns.items()}
+    found = [Pairing(name, cells, matcher.exact(cells)) for name, cells in columns.items()]
+    if not any(_is_settled(each, len(names)) for each in found):
+        found = [Pairing(name, cells, matcher.renamed(cells)) for name, cells in columns.items()]
+    most = max((len(each.pairs) for each in found), default=0)
+    credible = [
+        each
+        for position, each in enumerate(found)
+        if each.pairs and _is_credible(each, position == 0, len(names), most)
+    ]
+    return sorted(credible, key=lambda each: (each.standing, len(each.pairs)), reverse=True)
+
+
+def _is_settled(pairing: Pairing, names: int) -> bool:
+    """Whether exact matches leave nothing to find. Numbers can match by chance."""
+    complete = len(pairing.pairs) in (names, len(pairing.cells))
+    return complete and not all(map(str.isdigit, pairing.pairs.values()))
+
+
+def _is_credible(pairing: Pairing, is_first: bool, names: int, most: int) -> bool:
+    """A few matches in an unlikely column are chance: an age that equals a sample's number."""
+    twice = 2 * len(pairing.pairs)
+    likely = is_first or twice >= min(names, len(pairing.cells))
+    return pairing.standing[0] > 0 or (likely and twice >= most)
+
+
+def pair(sheet: Sheet, names: Sequence[str]) -> Pairing:
+    """The one way in which the sheet's rows belong to these samples."""
+    if sheet.by_position:
+        if len(sheet) != len(names):
+            raise InputError(f"it has {len(sheet)} labels, but the matrix has {len(names)} samples")
+        return Pairing("", list(names), dict(enumerate(names)))
+    found = pairings(sheet, names)
+    if not found:
+        column = next((name for name in sheet.columns if is_a(SAMPLE_NAME, name)), None)
+        cells = sheet.columns[column or next(iter(sheet.columns))]
+        raise InputError(
+            f"it has no sample names in common with the matrix. The matrix has {listing(names)}; "
+            f"the sheet has {listing(cells)}"
+        )
+    best = found[0]
+    for rival in found[1:]:
+        if rival.standing == best.standing and not best.agrees_with(rival):
+            raise InputError(
+                f"the columns {quoted(best.column)} and {quoted(rival.column)} both hold sample "
+                "names, in different rows. Name the right one 'sample', and the other otherwise"
+            )
+    best = max((each for each in found if best.agrees_with(each)), key=lambda each: len(each.pairs))
+    if best.column in set(names) - set(best.cells):
+        raise InputError(f"it has no header: its first row is sample {quoted(best.column)}")
+    return best
+
+
+def joined_columns(
+    sheet: Sheet, pairing: Pairing, names: Sequence[str]
+) -> tuple[dict[str, Sequence[str]], dict[str, int]]:
+    """The sheet's columns in the matrix's order, and for each one in which a sample's rows
+    disagree, that sample's position. Such a cell lists all of its values."""
+    rows = [pairing.rows.get(at, []) for at in range(len(names))]
+    repeated = [at for at, own in enumerate(rows) if len(own) > 1]
+    columns: dict[str, Sequence[str]] = {}
+    conflicts: dict[str, int] = {}
+    for name, cells in sheet.columns.items():
+        columns[name] = merged = [cells[own[0]] if own else "" for own in rows]
+        for at in repeated:
+            recorded = [cells[row] for row in rows[at] if cells[row].strip() not in UNRECORDED]
+            values = {fold(cell): cell for cell in reversed(recorded)}
+            merged[at] = "; ".join(sorted(values.values()))
+            if len(values) > 1:
+                conflicts.setdefault(name, at)
+    return columns, conflicts
+
+
+def join_notes(sheet: Sheet, pairing: Pairing, names: Sequence[str]) -> list[str]:
+    """What a user should know about the join."""
+    notes = []
+    if pairing.column not in ("", next(iter(sheet.columns))):
+        notes.append(f"Samples were matched by the sheet's column {quoted(pairing.column)}.")
+    if renamed := [(cell, names[at]) for at, cell in pairing.pairs.items() if cell != names[at]]:
+        cell, name = min(renamed)
+        notes.append(
+            f"Sample names spelt differently in the two files were matched ({len(renamed):,}), "
+            f"such as {quoted(cell)} in the sheet and {quoted(name)} in the matrix."
+        )
+    if merged := sum(len(rows) > 1 for rows in pairing.rows.values()):
+        notes.append(f"Samples with several rows in the sheet had them merged ({merged:,}).")
+    if unlisted := [name for at, name in enumerate(names) if at not in pairing.pairs]:
+        notes.append(
+            f"Only in the matrix, so without a label: {listing(unlisted, NAMED_IN_NOTES)}."
+        )
+    matched = {"", *pairing.pairs.values()}
+    if absent := [cell for cell in dict.fromkeys(pairing.cells) if cell not in matched]:
+        notes.append(
+            f"Only in the sample sheet, so not checked: {listing(absent, NAMED_IN_NOTES)}."
+        )
+    return notes

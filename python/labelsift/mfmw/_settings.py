@@ -1,0 +1,87 @@
+"""The settings that the pieces of MFMW-outlier share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift._errors import InputError
+from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole_number
+from labelsift.runtime._memory import require_room
+from labelsift.runtime._threads import cores
+
+FILTERS = ("snr", "t", "auc")
+WRAPPERS = ("weighted-voting", "knn", "svm", "naive-bayes")
+#: Time grows with the cube of the samples, and past this it is days.
+MAX_SAMPLES = 3000
+#: More genes or neighbours than any study has, and still an integer for the Rust core.
+LARGEST_COUNT = 2**31 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The settings of MFMW.
+
+    Attributes
+    ----------
+    filters : tuple of str
+        Those of ``snr``, ``t`` and ``auc`` whose lists are joined.
+    genes_per_filter : int
+        The length of each filter's list.
+    wrappers : tuple of str
+        Those of ``weighted-voting``, ``knn``, ``svm`` and ``naive-bayes`` that must agree.
+    k : int
+        Neighbours of k-NN: an odd number.
+    C : float
+        The cost of a margin violation, in the wrapper SVM and in the L1-norm SVM.
+    """
+
+    filters: tuple[str, ...] = FILTERS
+    genes_per_filter: int = 150
+    wrappers: tuple[str, ...] = WRAPPERS[:3]
+    k: int = 3
+    C: float = 1.0
+
+    def __post_init__(self) -> None:
+        checked = {
+            "filters": _names("filters", self.filters, FILTERS),
+            "genes_per_filter": _count("genes_per_filter", self.genes_per_filter),
+            "wrappers": _names("wrappers", self.wrappers, WRAPPERS),
+            "k": _count("k", self.k),
+            "C": positive_number("C", self.C),
+        }
+        if self.k % 2 == 0:
+            raise InputError(f"k must be odd, so that no vote is drawn, not {self.k}")
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+def _count(setting: str, given: Any) -> int:
+    return min(whole_number(setting, given), LARGEST_COUNT)
+
+
+def _names(setting: str, given: Any, choices: tuple[str, ...]) -> tuple[str, ...]:
+    if isinstance(given, str):
+        given = [name.strip() for name in given.split(",")]
+    names = tuple(given) if isinstance(given, Iterable) else ()
+    if not names or not all(name in choices for name in names):
+        raise InputError(f"{setting} must be some of {', '.join(choices)}, not {given!r}")
+    return tuple(dict.fromkeys(names))
+
+
+def checked_problem(X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.float64], Any]:
+    """The matrix, the labels as signs, and the two classes. The core refuses what is not finite."""
+    x = as_matrix(X, check_finite=False)
+    return x, *as_signs(y, len(x))
+
+
+def selection_bytes(samples: int, genes: int) -> int:
+    """Two copies of the matrix at worst, and four samples x samples matrices on each core."""
+    return 8 * samples * (2 * genes + 4 * samples * cores())
+
+
+def require_within_limits(shape: tuple[int, ...]) -> None:
+    """Refuse a matrix on which genes cannot be selected."""
+    require_room("MFMW", shape[0], MAX_SAMPLES, selection_bytes(*shape))

@@ -1,0 +1,1 @@
+"""Plain typed data, which every other layer shares."""

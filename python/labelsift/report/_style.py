@@ -1,0 +1,87 @@
+"""How the figures look, and how users' text gets into them."""
+
+from html import escape
+from typing import Any
+
+from labelsift._text import printable
+
+#: A plotly figure as plain data. Importing plotly's classes would double the command's time.
+Figure = dict[str, Any]
+
+INK = "#1c2430"
+MUTED = "#8a94a0"
+GRID = "#e6e9ed"
+ALERT = "#c2410c"
+# Okabe and Ito's palette, less the yellow. Shapes carry the same information for grey print, and
+# the two lengths share no factor, so that no pair repeats within 77 classes.
+CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
+CLASS_SYMBOLS = (
+    *("circle", "triangle-up", "square", "cross", "triangle-down", "star"),
+    *("hourglass", "x", "bowtie", "diamond-tall", "pentagon"),
+)
+VERDICT_MARKERS: dict[str, dict[str, Any]] = {
+    "ok": {"symbol": "circle", "color": MUTED},
+    "unassessed": {"symbol": "circle-open", "color": INK},
+    "outlier": {"symbol": "x", "color": "#5b3f8c"},
+    "ambiguous": {"symbol": "square", "color": "#f2b84b", "line": {"color": INK, "width": 1}},
+    "mislabelled": {"symbol": "diamond", "color": ALERT, "line": {"color": INK, "width": 1}},
+}
+#: Longer names are cut on axes and legends, where they would squeeze the plot. Hovers are whole.
+NAME_LENGTH = 28
+
+
+def text(value: object) -> str:
+    """Escaped, since plotly reads tags in text, and TeX between dollar signs in a notebook."""
+    return escape(printable(value), quote=False).replace("$", "&#36;")
+
+
+def short(value: object) -> str:
+    """:func:`text`, cut in the middle because names tend to differ at their ends."""
+    name, half = str(value), NAME_LENGTH // 2
+    return text(name if len(name) <= NAME_LENGTH else f"{name[: half - 1]}\u2026{name[-half:]}")
+
+
+def class_marker(number: int) -> dict[str, Any]:
+    """The colour and shape of the class at a position in ``class_sizes``."""
+    return {
+        "color": CLASS_COLOURS[number % len(CLASS_COLOURS)],
+        "symbol": CLASS_SYMBOLS[number % len(CLASS_SYMBOLS)],
+    }
+
+
+def point_size(points: int) -> int:
+    """Smaller as the plot fills."""
+    return 10 if points <= 100 else 7 if points <= 1000 else 4
+
+
+def axis(title: str = "", /, **more: Any) -> dict[str, Any]:
+    """A quiet axis that makes room for its own text."""
+    plain = {"gridcolor": GRID, "zeroline": False, "automargin": True}
+    return plain | {"title": {"text": title, "standoff": 10, "font": {"size": 13}}} | more
+
+
+def row_axis(names: list[str], title: str = "") -> dict[str, Any]:
+    """Rows 0, 1, ... from the top. Not plotly's categories, which would merge equal names."""
+    rows = len(names)
+    ticks = {"tickvals": list(range(rows)), "ticktext": names, "ticklabelstandoff": 6}
+    return axis(title, range=[rows - 0.5, -0.5], showgrid=False, fixedrange=True, **ticks)
+
+
+def stripes(rows: int) -> list[dict[str, Any]]:
+    """A faint band behind every other row of a :func:`row_axis`."""
+    band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
+    look = {"fillcolor": "rgba(28,36,48,0.04)", "line": {"width": 0}}
+    return [band | look | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, rows, 2)]
+
+
+def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+    """Traces in the common layout."""
+    common = {
+        "height": height,
+        "template": {},
+        "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
+        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "hovermode": "closest",
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+    }
+    return {"data": traces, "layout": common | layout}

@@ -1,0 +1,1 @@
+"""Threads, progress, memory, signals and atomic writes."""

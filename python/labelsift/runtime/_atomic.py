@@ -1,0 +1,112 @@
+"""Writing a set of files whole or not at all, and never over an input."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from labelsift._errors import InputError
+
+STAGING_PREFIX = ".labelsift-"
+
+
+def check_writable(targets: Collection[Path], inputs: Iterable[Path]) -> None:
+    """Refuse targets that cannot or must not be written, leaving the disk as it was.
+
+    Call it before long work, so that the work is not lost at its end.
+    """
+    check_inputs_spared(targets, inputs)
+    for target in targets:
+        if os.path.exists(target) and not os.path.isfile(target):
+            raise InputError(f"cannot write {target}: it exists and is not a plain file")
+    for folder in {target.parent for target in targets}:
+        with _explained(folder):
+            nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+            with tempfile.TemporaryFile(dir=nearest, prefix=STAGING_PREFIX) as probe:
+                probe.write(b"\0")
+
+
+def check_inputs_spared(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse a target that is an input under any name, be it a symbolic or a hard link."""
+    protected = {identity: path for path in inputs if (identity := _identity(path))}
+    for target in targets:
+        if (identity := _identity(target)) in protected:
+            raise InputError(
+                f"writing {target} would replace the input {protected[identity]}; write elsewhere"
+            )
+
+
+def write_together(files: Mapping[Path, bytes], inputs: Iterable[Path]) -> None:
+    """Write every file, or on any failure or interruption leave all as it was.
+
+    Each is first written in full beside its place, and only then are they all renamed.
+    """
+    check_writable(files, inputs)
+    made: list[Path] = []
+    token = f"{STAGING_PREFIX}{os.urandom(6).hex()}"
+    new = {target: target.with_name(f"{token}-new-{i}") for i, target in enumerate(files)}
+    old = {target: target.with_name(f"{token}-old-{i}") for i, target in enumerate(files)}
+    placed: list[Path] = []
+    try:
+        for target, content in files.items():
+            with _explained(target):
+                _make_folder(target.parent, made)
+                _write_durably(new[target], content)
+        # All the old files go before any new one comes, so that not even a kill can mix two runs.
+        for target in files:
+            with _explained(target), suppress(FileNotFoundError):
+                os.replace(target, old[target])
+        for target in files:
+            placed.append(target)
+            with _explained(target):
+                os.replace(new[target], target)
+    except BaseException:
+        _undo([*placed, *new.values()], old, made)
+        raise
+    for path in old.values():
+        path.unlink(missing_ok=True)
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        # Resolved first, as "new/../samples.tsv" names a file only once "new" has been made.
+        status = os.stat(os.path.realpath(path))
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _make_folder(folder: Path, made: list[Path]) -> None:
+    for each in (*reversed(folder.parents), folder):
+        if not each.is_dir():
+            made.append(each)
+            each.mkdir(exist_ok=True)
+
+
+def _write_durably(path: Path, content: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(content)
+        file.flush()
+        # Network file systems report a full disk only here.
+        os.fsync(file.fileno())
+
+
+def _undo(written: list[Path], old: dict[Path, Path], made: list[Path]) -> None:
+    for path in written:
+        with suppress(OSError):
+            path.unlink()
+    for target, saved in old.items():
+        with suppress(OSError):
+            os.replace(saved, target)
+    for folder in reversed(made):
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from error
