@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from dying_detector import Dying
 
 from labelsift import InputError, Result
-from labelsift.audit._job import run
 from labelsift.audit._manifest import read_manifest
+from labelsift.audit._task import run_task
 from labelsift.audit._workers import run_locally
 from labelsift.cli import main
 from labelsift.cli._demo_study import demo_files, demo_study
@@ -36,7 +36,7 @@ def summary():
     return pd.read_csv("out/summary.tsv", sep="\t")
 
 
-def jobs(manifest=None, **options):
+def tasks(manifest=None, **options):
     if manifest:
         Path("manifest.tsv").write_text(manifest)
     return read_manifest(Path("manifest.tsv"), Path("out"), options, print)
@@ -63,32 +63,32 @@ def edit_keeping_size_and_time(name, old, new):
 
 
 def test_a_result_is_reused_only_while_nothing_has_changed(monkeypatch):
-    job = jobs()[0]
-    assert run(job, 1).status == "checked"
+    task = tasks()[0]
+    assert run_task(task, 1).status == "checked"
     os.utime("expression.tsv", (0, 0))
-    assert run(job, 1).status == "reused"
+    assert run_task(task, 1).status == "reused"
     changes = [
         lambda: edit_keeping_size_and_time("samples.tsv", b"normal", b"tumour"),
         lambda: edit_keeping_size_and_time("expression.tsv", b"gene0001", b"gene9999"),
-        lambda: job.options.update(random_state=1),
+        lambda: task.options.update(random_state=1),
         lambda: monkeypatch.setattr("labelsift._core.__version__", "9.9"),
         lambda: Path("out/one/report.html").unlink(),
     ]
     for change in changes:
         change()
-        assert [run(job, 1).status for _ in range(2)] == ["checked", "reused"]
+        assert [run_task(task, 1).status for _ in range(2)] == ["checked", "reused"]
 
 
 def test_a_study_that_has_gone_bad_keeps_no_old_report():
-    job = jobs()[0]
-    run(job, 1)
+    task = tasks()[0]
+    run_task(task, 1)
     Path("expression.tsv").write_text("")
-    assert run(job, 1).status == "failed"
+    assert run_task(task, 1).status == "failed"
     assert os.listdir("out/one") == []
 
 
 def test_a_dead_process_is_retried_and_then_reported(tmp_path):
-    once, _, always = jobs()
+    once, _, always = tasks()
     once = replace(once, options={"method": Dying(marker=str(tmp_path / "died"))})
     always = replace(always, options={"method": Dying()})
     outcomes = {each.study: each for each in run_locally([always, once], 2, 1)}
@@ -119,16 +119,16 @@ def test_a_dask_cluster_finishes_with_one_worker_killed(tmp_path, monkeypatch):
 
 
 def test_studies_are_named_after_their_files_or_folders(capsys):
-    found = jobs("Expression\tlabel\tremarks\na/x.tsv\tone, two\tnew\n\nb/x.tsv\tNA\ny.h5ad\t\n")
+    found = tasks("Expression\tlabel\tremarks\na/x.tsv\tone, two\tnew\n\nb/x.tsv\tNA\ny.h5ad\t\n")
     assert "remarks" in capsys.readouterr().out
-    assert [job.name for job in found] == ["a", "b", "y"]
-    assert [job.labels for job in found] == [["one", "two"], [], []]
+    assert [task.name for task in found] == ["a", "b", "y"]
+    assert [task.labels for task in found] == [["one", "two"], [], []]
 
 
 @pytest.mark.parametrize("name", ["..", "../up", "/root", "a\\b", "x" * 400])
 def test_a_name_cannot_lead_out_of_the_folder(name):
-    (job,) = jobs(f"{HEADER}{name}{STUDY}")
-    assert job.folder.resolve().parent == Path("out").resolve()
+    (task,) = tasks(f"{HEADER}{name}{STUDY}")
+    assert task.folder.resolve().parent == Path("out").resolve()
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_name_cannot_lead_out_of_the_folder(name):
 )
 def test_a_bad_manifest_is_refused(manifest, cause):
     with pytest.raises(InputError, match=cause):
-        jobs(manifest)
+        tasks(manifest)
 
 
 def test_no_study_writes_over_the_input_of_another():

@@ -1,1 +1,1 @@
-"""Checking many studies: a manifest gives jobs, workers run them, and one summary lists them."""
+"""Checking many studies: a manifest gives tasks, workers run them, and one summary lists them."""

@@ -9,8 +9,8 @@ from typing import Any
 
 from labelsift._errors import InputError
 from labelsift._text import fold, listing, quoted
-from labelsift.audit._job import Job
 from labelsift.audit._summary import SUMMARY
+from labelsift.audit._task import Task
 from labelsift.io._files import read_sheet
 from labelsift.io._vocabulary import UNRECORDED
 
@@ -23,13 +23,13 @@ NAME_LENGTH = 60
 
 def read_manifest(
     path: Path, out: Path, options: dict[str, Any], warn: Callable[[str], None]
-) -> list[Job]:
-    """A job for each row. ``options`` are the arguments of ``detect`` that all studies share."""
+) -> list[Task]:
+    """A task for each row. ``options`` are the arguments of ``detect`` that all studies share."""
     rows = _rows(path, warn)
     base = path.absolute().parent
     names = _names(rows)
     return [
-        Job(
+        Task(
             name,
             base / Path(row["expression"]).expanduser(),
             base / Path(row["samples"]).expanduser() if "samples" in row else None,

@@ -1,4 +1,4 @@
-"""Where jobs run: in local processes, or on a Dask cluster. Both outlive a dead worker."""
+"""Where tasks run: in local processes, or on a Dask cluster. Both outlive a dead worker."""
 
 import multiprocessing
 import signal
@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from labelsift._errors import InputError
-from labelsift.audit._job import Job, Outcome, run
+from labelsift.audit._task import StudyRun, Task, run_task
 from labelsift.io._source import optional
 from labelsift.runtime._signals import exit_on_sigterm
 
@@ -20,38 +20,40 @@ GRACE_SECONDS = 1.0
 CONNECT_SECONDS = 10
 
 
-def run_locally(jobs: Sequence[Job], workers: int, threads: int) -> Generator[Outcome, None, None]:
-    """Outcomes as they come. Each study has its own process, as one death would break a pool."""
+def run_locally(
+    tasks: Sequence[Task], workers: int, threads: int
+) -> Generator[StudyRun, None, None]:
+    """Runs as they come. Each study has its own process, as one death would break a pool."""
     context = _process_context()
-    waiting = deque((job, 1) for job in jobs)
-    running: dict[Any, tuple[Any, Job, int]] = {}
+    waiting = deque((task, 1) for task in tasks)
+    running: dict[Any, tuple[Any, Task, int]] = {}
     try:
         while waiting or running:
             while waiting and len(running) < workers:
-                job, attempt = waiting.popleft()
+                task, attempt = waiting.popleft()
                 receiver, sender = context.Pipe(duplex=False)
-                process = context.Process(target=_work, args=(job, threads, sender), daemon=True)
+                process = context.Process(target=_work, args=(task, threads, sender), daemon=True)
                 with sender:
                     process.start()
-                running[receiver] = (process, job, attempt)
+                running[receiver] = (process, task, attempt)
             for receiver in wait(running):
-                process, job, attempt = running.pop(receiver)
-                outcome = _receive(receiver)
+                process, task, attempt = running.pop(receiver)
+                run = _receive(receiver)
                 process.join()
-                if outcome:
-                    yield outcome
+                if run:
+                    yield run
                 elif attempt < ATTEMPTS:
-                    waiting.append((job, attempt + 1))
+                    waiting.append((task, attempt + 1))
                 else:
-                    yield _died(job)
+                    yield _died(task)
     finally:
         _stop([process for process, _, _ in running.values()])
 
 
 def run_on_dask(
-    jobs: Sequence[Job], address: str, threads: int, warn: Callable[[str], None]
-) -> Generator[Outcome, None, None]:
-    """Outcomes as they come. The scheduler itself moves a dead worker's studies to another."""
+    tasks: Sequence[Task], address: str, threads: int, warn: Callable[[str], None]
+) -> Generator[StudyRun, None, None]:
+    """Runs as they come. The scheduler itself moves a dead worker's studies to another."""
     distributed = optional("distributed", "--scheduler")
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -60,14 +62,14 @@ def run_on_dask(
     with client:
         if not client.nthreads():
             warn("The cluster has no worker yet; waiting for one.")
-        futures = {client.submit(run, job, threads, pure=False): job for job in jobs}
+        futures = {client.submit(run_task, task, threads, pure=False): task for task in tasks}
         for future in distributed.as_completed(futures, loop=client.loop):
             try:
                 yield future.result()
             except distributed.KilledWorker:
                 yield _died(futures[future])
             except Exception as error:
-                yield Outcome(futures[future].name, "failed", f"the cluster reported {error!r}")
+                yield StudyRun(futures[future].name, "failed", f"the cluster reported {error!r}")
 
 
 def _process_context() -> Any:
@@ -90,17 +92,17 @@ def _process_context() -> Any:
     return multiprocessing.get_context("forkserver")
 
 
-def _work(job: Job, threads: int, sender: Connection) -> None:
+def _work(task: Task, threads: int, sender: Connection) -> None:
     # Ctrl-C reaches the whole process group. The parent answers it, and stops the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with exit_on_sigterm(), suppress(BrokenPipeError):
-        sender.send(run(job, threads))
+        sender.send(run_task(task, threads))
 
 
-def _receive(receiver: Any) -> Outcome | None:
+def _receive(receiver: Any) -> StudyRun | None:
     with receiver, suppress(EOFError, OSError):
-        outcome: Outcome = receiver.recv()
-        return outcome
+        run: StudyRun = receiver.recv()
+        return run
     return None
 
 
@@ -112,5 +114,5 @@ def _stop(processes: list[Any]) -> None:
         process.kill()
 
 
-def _died(job: Job) -> Outcome:
-    return Outcome(job.name, "failed", "its worker died repeatedly, perhaps for lack of memory")
+def _died(task: Task) -> StudyRun:
+    return StudyRun(task.name, "failed", "its worker died repeatedly, perhaps for lack of memory")

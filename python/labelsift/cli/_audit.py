@@ -14,7 +14,7 @@ from labelsift.cli._console import BAD_INPUT, SUSPECTS_FOUND, say
 from labelsift.cli._method_settings import configured
 
 if TYPE_CHECKING:
-    from labelsift.audit._job import Job, Outcome
+    from labelsift.audit._task import StudyRun, Task
 
 
 @click.command(short_help="Check many studies, here or on a Dask cluster.")
@@ -64,23 +64,23 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
         "expected_error_rate": given["expected_error_rate"],
         "random_state": given["seed"],
     }
-    jobs = read_manifest(manifest, out, shared, _warn)
-    inputs = [manifest, *(path for job in jobs for path in job.inputs)]
+    tasks = read_manifest(manifest, out, shared, _warn)
+    inputs = [manifest, *(path for task in tasks for path in task.inputs)]
     check_writable([out / SUMMARY], inputs)
-    check_inputs_spared([job.folder / name for job in jobs for name in WRITERS], inputs)
-    outcomes = {}
-    with closing(_start(jobs, given["scheduler"], given["workers"], given["threads"])) as arriving:
-        for outcome in arriving:
-            outcomes[outcome.study] = outcome
-            say(printable(f"{outcome.study}: {outcome.status}. {outcome.message}"))
-    summary = summary_tsv(jobs, outcomes).encode(errors="backslashreplace")
+    check_inputs_spared([task.folder / name for task in tasks for name in WRITERS], inputs)
+    runs = {}
+    with closing(_start(tasks, given["scheduler"], given["workers"], given["threads"])) as arriving:
+        for run in arriving:
+            runs[run.study] = run
+            say(printable(f"{run.study}: {run.status}. {run.message}"))
+    summary = summary_tsv(tasks, runs).encode(errors="backslashreplace")
     write_together({out / SUMMARY: summary}, inputs)
-    statuses = Counter(each.status for each in outcomes.values())
+    statuses = Counter(each.status for each in runs.values())
     tally = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))
     say(f"{tally}. Summary: {out / SUMMARY}")
     if statuses["failed"]:
         context.exit(BAD_INPUT)
-    if given["fail_on_suspects"] and any(each.has_suspects for each in outcomes.values()):
+    if given["fail_on_suspects"] and any(each.has_suspects for each in runs.values()):
         context.exit(SUSPECTS_FOUND)
 
 
@@ -89,12 +89,12 @@ def _warn(text: str) -> None:
 
 
 def _start(
-    jobs: "Sequence[Job]", scheduler: str | None, workers: int | None, threads: int | None
-) -> "Generator[Outcome, None, None]":
+    tasks: "Sequence[Task]", scheduler: str | None, workers: int | None, threads: int | None
+) -> "Generator[StudyRun, None, None]":
     from labelsift.audit._workers import run_locally, run_on_dask
     from labelsift.runtime._threads import cores
 
     if scheduler:
-        return run_on_dask(jobs, scheduler, threads or 1, _warn)
-    workers = min(workers or max(cores() // (threads or 1), 1), len(jobs))
-    return run_locally(jobs, workers, threads or max(cores() // workers, 1))
+        return run_on_dask(tasks, scheduler, threads or 1, _warn)
+    workers = min(workers or max(cores() // (threads or 1), 1), len(tasks))
+    return run_locally(tasks, workers, threads or max(cores() // workers, 1))

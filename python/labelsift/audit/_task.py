@@ -21,7 +21,7 @@ STAMP = ".labelsift-audit.json"
 
 
 @dataclass(frozen=True)
-class Job:
+class Task:
     """A study and all that decides its result. Paths are absolute, for workers elsewhere.
 
     Attributes
@@ -44,7 +44,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StudyRun:
     """A row of the summary. ``status`` is ``checked``, ``reused`` or ``failed``."""
 
     study: str
@@ -59,67 +59,67 @@ class Outcome:
         return any(self.counts.get(kind) for kind in SERIOUS)
 
 
-def run(job: Job, threads: int | None) -> Outcome:
-    """Check one study. Whatever goes wrong with it becomes its outcome, and spares the others."""
+def run_task(task: Task, threads: int | None) -> StudyRun:
+    """Check one study. Whatever goes wrong with it is reported, and spares the others."""
     try:
-        check_folder(job.folder, job.inputs)
-        return _earlier_outcome(job) or _check(job, threads)
+        check_folder(task.folder, task.inputs)
+        return _earlier_run(task) or _check(task, threads)
     except (InputError, OSError) as error:
-        return Outcome(job.name, "failed", str(error))
+        return StudyRun(task.name, "failed", str(error))
     except Exception as error:
-        return Outcome(job.name, "failed", f"unexpected {type(error).__name__}: {error}")
+        return StudyRun(task.name, "failed", f"unexpected {type(error).__name__}: {error}")
 
 
-def _check(job: Job, threads: int | None) -> Outcome:
-    _remove_outdated(job)
+def _check(task: Task, threads: int | None) -> StudyRun:
+    _remove_outdated(task)
     # Taken before reading, so that an input edited meanwhile counts as changed next time.
-    key = _key(job)
+    key = _key(task)
     study = ls.read_study(
-        job.expression, job.samples, label=job.labels or None, n_jobs=threads, progress=False
+        task.expression, task.samples, label=task.labels or None, n_jobs=threads, progress=False
     )
-    result = ls.detect(study, n_jobs=threads, progress=False, **job.options)
-    outcome = _outcome(job, result)
-    files = render(result, job.folder)
+    result = ls.detect(study, n_jobs=threads, progress=False, **task.options)
+    run = _summarise(task, result)
+    files = render(result, task.folder)
     stamp = {
         "key": key,
         "outputs": {path.name: hashlib.sha256(data).hexdigest() for path, data in files.items()},
-        "outcome": asdict(outcome),
+        "outcome": asdict(run),
     }
-    write_together(files | {job.folder / STAMP: json.dumps(stamp).encode()}, study.sources)
-    return outcome
+    write_together(files | {task.folder / STAMP: json.dumps(stamp).encode()}, study.sources)
+    return run
 
 
-def _outcome(job: Job, result: Result) -> Outcome:
+def _summarise(task: Task, result: Result) -> StudyRun:
     findings = list_findings(result)
     counts = {kind: len(samples_of_kind(findings, kind)) for kind in KINDS}
     counts |= {"samples": len(result.table), "unassessed": count_unassessed(result)}
     suspects = [str(name) for name in result.suspects]
-    return Outcome(job.name, "checked", headline(result, findings), counts, suspects)
+    return StudyRun(task.name, "checked", headline(result, findings), counts, suspects)
 
 
-def _earlier_outcome(job: Job) -> Outcome | None:
+def _earlier_run(task: Task) -> StudyRun | None:
     try:
-        stamp = json.loads((job.folder / STAMP).read_bytes())
-        holds = stamp["key"] == _key(job) and stamp["outputs"] == _digests(job.folder, WRITERS)
-        earlier = stamp["outcome"] | {"study": job.name, "status": "reused"}
-        return Outcome(**earlier) if holds else None
+        stamp = json.loads((task.folder / STAMP).read_bytes())
+        holds = stamp["key"] == _key(task) and stamp["outputs"] == _digests(task.folder, WRITERS)
+        earlier = stamp["outcome"] | {"study": task.name, "status": "reused"}
+        return StudyRun(**earlier) if holds else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
-def _remove_outdated(job: Job) -> None:
+def _remove_outdated(task: Task) -> None:
     """Should the new check fail, a report on other inputs must not be left in its place."""
-    if (job.folder / STAMP).exists():
+    if (task.folder / STAMP).exists():
         for name in (*WRITERS, STAMP):
-            (job.folder / name).unlink(missing_ok=True)
+            (task.folder / name).unlink(missing_ok=True)
 
 
-def _key(job: Job) -> dict[str, Any]:
+def _key(task: Task) -> dict[str, Any]:
     """The version, the settings, and the inputs' content, with the names of a folder's files."""
     return {
         "version": ls.__version__,
-        "settings": repr((job.labels, sorted(job.options.items()))),
-        "inputs": [_content(path) for path in job.inputs],
+        "settings": repr((task.labels, sorted(task.options.items()))),
+        "inputs": [_content(path) for path in task.inputs],
     }
 
 
