@@ -1,14 +1,32 @@
 """``summary.tsv``: a row for each study of an audit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from io import BufferedReader
+from pathlib import Path
 
 from labelsift.audit._task import StudyRun, Task
 from labelsift.report._findings import KINDS
 from labelsift.report._outputs import REPORT
+from labelsift.report._ownership import tsv_rows
 from labelsift.report._spreadsheet import tsv
+from labelsift.runtime._atomic import check_writable
+from labelsift.runtime._replacing import check_replaceable
 
 SUMMARY = "summary.tsv"
 _COUNTS = ("samples", *KINDS, "unassessed")
+
+
+def check_summary(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a place that cannot take the summary, or where it would replace a user's file."""
+    check_writable([path], inputs)
+    check_replaceable(path, _is_summary)
+
+
+def _is_summary(file: BufferedReader) -> bool:
+    """By the columns that every release writes."""
+    header = next(tsv_rows(file), [])
+    has_ends = header[:1] == ["study"] and header[-1] == "report"
+    return has_ends and {"status", "samples", "suspects", "message"} <= set(header)
 
 
 def summary_tsv(tasks: Sequence[Task], runs: Mapping[str, StudyRun]) -> str:

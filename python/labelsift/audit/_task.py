@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ import labelsift as ls
 from labelsift._errors import InputError
 from labelsift.model._result import Result
 from labelsift.report._findings import KINDS, SERIOUS, list_findings, samples_of_kind
-from labelsift.report._outputs import WRITERS, check_folder, render
+from labelsift.report._outputs import RECOGNISERS, WRITERS, check_folder, render
+from labelsift.report._ownership import json_object
 from labelsift.report._wording import count_unassessed, headline
 from labelsift.runtime._atomic import write_together
+from labelsift.runtime._replacing import check_replaceable, holds, sha256
 
 #: Written with a study's outputs, and last: what they were made from.
 STAMP = ".labelsift-audit.json"
@@ -62,12 +65,21 @@ class StudyRun:
 def run_task(task: Task, threads: int | None) -> StudyRun:
     """Check one study. Whatever goes wrong with it is reported, and spares the others."""
     try:
-        check_folder(task.folder, task.inputs)
+        _check_folder(task.folder, task.inputs)
         return _earlier_run(task) or _check(task, threads)
     except (InputError, OSError) as error:
         return StudyRun(task.name, "failed", str(error))
     except Exception as error:
         return StudyRun(task.name, "failed", f"unexpected {type(error).__name__}: {error}")
+
+
+def _check_folder(folder: Path, inputs: Iterable[Path]) -> None:
+    check_folder(folder, inputs)
+    check_replaceable(folder / STAMP, _is_stamp)
+
+
+def _is_stamp(file: BufferedReader) -> bool:
+    return {"key", "outputs"} <= json_object(file).keys()
 
 
 def _check(task: Task, threads: int | None) -> StudyRun:
@@ -85,6 +97,7 @@ def _check(task: Task, threads: int | None) -> StudyRun:
         "outputs": {path.name: hashlib.sha256(data).hexdigest() for path, data in files.items()},
         "outcome": asdict(run),
     }
+    _check_folder(task.folder, study.sources)
     write_together(files | {task.folder / STAMP: json.dumps(stamp).encode()}, study.sources)
     return run
 
@@ -100,9 +113,9 @@ def _summarise(task: Task, result: Result) -> StudyRun:
 def _earlier_run(task: Task) -> StudyRun | None:
     try:
         stamp = json.loads((task.folder / STAMP).read_bytes())
-        holds = stamp["key"] == _key(task) and stamp["outputs"] == _digests(task.folder, WRITERS)
+        valid = stamp["key"] == _key(task) and stamp["outputs"] == _digests(task.folder, WRITERS)
         earlier = stamp["outcome"] | {"study": task.name, "status": "reused"}
-        return StudyRun(**earlier) if holds else None
+        return StudyRun(**earlier) if valid else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
@@ -110,8 +123,9 @@ def _earlier_run(task: Task) -> StudyRun | None:
 def _remove_outdated(task: Task) -> None:
     """Should the new check fail, a report on other inputs must not be left in its place."""
     if (task.folder / STAMP).exists():
-        for name in (*WRITERS, STAMP):
-            (task.folder / name).unlink(missing_ok=True)
+        for name, recognise in {**RECOGNISERS, STAMP: _is_stamp}.items():
+            if holds(task.folder / name, recognise):
+                (task.folder / name).unlink()
 
 
 def _key(task: Task) -> dict[str, Any]:
@@ -142,4 +156,4 @@ def _digest(path: Path) -> str | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return sha256(file)

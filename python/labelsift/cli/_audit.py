@@ -55,9 +55,9 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
     stop the others, but makes the exit status 2.
     """
     from labelsift.audit._manifest import read_manifest
-    from labelsift.audit._summary import SUMMARY, summary_tsv
+    from labelsift.audit._summary import SUMMARY, check_summary, summary_tsv
     from labelsift.report._outputs import WRITERS
-    from labelsift.runtime._atomic import check_inputs_spared, check_writable, write_together
+    from labelsift.runtime._atomic import check_inputs_spared, write_together
 
     shared = {
         "method": configured(given["method"], given["assignments"]),
@@ -66,7 +66,7 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
     }
     tasks = read_manifest(manifest, out, shared, _warn)
     inputs = [manifest, *(path for task in tasks for path in task.inputs)]
-    check_writable([out / SUMMARY], inputs)
+    check_summary(out / SUMMARY, inputs)
     check_inputs_spared([task.folder / name for task in tasks for name in WRITERS], inputs)
     runs = {}
     with closing(_start(tasks, given["scheduler"], given["workers"], given["threads"])) as arriving:
@@ -74,6 +74,7 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
             runs[run.study] = run
             say(printable(f"{run.study}: {run.status}. {run.message}"))
     summary = summary_tsv(tasks, runs).encode(errors="backslashreplace")
+    check_summary(out / SUMMARY, inputs)
     write_together({out / SUMMARY: summary}, inputs)
     statuses = Counter(each.status for each in runs.values())
     tally = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))

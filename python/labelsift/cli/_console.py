@@ -1,5 +1,6 @@
 """Printing, and turning every way a command can end into a message and an exit status."""
 
+import errno
 import os
 import sys
 import traceback
@@ -32,7 +33,7 @@ def say(text: str, *, err: bool = False) -> None:
         stream.flush()
     except OSError as error:
         _abandon(stream)
-        if not err and not isinstance(error, BrokenPipeError):
+        if not err and not _is_closed_pipe(error):
             raise InputError(f"cannot write to standard output: {error.strerror}") from error
 
 
@@ -57,10 +58,10 @@ def _ending_plainly() -> Iterator[None]:
         raise
     except KeyboardInterrupt:
         message, status = "Interrupted.", INTERRUPTED
-    except BrokenPipeError:  # from the help, which click prints itself
-        _abandon(sys.stdout)
-        raise click.exceptions.Exit(CLOSED_PIPE) from None
     except (InputError, OSError) as error:
+        if _is_closed_pipe(error):  # from the help, which click prints itself
+            _abandon(sys.stdout)
+            raise click.exceptions.Exit(CLOSED_PIPE) from None
         message, status = f"Error: {error}", BAD_INPUT
     except MemoryError:
         message, status = "Error: the study does not fit in the available memory", BAD_INPUT
@@ -69,6 +70,12 @@ def _ending_plainly() -> Iterator[None]:
         status = INTERNAL_ERROR
     say(message, err=True)
     raise click.exceptions.Exit(status)
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument, as it does a file's bad name."""
+    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def _abandon(stream: TextIO) -> None:

@@ -1,5 +1,6 @@
 """``labelsift demo``."""
 
+import hashlib
 import shlex
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from labelsift.cli._console import say
 
 #: The inputs go in a subfolder, as the sheet and the table of results are both samples.tsv.
 INPUT_FOLDER = "input"
+#: The SHA-256 of each input as earlier releases wrote it.
+RELEASED_INPUTS = {
+    "expression.tsv": ["57b4b2c717f7417c537113fe8859eb2bd6402109405146154174949841486666"],
+    "samples.tsv": ["4f7a708eb5a83b3dd8e38446e49eb3f0abdcf6480066d98ef96f752b68d09a11"],
+}
 
 
 @click.command(short_help="Check a small made-up study with a planted swap.")
@@ -28,12 +34,22 @@ def demo(out: Path | None) -> None:
     result = ls.detect(study)
     if out:
         inputs = {out / INPUT_FOLDER / name: data for name, data in demo_files(study).items()}
+        files = render(result, out) | inputs
         check_folder(out, [])
-        others = [path for path in inputs if path.is_file() and path.read_bytes() != inputs[path]]
-        write_together(render(result, out) | inputs, others)
+        for path, content in inputs.items():
+            _check_input_replaceable(path, content)
+        write_together(files, [])
     say(f"In this made-up study, the tubes of {' and '.join(SWAPPED)} were exchanged.\n")
     say(result.summary())
     if out:
         expression, samples = (shlex.quote(str(path)) for path in inputs)
         say(f"Report: {out / REPORT}")
         say(f"To repeat it: labelsift detect {expression} --samples {samples} --label {LABEL}")
+
+
+def _check_input_replaceable(path: Path, content: bytes) -> None:
+    """A study's files bear no mark of ours, so only an exact copy is taken for an earlier one."""
+    from labelsift.runtime._replacing import check_replaceable, sha256
+
+    ours = [hashlib.sha256(content).hexdigest(), *RELEASED_INPUTS.get(path.name, [])]
+    check_replaceable(path, lambda file: sha256(file) in ours)

@@ -1,7 +1,6 @@
 """Writing a set of files whole or not at all, and never over an input."""
 
 import os
-import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,10 +20,9 @@ def check_writable(targets: Collection[Path], inputs: Iterable[Path]) -> None:
         if os.path.exists(target) and not os.path.isfile(target):
             raise InputError(f"cannot write {target}: it exists and is not a plain file")
     for folder in {target.parent for target in targets}:
-        with _explained(folder):
+        with explained(folder):
             nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
-            with tempfile.TemporaryFile(dir=nearest, prefix=STAGING_PREFIX) as probe:
-                probe.write(b"\0")
+            _probe(nearest)
 
 
 def check_inputs_spared(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -44,22 +42,22 @@ def write_together(files: Mapping[Path, bytes], inputs: Iterable[Path]) -> None:
     """
     check_writable(files, inputs)
     made: list[Path] = []
-    token = f"{STAGING_PREFIX}{os.urandom(6).hex()}"
+    token = _staging_name()
     new = {target: target.with_name(f"{token}-new-{i}") for i, target in enumerate(files)}
     old = {target: target.with_name(f"{token}-old-{i}") for i, target in enumerate(files)}
     placed: list[Path] = []
     try:
         for target, content in files.items():
-            with _explained(target):
+            with explained(target):
                 _make_folder(target.parent, made)
                 _write_durably(new[target], content)
         # All the old files go before any new one comes, so that not even a kill can mix two runs.
         for target in files:
-            with _explained(target), suppress(FileNotFoundError):
+            with explained(target), suppress(FileNotFoundError):
                 os.replace(target, old[target])
         for target in files:
             placed.append(target)
-            with _explained(target):
+            with explained(target):
                 os.replace(new[target], target)
     except BaseException:
         _undo([*placed, *new.values()], old, made)
@@ -68,13 +66,38 @@ def write_together(files: Mapping[Path, bytes], inputs: Iterable[Path]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn a failure of the file system into an :class:`InputError` that names the output."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from error
+
+
+def _staging_name() -> str:
+    return f"{STAGING_PREFIX}{os.urandom(6).hex()}"
+
+
+def _probe(folder: Path) -> None:
+    """Not by ``tempfile``, which on Windows takes a refusal for a name in use and tries another."""
+    path = folder / _staging_name()
+    try:
+        path.write_bytes(b"\0")
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def _identity(path: Path) -> tuple[int, int] | str | None:
     try:
         # Resolved first, as "new/../samples.tsv" names a file only once "new" has been made.
-        status = os.stat(os.path.realpath(path))
+        real = os.path.realpath(path)
+        status = os.stat(real)
     except (OSError, ValueError):
         return None
-    return status.st_dev, status.st_ino
+    # Network drives on Windows give every file the inode 0.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(real)
 
 
 def _make_folder(folder: Path, made: list[Path]) -> None:
@@ -102,11 +125,3 @@ def _undo(written: list[Path], old: dict[Path, Path], made: list[Path]) -> None:
     for folder in reversed(made):
         with suppress(OSError):
             folder.rmdir()
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write to {path}: {error.strerror}") from error
