@@ -1,8 +1,10 @@
-"""A detector that kills its own process, in a module that workers can import cheaply."""
+"""Detectors that kill a process or never end, in a module that workers can import cheaply."""
 
 import os
 import signal
+import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from labelsift.detectors._posterior import Posterior
 
@@ -21,3 +23,29 @@ class Dying(Posterior):
             except FileExistsError:
                 return super().assess(problem, runtime)
         os.kill(os.getpid(), signal.SIGKILL)
+
+
+@dataclass(frozen=True)
+class KillingItsWorker(Posterior):
+    """Takes the worker that started it along, as the death of a container does."""
+
+    marker: str = ""
+
+    def assess(self, problem, runtime):
+        Path(self.marker).touch()
+        os.kill(os.getppid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+@dataclass(frozen=True)
+class Waiting(Posterior):
+    """Leaves its process id as the name of a file in ``folder``, and waits for ``until``."""
+
+    folder: str = ""
+    until: str = ""
+
+    def assess(self, problem, runtime):
+        Path(self.folder, f"{os.getpid()}.pid").touch()
+        while not os.path.exists(self.until):
+            time.sleep(0.05)
+        return super().assess(problem, runtime)

@@ -97,27 +97,6 @@ def test_a_dead_process_is_retried_and_then_reported(tmp_path):
     assert "died repeatedly" in outcomes["=two"].message
 
 
-def test_a_dask_cluster_finishes_with_one_worker_killed(tmp_path, monkeypatch):
-    distributed = pytest.importorskip("distributed")
-    command = pytest.importorskip("labelsift.cli._audit")
-    monkeypatch.setattr(command, "configured", lambda *_: Dying(marker=str(tmp_path / "died")))
-    cluster = distributed.LocalCluster(
-        host="127.0.0.1",
-        n_workers=2,
-        threads_per_worker=1,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path,
-        silence_logs=100,
-    )
-    with cluster:
-        workers = {nanny.pid for nanny in cluster.workers.values()}
-        audit("--scheduler", cluster.scheduler_address)
-    assert int(Path("died").read_text()) in workers
-    assert summary()["status"].tolist() == ["checked", "failed", "checked"]
-    assert summary()["suspects"][2] == "S05, S06"
-
-
 def test_studies_are_named_after_their_files_or_folders(capsys):
     found = tasks("Expression\tlabel\tremarks\na/x.tsv\tone, two\tnew\n\nb/x.tsv\tNA\ny.h5ad\t\n")
     assert "remarks" in capsys.readouterr().out

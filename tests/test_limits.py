@@ -20,7 +20,6 @@ from studies import NearestMean, detect, log_study
 
 import labelsift as ls
 from labelsift.detectors import METHODS
-from labelsift.runtime import _memory as limits
 from labelsift.runtime import _progress as progress
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, signals or ulimit")
@@ -108,17 +107,6 @@ def test_a_failed_allocation_becomes_an_input_error():
 
     with pytest.raises(ls.InputError, match="ran out of memory"):
         detect(*log_study(), method=Greedy())
-
-
-def test_the_tightest_control_group_counts_without_its_file_cache(tmp_path, monkeypatch):
-    for folder, limit in [("job", "1000"), ("job/step", "max")]:
-        (tmp_path / folder).mkdir()
-        files = {"memory.max": limit, "memory.current": "700", "memory.stat": "anon 5\nfile 200\n"}
-        for name, text in files.items():
-            (tmp_path / folder / name).write_text(text)
-    (tmp_path / "cgroup").write_text("0::/job/step\n")
-    monkeypatch.setattr(limits, "CONTROL_GROUPS", [(tmp_path, *limits.CONTROL_GROUPS[0][1:])])
-    assert list(limits._group_room(tmp_path / "cgroup")) == [500]
 
 
 @pytest.mark.parametrize(

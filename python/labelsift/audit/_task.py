@@ -21,6 +21,10 @@ from labelsift.runtime._replacing import check_replaceable, holds, sha256
 
 #: Written with a study's outputs, and last: what they were made from.
 STAMP = ".labelsift-audit.json"
+#: A process that dies may have been another study's victim, as when memory runs out.
+ATTEMPTS = 2
+#: How long a stopped process gets to remove its half-written files.
+GRACE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,11 @@ def run_task(task: Task, threads: int | None) -> StudyRun:
         return StudyRun(task.name, "failed", str(error))
     except Exception as error:
         return StudyRun(task.name, "failed", f"unexpected {type(error).__name__}: {error}")
+
+
+def died(task: Task) -> StudyRun:
+    """The run of a study whose process never answered."""
+    return StudyRun(task.name, "failed", "its worker died repeatedly, perhaps for lack of memory")
 
 
 def _check_folder(folder: Path, inputs: Iterable[Path]) -> None:

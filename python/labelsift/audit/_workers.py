@@ -1,29 +1,34 @@
-"""Where tasks run: in local processes, or on a Dask cluster. Both outlive a dead worker."""
+"""Running tasks in local processes."""
 
 import multiprocessing
 import signal
+import sys
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from labelsift._errors import InputError
-from labelsift.audit._task import StudyRun, Task, run_task
-from labelsift.io._source import optional
+from labelsift.audit._task import ATTEMPTS, GRACE_SECONDS, StudyRun, Task, died, run_task
 from labelsift.runtime._signals import exit_on_sigterm
+from labelsift.runtime._threads import cores
 
-#: A process that dies may have been another study's victim, as when memory runs out.
-ATTEMPTS = 2
-#: How long a stopped worker gets to remove its half-written files.
-GRACE_SECONDS = 1.0
-CONNECT_SECONDS = 10
+#: Windows waits on at most 63 handles. This is the limit of ``concurrent.futures`` there.
+MOST_WORKERS_ON_WINDOWS = 61
+
+
+def share_cores(studies: int, workers: int | None, threads: int | None) -> tuple[int, int]:
+    """The workers, and the threads of each. What was not asked for is set to fill the cores."""
+    workers = min(workers or max(cores() // (threads or 1), 1), studies)
+    if sys.platform == "win32":
+        workers = min(workers, MOST_WORKERS_ON_WINDOWS)
+    return workers, threads or max(cores() // workers, 1)
 
 
 def run_locally(
     tasks: Sequence[Task], workers: int, threads: int
 ) -> Generator[StudyRun, None, None]:
-    """Runs as they come. Each study has its own process, as one death would break a pool."""
+    """Yield each run as it ends. A study has its own process, as one death would break a pool."""
     context = _process_context()
     waiting = deque((task, 1) for task in tasks)
     running: dict[Any, tuple[Any, Task, int]] = {}
@@ -45,31 +50,9 @@ def run_locally(
                 elif attempt < ATTEMPTS:
                     waiting.append((task, attempt + 1))
                 else:
-                    yield _died(task)
+                    yield died(task)
     finally:
         _stop([process for process, _, _ in running.values()])
-
-
-def run_on_dask(
-    tasks: Sequence[Task], address: str, threads: int, warn: Callable[[str], None]
-) -> Generator[StudyRun, None, None]:
-    """Runs as they come. The scheduler itself moves a dead worker's studies to another."""
-    distributed = optional("distributed", "--scheduler")
-    try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        if not client.nthreads():
-            warn("The cluster has no worker yet; waiting for one.")
-        futures = {client.submit(run_task, task, threads, pure=False): task for task in tasks}
-        for future in distributed.as_completed(futures, loop=client.loop):
-            try:
-                yield future.result()
-            except distributed.KilledWorker:
-                yield _died(futures[future])
-            except Exception as error:
-                yield StudyRun(futures[future].name, "failed", f"the cluster reported {error!r}")
 
 
 def _process_context() -> Any:
@@ -112,7 +95,3 @@ def _stop(processes: list[Any]) -> None:
     for process in processes:
         process.join(GRACE_SECONDS)
         process.kill()
-
-
-def _died(task: Task) -> StudyRun:
-    return StudyRun(task.name, "failed", "its worker died repeatedly, perhaps for lack of memory")

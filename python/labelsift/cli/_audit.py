@@ -92,10 +92,9 @@ def _warn(text: str) -> None:
 def _start(
     tasks: "Sequence[Task]", scheduler: str | None, workers: int | None, threads: int | None
 ) -> "Generator[StudyRun, None, None]":
-    from labelsift.audit._workers import run_locally, run_on_dask
-    from labelsift.runtime._threads import cores
+    from labelsift.audit._cluster import run_on_dask
+    from labelsift.audit._workers import run_locally, share_cores
 
     if scheduler:
         return run_on_dask(tasks, scheduler, threads or 1, _warn)
-    workers = min(workers or max(cores() // (threads or 1), 1), len(tasks))
-    return run_locally(tasks, workers, threads or max(cores() // workers, 1))
+    return run_locally(tasks, *share_cores(len(tasks), workers, threads))

@@ -3,19 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from labelsift._errors import InputError
+from labelsift.runtime._control_groups import memory_rooms
 from labelsift.runtime._threads import cores
 
 #: Address space that the C allocator reserves for each thread, with the thread's stack.
 THREAD_RESERVE = 66 * 2**20
-#: For control groups of version 2 and 1: the folder, the limit, the use, and the part of the use
-#: that is file cache, which the kernel gives back.
-CONTROL_GROUPS = (
-    ("/sys/fs/cgroup", "memory.max", "memory.current", "file"),
-    ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_cache"),
-)
 #: Asking the system for its free memory would take longer than a job that needs less.
 TRIFLING_BYTES = 2**24
 SMALLER_JOB = "Keep fewer genes, split the study, or give the job more memory."
@@ -25,7 +19,7 @@ def available_memory() -> int:
     """Bytes that this process may still take, under ``ulimit``, a container or a scheduler."""
     import psutil
 
-    return max(min(psutil.virtual_memory().available, *_ulimit_room(), *_group_room(), 2**62), 0)
+    return max(min(psutil.virtual_memory().available, *_ulimit_room(), *memory_rooms(), 2**62), 0)
 
 
 def require_memory(needed: int, job: str, advice: str = SMALLER_JOB) -> None:
@@ -78,20 +72,3 @@ def _ulimit_room() -> Iterator[int]:
                 room = limit - getattr(psutil.Process().memory_info(), counter)
                 # The allocator does without its reserves when little is left.
                 yield room - min(THREAD_RESERVE * (cores() + 1), room // 2)
-
-
-def _group_room(membership: Path = Path("/proc/self/cgroup")) -> Iterator[int]:
-    """The room in this process's memory control group, and in each one above it."""
-    lines = membership.read_text().splitlines() if membership.exists() else []
-    for _, controllers, path in (line.split(":", 2) for line in lines):
-        if controllers and "memory" not in controllers.split(","):
-            continue
-        root, limit_file, use_file, cache = CONTROL_GROUPS[bool(controllers)]
-        own = Path(path.lstrip("/"))
-        for group in (Path(root, each) for each in [own, *own.parents]):
-            try:
-                room = int((group / limit_file).read_text()) - int((group / use_file).read_text())
-                stat = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
-            except (OSError, ValueError):  # not mounted here, or its limit is "max"
-                continue
-            yield room + int(stat.get(cache, 0))

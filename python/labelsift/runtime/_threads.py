@@ -3,14 +3,23 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 
 from labelsift._errors import InputError
+from labelsift.runtime._control_groups import cpu_quotas
 
 
 def cores() -> int:
-    """The cores that this process may use. A cluster job may get only a few of its machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use. A container or a cluster job may get only a few."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_quotas()])
+
+
+@cache
+def _quotas() -> tuple[int, ...]:
+    """Read once, as every call into the core asks."""
+    return tuple(cpu_quotas())
 
 
 @dataclass(frozen=True)
@@ -32,7 +41,7 @@ class Runtime:
     def of(cls, n_jobs: int | None) -> "Runtime":
         """Read ``n_jobs`` as joblib does, except that ``None`` means every core."""
         if n_jobs is None:
-            return cls()
+            return cls(cores())
         if not isinstance(n_jobs, Integral) or n_jobs == 0:
             raise InputError(
                 f"the number of threads must be 1 or more, or -1 for every core, not {n_jobs!r}"
