@@ -1,6 +1,8 @@
 """labelsift as a scikit-learn estimator and an imbalanced-learn sampler."""
 
-from typing import Any, Literal, Self
+import inspect
+import traceback
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,8 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
 
     In an imbalanced-learn pipeline it acts on the training samples only, so the test samples of a
     cross-validation keep their labels. As everywhere in scikit-learn, ``y`` follows ``X`` by
-    position and has no gaps.
+    position and has no gaps. A pipeline passes ``batch`` and ``subject`` only under
+    ``sklearn.set_config(enable_metadata_routing=True)``, and both are requested by default.
 
     Parameters
     ----------
@@ -41,6 +44,8 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
     sample_indices_ : ndarray
         The positions of the samples that :meth:`fit_resample` keeps.
     """
+
+    __metadata_request__fit: ClassVar = {"batch": True, "subject": True}
 
     def __init__(
         self,
@@ -85,13 +90,19 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
         self.sample_indices_ = np.flatnonzero(~self.mislabelled_ | mended)
         return self
 
-    def fit_predict(self, X: Any, y: Any, **design: Any) -> NDArray[np.int64]:
+    def fit_predict(
+        self, X: Any, y: Any, *, batch: Any = None, subject: Any = None
+    ) -> NDArray[np.int64]:
         """-1 for each mislabelled sample and 1 for the others, as outlier detectors answer."""
-        return np.where(self.fit(X, y, **design).mislabelled_, -1, 1)
+        return np.where(self.fit(X, y, batch=batch, subject=subject).mislabelled_, -1, 1)
 
-    def fit_resample(self, X: Any, y: Any, **design: Any) -> tuple[Any, Any]:
+    def fit_resample(
+        self, X: Any, y: Any, *, batch: Any = None, subject: Any = None
+    ) -> tuple[Any, Any]:
         """Copies of ``X`` and ``y``, with the mislabelled samples dropped or relabelled."""
-        kept = self.fit(X, y, **design).sample_indices_
+        if batch is None and subject is None:
+            _refuse_dropped_parameters()
+        kept = self.fit(X, y, batch=batch, subject=subject).sample_indices_
         values = _safe_indexing(X.tocsr() if hasattr(X, "tocsr") else X, kept)
         labels = _safe_indexing(y if hasattr(y, "iloc") else np.asarray(y), kept).copy()
         suggested = self.result_.table["suggested_label"].to_numpy()[kept]
@@ -99,11 +110,39 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
             getattr(labels, "iloc", labels)[at] = suggested[at]
         return values, labels
 
+    def get_metadata_routing(self) -> Any:
+        """The metadata that is requested, which is the same for every way of fitting."""
+        requests = super().get_metadata_routing()
+        requests.fit_resample = requests.fit
+        return requests
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+# scikit-learn would make a separate request, and only if imbalanced-learn was imported first.
+LabelSifter.set_fit_resample_request = vars(LabelSifter)["set_fit_request"]
+
+
+def _refuse_dropped_parameters() -> None:
+    """Refuse ``pipeline.fit(X, y, labelsifter__batch=...)``.
+
+    imbalanced-learn accepts it and hands a sampler nothing, so it shows only in that call's frame.
+    """
+    for frame, _line in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_globals.get("__name__") != "imblearn.pipeline":
+            continue
+        steps = getattr(frame.f_locals.get("self"), "named_steps", {})
+        for key in frame.f_locals.get("params") or ():
+            step, _, name = key.partition("__")
+            if isinstance(steps.get(step), LabelSifter):
+                raise InputError(
+                    f"imbalanced-learn does not pass {key} on to a sampler. Call "
+                    f"sklearn.set_config(enable_metadata_routing=True), and give {name}= instead"
+                )
 
 
 def _by_position(cells: Any) -> Any:
