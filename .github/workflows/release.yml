@@ -1,6 +1,6 @@
 name: release
 
-# A version tag builds, tries and publishes. A manual run stops before publishing.
+# A version tag tests, builds, tries and publishes. A manual run stops before publishing.
 on:
   push:
     tags: ["v*"]
@@ -14,6 +14,15 @@ defaults:
     shell: bash
 
 jobs:
+  test:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: bash tests/run.sh
+
   wheel:
     # One abi3 wheel a platform serves Python 3.11 and later. No target-cpu is set: the core picks
     # its vector instructions at run time.
@@ -75,7 +84,7 @@ jobs:
   publish:
     # Trusted publishing: PyPI must list this workflow and the environment "pypi" for the project.
     if: github.event_name == 'push'
-    needs: [wheel, sdist]
+    needs: [test, wheel, sdist]
     runs-on: ubuntu-24.04
     environment: pypi
     permissions:
