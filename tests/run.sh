@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds labelsift into .venv and runs every check. Needs Python and Rust.
-# The browser and MultiQC tests run when chromium, chromedriver and multiqc are on PATH.
+# Tests that need chromium, chromedriver, multiqc, Rscript or snakemake run when it is on PATH.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,19 +9,39 @@ unset PYTHONDONTWRITEBYTECODE
 python3 -m venv .venv
 source .venv/bin/activate
 
+# Prints what labelsift depends on: "plain" for no extras, or "all".
 requirements() {
-    python - <<'PYTHON'
+    python - "$1" <<'PYTHON'
+import sys
 import tomllib
 
 with open("pyproject.toml", "rb") as file:
     project = tomllib.load(file)["project"]
-print(*project["dependencies"], *sum(project["optional-dependencies"].values(), []), sep="\n")
+extras = project["optional-dependencies"].values() if sys.argv[1] == "all" else []
+print(*project["dependencies"], *sum(extras, []), sep="\n")
 PYTHON
 }
 
+# A plain install gets pandas 3, which anndata keeps out of .venv. It shares .venv's build.
+PLAIN=$PWD/target/plain
+install_plain() {
+    python -m venv --without-pip "$PLAIN"
+    requirements plain > "$PLAIN/requirements.txt"
+    pip --python "$PLAIN/bin/python" install --quiet --no-compile \
+        --requirement "$PLAIN/requirements.txt" "pandas>=3" hypothesis pytest pytest-xdist
+    local packages=("$PLAIN"/lib/python*/site-packages)
+    echo "$PWD/python" > "${packages[0]}/labelsift.pth"
+}
+
+# Tests that need an optional library skip here, and with this PATH so do those that need a program.
+test_plain() {
+    PATH=$PLAIN/bin PYTHONPATH=$PWD/tests "$PLAIN/bin/python" -m pytest -p plain_install \
+        --numprocesses auto --maxprocesses 4
+}
+
 # pip and mypy use one core each, so each runs beside a Rust build.
-requirements > .venv/requirements.txt
-pip install --quiet --requirement .venv/requirements.txt &
+requirements all > .venv/requirements.txt
+(pip install --quiet --requirement .venv/requirements.txt; install_plain) &
 cargo fmt --check
 cargo test --release --locked
 wait $!
@@ -34,3 +54,4 @@ cargo clippy --release --locked --all-targets --features python -- -D warnings
 wait $!
 
 pytest --numprocesses auto --maxprocesses 4
+test_plain

@@ -1,0 +1,33 @@
+"""A pytest plugin for a plain install: what fails for want of an optional library is skipped.
+
+Load it with ``-p plain_install``. A full install runs without it, and so skips nothing this way.
+"""
+
+import pytest
+
+OPTIONAL = {
+    *("anndata", "distributed", "h5py", "openpyxl", "pyarrow", "python_calamine", "rdata"),
+    *("imblearn", "polars", "selenium"),
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    report = yield
+    return skipped_if_wanting(report, getattr(report, "call", None), collector)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    return skipped_if_wanting((yield), call, item)
+
+
+def skipped_if_wanting(report, call, node):
+    error = call.excinfo.value if report.failed and call and call.excinfo else None
+    while error:
+        if isinstance(error, ModuleNotFoundError) and error.name in OPTIONAL:
+            report.outcome = "skipped"
+            report.longrepr = (str(node.path), 0, f"needs {error.name}")
+            break
+        error = error.__cause__ or error.__context__
+    return report
