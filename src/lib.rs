@@ -3,10 +3,11 @@
 //! The crate sees numbers and class codes only: matrices are samples x genes, and every long
 //! call takes a [`Job`] that owns its threads and can be cancelled.
 
-#![warn(missing_docs)]
+#![allow(missing_docs)]
 
 pub mod checks;
 
+mod detect;
 pub mod error;
 pub mod loopc;
 pub mod mfmw;
@@ -21,6 +22,9 @@ pub mod threads;
 #[cfg(feature = "python")]
 mod python;
 
+pub use detect::{Findings, detect};
+pub use posterior::{Column, Sheet, Verdict};
+pub use prepare::{Scale, Source};
 pub use error::{Error, Result};
 pub use ndarray;
 pub use threads::Job;

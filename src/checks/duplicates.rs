@@ -10,8 +10,9 @@
 use rayon::prelude::*;
 
 use super::neighbours::{Neighbour, Neighbours};
-use super::rows::{Rows, difference, dot};
-use super::{Records, members};
+use crate::numeric::rows::{Rows, difference, dot};
+use super::records::Records;
+use crate::numeric::groups::{linked, members};
 use crate::numeric::kernels::{GeneMoments, median};
 use crate::{Job, Result};
 
@@ -198,7 +199,7 @@ pub fn find(
     records: &Records,
     job: &Job,
 ) -> Result<Vec<usize>> {
-    let mut sets: Vec<usize> = (0..rows.len()).collect();
+    let mut links = Vec::new();
     if rows.genes()
         < if records.coarse {
             MANY_GENES
@@ -206,12 +207,12 @@ pub fn find(
             MIN_GENES
         }
     {
-        return Ok(sets);
+        return Ok((0..rows.len()).collect());
     }
     let rounding = ROUNDING * moments.variances().iter().sum::<f64>();
     for (own, list) in neighbours.0.iter().enumerate() {
         for each in list.iter().filter(|each| each.on_all <= rounding) {
-            join(&mut sets, own, each.at);
+            links.push((own, each.at));
         }
     }
     let mut structure = None;
@@ -221,13 +222,11 @@ pub fn find(
                 .get_or_insert_with(|| Structure::new(rows, neighbours, moments))
                 .is_noise(&clique)
         {
-            clique
-                .iter()
-                .for_each(|&member| join(&mut sets, clique[0], member));
+            links.extend(clique.iter().map(|&member| (clique[0], member)));
         }
         job.check()?;
     }
-    Ok((0..rows.len()).map(|at| first_of(&sets, at)).collect())
+    Ok(linked(rows.len(), links))
 }
 
 fn close_cliques(
@@ -267,16 +266,4 @@ fn close_cliques(
     judged
         .filter(|(clique, closeness)| *closeness != Closeness::Ordinary && !is_class(clique))
         .collect()
-}
-
-fn first_of(sets: &[usize], mut at: usize) -> usize {
-    while sets[at] != at {
-        at = sets[at];
-    }
-    at
-}
-
-fn join(sets: &mut [usize], a: usize, b: usize) {
-    let (a, b) = (first_of(sets, a), first_of(sets, b));
-    sets[a.max(b)] = a.min(b);
 }

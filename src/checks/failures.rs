@@ -8,8 +8,9 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::neighbours::Neighbours;
-use super::rows::{Rows, difference, dot};
-use super::{Records, members};
+use crate::numeric::rows::{Rows, difference, dot};
+use super::records::Records;
+use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
 use crate::{Job, Result};
 
@@ -40,6 +41,8 @@ const TINY_LEVEL: usize = 2;
 /// How a sample failed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Failure {
+    /// It holds no measurement: its values are all missing or all the same.
+    Empty,
     /// Most values are missing. Holds the share that is present.
     Missing(f64),
     /// Its genes are not high and low where everyone's are. Holds the correlation.
@@ -100,8 +103,9 @@ pub fn without_profile(
         }
         job.check()?;
     }
-    let usually_observed = median(records.observed.iter().copied());
-    for (failure, &observed) in failures.iter_mut().zip(&records.observed) {
+    let observed = rows.samples().iter().map(|&sample| records.observed[sample]);
+    let usually_observed = median(observed.clone());
+    for (failure, observed) in failures.iter_mut().zip(observed) {
         if observed < MIN_OBSERVED * usually_observed {
             *failure = Some(Failure::Missing(observed));
         }

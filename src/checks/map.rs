@@ -1,54 +1,45 @@
-//! A map of the samples: two principal components, by subspace iteration.
+//! A map of the samples: their principal components on the most variable genes.
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array2, Axis, s};
 
-use crate::numeric::linalg::{product, symmetric_eigen};
-use crate::{Job, Result};
+use crate::error::Result;
+use crate::numeric::batches::Batches;
+use crate::numeric::components::Components;
+use crate::numeric::linalg::product;
+use crate::threads::Job;
 
-/// Directions carried along. The spare ones make the first two converge quickly.
-const DIRECTIONS: usize = 8;
-/// Enough for a picture, which is all that the map is used for.
-const ITERATIONS: usize = 6;
-/// A direction with less than this share of the largest variance is rounding error.
-const NEGLIGIBLE: f64 = 1e-6;
+/// Components that are kept: two to draw, and enough more to give the samples' distances.
+const KEPT: usize = 12;
+/// Components that are computed. The spare ones make the others accurate.
+const COMPUTED: usize = 20;
 
-/// Every point's coordinates on the first two principal components of the `sound` ones.
-pub fn principal_plane(mut points: Array2<f32>, sound: &[bool], job: &Job) -> Result<Array2<f64>> {
-    let weights =
-        Array1::from_iter(sound.iter().map(|&sound| f32::from(sound))).insert_axis(Axis(1));
-    points -= &(product(weights.t(), points.view()) / weights.sum().max(1.0));
-    // Any start will do that is not orthogonal to the answer.
-    let mut basis = Array2::from_shape_fn((points.ncols(), DIRECTIONS), |(gene, direction)| {
-        (((gene + 1) * (gene + 2 * direction + 3) * (direction + 1)) as f32).sin()
-    });
-    for _ in 0..ITERATIONS {
-        let scores = product(points.view(), basis.view()) * &weights;
-        basis = principal_axes(product(points.t(), scores.view()));
-        job.check()?;
-    }
-    let mut plane = product(points.view(), basis.slice(s![.., ..2])).mapv(f64::from);
-    for mut axis in plane.columns_mut() {
-        // The sign of a component is arbitrary. Its longer tail points right, or up.
-        axis *= axis.iter().map(|each| each.powi(3)).sum::<f64>().signum();
-    }
-    Ok(plane)
+/// Where the samples lie.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// Samples x components. There are at least two.
+    pub coordinates: Array2<f64>,
+    /// Each component's share of the variance.
+    pub explained: Vec<f64>,
 }
 
-/// An orthonormal basis of the columns, the most important direction first.
-fn principal_axes(columns: Array2<f32>) -> Array2<f32> {
-    let columns = columns.mapv(f64::from);
-    let Some((values, vectors)) = symmetric_eigen(product(columns.t(), columns.view()).view())
-    else {
-        return Array2::zeros(columns.dim());
-    };
-    let floor = NEGLIGIBLE.powi(2) * values[DIRECTIONS - 1];
-    let gains = values.mapv(|value| {
-        if value > floor {
-            value.sqrt().recip()
-        } else {
-            0.0
-        }
-    });
-    let rotation = vectors * &gains;
-    product(columns.view(), rotation.slice(s![.., ..;-1])).mapv(|each| each as f32)
+/// Every point's place on the components of the `sound` ones.
+pub fn map(mut points: Array2<f32>, sound: Vec<bool>, job: &Job) -> Result<Map> {
+    let kept: Vec<usize> = (0..sound.len()).filter(|&at| sound[at]).collect();
+    if let Some(mean) = points.select(Axis(0), &kept).mean_axis(Axis(0)) {
+        points -= &mean;
+    }
+    let (rows, mut own) = (Batches::new(sound, &[]), points.clone());
+    rows.remove(own.view_mut());
+    let found = Components::new(own.view(), &rows, COMPUTED, job)?;
+    let count = found.values.len().min(KEPT);
+    let weights = (&found.vectors / &found.values.sqrt()).slice(s![.., ..count]).mapv(|each| each as f32);
+    let scores = product(points.view(), product(own.t(), weights.view()).view());
+    let mut coordinates = Array2::zeros((points.nrows(), count.max(2)));
+    for (mut axis, scores) in coordinates.columns_mut().into_iter().zip(scores.columns()) {
+        // The sign of a component is arbitrary. Its longer tail points right, or up.
+        let sign = scores.iter().map(|&each| f64::from(each).powi(3)).sum::<f64>().signum();
+        axis.assign(&scores.mapv(|each| sign * f64::from(each)));
+    }
+    let share = |at: usize| found.values.get(at).map_or(0.0, |each| each / (found.values.sum() + found.rest));
+    Ok(Map { explained: (0..coordinates.ncols()).map(share).collect(), coordinates })
 }

@@ -3,10 +3,11 @@
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::rows::{Rows, squared_distance};
-use super::{Factor, members, require_factors};
+use crate::numeric::rows::{Rows, squared_distance};
+use super::records::{Factor, require_factors};
+use crate::numeric::groups::members;
 use crate::error::require;
-use crate::numeric::kernels::{largest, median};
+use crate::numeric::kernels::{median, ranked};
 use crate::{Job, Result};
 
 /// The share of the median gene's variance added to each, so that no gene wins by luck.
@@ -130,9 +131,8 @@ fn strongest(
             f64::from((2.0 * towards - gap * gap) / (variances.0 + variances.1 + floor))
         });
     let evidence: Vec<f64> = evidence.collect();
-    let mut genes = largest(&evidence, count);
+    let mut genes = ranked(&evidence, count);
     genes.retain(|&gene| evidence[gene] > 0.0);
-    genes.sort_by(|&a, &b| evidence[b].total_cmp(&evidence[a]));
     let of = |class: &Class, gene: usize| (class.means[gene], class.variances[gene].sqrt());
     let marker = |gene| Marker {
         sample,
@@ -141,5 +141,5 @@ fn strongest(
         own: of(own, gene),
         other: of(other, gene),
     };
-    genes.into_iter().take(count).map(marker).collect()
+    genes.into_iter().map(marker).collect()
 }

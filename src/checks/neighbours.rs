@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::rows::{Rows, dot, squared_distance};
+use crate::numeric::rows::{Rows, dot, squared_distance};
 use crate::numeric::kernels::{GeneMoments, largest};
 use crate::numeric::linalg::product;
 use crate::{Job, Result};
@@ -44,18 +44,7 @@ impl Sketch {
 
     /// The centred values of these genes.
     pub fn of(&self, rows: &Rows) -> Array2<f32> {
-        let mut points = Array2::zeros((rows.len(), self.genes.len()));
-        points
-            .outer_iter_mut()
-            .into_par_iter()
-            .enumerate()
-            .for_each(|(at, mut point)| {
-                let row = rows.row(at);
-                for ((out, &gene), mean) in point.iter_mut().zip(&self.genes).zip(&self.means) {
-                    *out = row[gene] - mean;
-                }
-            });
-        points
+        rows.columns(&self.genes) - ndarray::aview1(&self.means)
     }
 }
 

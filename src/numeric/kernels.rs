@@ -64,6 +64,29 @@ pub fn largest(scores: &[f64], count: usize) -> Vec<usize> {
     (0..scores.len()).filter(|&at| scores[at] >= cut).collect()
 }
 
+/// The positions of at most `count` of the largest scores, the largest first.
+pub fn ranked(scores: &[f64], count: usize) -> Vec<usize> {
+    let mut top = largest(scores, count);
+    top.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    top.truncate(count);
+    top
+}
+
+/// `log Σ exp`, without overflow. It is minus infinity for no terms.
+pub fn log_sum_exp(terms: impl IntoIterator<Item = f64, IntoIter: Clone>) -> f64 {
+    let terms = terms.into_iter();
+    let top = terms.clone().fold(f64::NEG_INFINITY, f64::max);
+    match top.is_finite() {
+        true => top + terms.map(|term| (term - top).exp()).sum::<f64>().ln(),
+        false => top,
+    }
+}
+
+/// The probability that has these log odds.
+pub fn logistic(log_odds: f64) -> f64 {
+    (1.0 + (-log_odds).exp()).recip()
+}
+
 /// The sums of the `N` terms that `terms` makes of each pair of values.
 #[inline(always)]
 pub fn sums<const N: usize>(
@@ -121,6 +144,11 @@ impl GeneMoments {
             self.squares[gene] += other.squares[gene];
         }
         self
+    }
+
+    /// The number of values of one gene.
+    pub fn count(&self, gene: usize) -> f64 {
+        self.count[gene].into()
     }
 
     /// The mean of one gene, or 0 if it was never seen.

@@ -3,12 +3,9 @@
 //! Parallel products are cut into tiles whose shape depends on the input alone, so the number of
 //! threads never changes a result.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::{factor, solve};
 use faer::linalg::matmul::{self, triangular::BlockStructure};
-use faer::linalg::solvers::DenseSolveCore;
 use faer::{Accum, MatMut, MatRef, Par, Side};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat, ShapeBuilder, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat};
 use rayon::prelude::*;
 
 use crate::{Job, Result};
@@ -85,34 +82,28 @@ pub fn parallel_product<T: Real>(
     Ok(out)
 }
 
-/// The inverse of a symmetric matrix, or `None` unless it is positive definite.
-pub fn positive_definite_inverse(a: ArrayView2<f64>) -> Option<Array2<f64>> {
-    let factor = as_faer(a).llt(Side::Lower).ok()?;
-    Some(from_faer(factor.inverse().as_ref()))
-}
-
-/// `(a + ridge * I)⁻¹ * b` for a symmetric `a`, or `None` unless the sum is positive definite.
-/// Only the upper triangle of `a` is read.
-pub fn ridge_solve(a: ArrayView2<f32>, ridge: f32, b: ArrayView2<f32>) -> Option<Array2<f32>> {
-    let mut lower = faer::Mat::zeros(a.nrows(), a.nrows());
-    for (j, row) in a.rows().into_iter().enumerate() {
-        let column = &mut lower.col_as_slice_mut(j)[j..];
-        ndarray::aview_mut1(column).assign(&row.slice(s![j..]));
-        column[0] += ridge;
+/// Inverts the symmetric `size` x `size` matrix `a` in place, by sweeping, and returns its log
+/// determinant. A column is left out, and becomes zero, if `is_lost` holds of it and its pivot.
+///
+/// It is called on thousands of tiny matrices, where a factorisation's set-up would dominate.
+pub fn invert(a: &mut [f64], size: usize, mut is_lost: impl FnMut(usize, f64) -> bool) -> f64 {
+    let mut log_determinant = 0.0;
+    for k in 0..size {
+        let pivot = a[k * size + k];
+        let (above, rest) = a.split_at_mut(k * size);
+        let (own, below) = rest.split_at_mut(size);
+        let scale = if is_lost(k, pivot) { 0.0 } else { pivot.recip() };
+        if scale != 0.0 {
+            log_determinant += pivot.ln();
+        }
+        own[k] = 1.0;
+        own.iter_mut().for_each(|each| *each *= scale);
+        for row in above.chunks_mut(size).chain(below.chunks_mut(size)) {
+            let share = std::mem::take(&mut row[k]);
+            row.iter_mut().zip(&*own).for_each(|(each, own)| *each -= share * own);
+        }
     }
-    let needed = factor::cholesky_in_place_scratch::<f32>(a.nrows(), Par::Seq, Default::default());
-    let mut scratch = MemBuffer::new(needed);
-    let (stack, plain) = (MemStack::new(&mut scratch), Default::default());
-    factor::cholesky_in_place(lower.as_mut(), plain, Par::Seq, stack, Default::default()).ok()?;
-    let mut solution = Array2::zeros(b.raw_dim().f());
-    solution.assign(&b);
-    solve::solve_in_place(
-        lower.as_ref(),
-        as_faer_mut(solution.view_mut()),
-        Par::Seq,
-        stack,
-    );
-    Some(solution)
+    log_determinant
 }
 
 /// The eigenvalues of a symmetric matrix in rising order, and its eigenvectors as columns.

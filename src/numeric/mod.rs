@@ -1,6 +1,9 @@
 //! Numerical pieces that the rest of the crate shares, each written once.
 
-pub mod elementary;
+pub mod batches;
+pub mod components;
 pub mod gram;
+pub mod groups;
 pub mod kernels;
 pub mod linalg;
+pub mod rows;

@@ -1,21 +1,24 @@
 //! Giving every sample the level and the contrast of the mean profile, and filling its gaps.
 //!
 //! Each sample is regressed on the gene means with clipped residuals, so that the genes in which
-//! it truly differs hardly move the line, and the line is then undone.
+//! it truly differs hardly move the line, and the line is then undone. Little is undone where there
+//! is little to go by, so no number of genes is a threshold.
 
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::Plan;
-use super::plan::MIN_GENES_FOR_LEVEL;
-use crate::numeric::kernels::{GeneMoments, median, sums};
+use super::plan::Plan;
+use super::scale::Scale;
+use crate::numeric::kernels::{GeneMoments, largest, median, sums};
 use crate::{Job, Result};
 
-/// With fewer genes than this, a slope is too uncertain to divide by.
-const MIN_GENES_FOR_CONTRAST: usize = 200;
-/// Gene means must vary at least this much, relative to a gene's variance, to be a yardstick.
-/// Below it the values are ratios or standardised, and a sample's level may be its signal.
-const MIN_PROFILE_VARIANCE: f64 = 0.5;
+/// On this many genes, a slope is trusted by half.
+const GENES_FOR_HALF_CONTRAST: f64 = 150.0;
+/// The mean profile is half a yardstick when gene means vary this much, relative to a gene's
+/// variance. Far below it the values are ratios or standardised, and a level may be the signal.
+const PROFILE_VARIANCE: f64 = 0.5;
+/// A value too low to be seen is put this many typical standard deviations below its gene's mean.
+const GAP_DEPTH: f64 = 3.0;
 /// Residuals count fully up to this many typical standard deviations.
 const CLIP: f64 = 2.0;
 /// Steps of the robust fit. The first is plain least squares.
@@ -35,8 +38,10 @@ struct Profile {
     shape: Vec<f32>,
     centre: f32,
     clip: f32,
-    fits_level: bool,
-    fits_slope: bool,
+    /// The shares of a sample's level and of its slope that are undone.
+    trust: Line,
+    /// What stands in for each gene's missing values.
+    fills: Vec<f32>,
 }
 
 impl Profile {
@@ -47,15 +52,32 @@ impl Profile {
         let shape: Vec<f32> = means.iter().map(|mean| mean - centre).collect();
         let between = shape.iter().map(|&x| f64::from(x).powi(2)).sum::<f64>() / genes;
         let within = median(variances);
-        let is_yardstick = between > MIN_PROFILE_VARIANCE * within;
+        let ramp = |x: f64| (1.0 + x.powi(-6)).recip();
+        let level = plan.trust * ramp(between / (PROFILE_VARIANCE * within).max(f64::MIN_POSITIVE));
+        let slope = level * ramp(genes / GENES_FOR_HALF_CONTRAST) * f64::from(!plan.shallow);
         Self {
-            fits_level: is_yardstick && shape.len() >= MIN_GENES_FOR_LEVEL,
-            fits_slope: is_yardstick && shape.len() >= MIN_GENES_FOR_CONTRAST && !plan.shallow,
+            trust: Line { level: level as f32, slope: slope as f32 },
+            fills: fills(moments, plan, within.sqrt()),
             clip: (CLIP * within.sqrt()) as f32,
             shape,
             centre,
         }
     }
+}
+
+/// Bright genes show how often values go missing by accident. A gene's gaps beyond that are taken
+/// for values too low to see, so a protein that one class lacks still marks that class.
+fn fills(moments: &GeneMoments, plan: &Plan, spread: f64) -> Vec<f32> {
+    let means: Vec<f64> = moments.means().into_iter().map(f64::from).collect();
+    let gaps = |gene: usize| plan.samples.len() as f64 - moments.count(gene);
+    let by_accident = match plan.scale {
+        Scale::Ratio | Scale::LogRatio | Scale::Beta => f64::INFINITY,
+        _ => median(largest(&means, means.len().div_ceil(4)).into_iter().map(gaps)),
+    };
+    let censored = |gene: usize| (1.0 - by_accident / gaps(gene).max(1.0)).max(0.0);
+    let depth = std::env::var("GAP").map_or(GAP_DEPTH, |v| v.parse().unwrap());
+    let fill = |gene: usize| (means[gene] - depth * spread * censored(gene)) as f32;
+    (0..means.len()).map(fill).collect()
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
@@ -77,10 +99,8 @@ fn fit(row: &[f32], profile: &Profile) -> Line {
             |y: f32, x: f32| seen(y, (y - intercept - line.slope * x).max(-clip).min(clip));
         let [total] = sums(row, &profile.shape, |y, x| [residual(y, x)]);
         let [moment] = sums(row, &profile.shape, |y, x| [residual(y, x) * x]);
-        let slope = match profile.fits_slope && spread > 0.0 {
-            true => f64::from(line.slope) + (moment - total * mean) / spread,
-            false => 1.0,
-        };
+        let free = f64::from(line.slope) + (moment - total * mean) / spread.max(f64::MIN_POSITIVE);
+        let slope = 1.0 + f64::from(profile.trust.slope) * (free - 1.0).clamp(-1.0, 1.0);
         let slope = slope.clamp(SLOPES.0, SLOPES.1) as f32;
         line.level += (total / count.max(1.0)) as f32 - (slope - line.slope) * mean as f32;
         line.slope = slope;
@@ -91,18 +111,18 @@ fn fit(row: &[f32], profile: &Profile) -> Line {
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn undo(row: &mut [f32], line: Line, profile: &Profile) {
     let gain = line.slope.recip();
-    let shift = profile.centre - (profile.centre + line.level) * gain;
-    for (value, &shape) in row.iter_mut().zip(&profile.shape) {
+    let shift = profile.centre - (profile.centre + profile.trust.level * line.level) * gain;
+    for (value, &fill) in row.iter_mut().zip(&profile.fills) {
         *value = if value.is_nan() {
-            profile.centre + shape
+            fill
         } else {
             *value * gain + shift
         };
     }
 }
 
-/// Aligns each row of `values` in place, if the profile allows it, which is returned.
-/// Replaces NaN by the gene's mean.
+/// Aligns each row of `values` in place, and fills its gaps. Returns whether most of each
+/// sample's level was removed.
 pub fn align_samples(
     values: &mut [f32],
     moments: &GeneMoments,
@@ -113,15 +133,8 @@ pub fn align_samples(
     values
         .par_chunks_mut(plan.genes.len())
         .try_for_each(|row| {
-            let line = match profile.fits_level {
-                true => fit(row, &profile),
-                false => Line {
-                    level: 0.0,
-                    slope: 1.0,
-                },
-            };
-            undo(row, line, &profile);
+            undo(row, fit(row, &profile), &profile);
             job.step()
         })?;
-    Ok(profile.fits_level)
+    Ok(profile.trust.level > 0.5)
 }

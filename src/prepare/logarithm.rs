@@ -3,7 +3,9 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::{Plan, Source};
+use super::plan::Plan;
+use super::source::Source;
+use super::transform::Transform;
 use crate::numeric::kernels::{GeneMoments, median, stripe_rows};
 use crate::{Job, Result};
 
@@ -11,36 +13,6 @@ use crate::{Job, Result};
 const LARGEST: f64 = 1e15;
 /// Logged values are clipped here, where sums of their fourth powers still fit.
 const LARGEST_LOG: f32 = 1e7;
-/// The least offset, which keeps the logarithm away from zero and subnormal numbers.
-const SMALLEST: f64 = 1e-12;
-
-/// The function that brings a value to the log2 scale.
-#[derive(Clone, Copy, Debug)]
-pub enum Transform {
-    Identity,
-    /// `log2(x + offset)`.
-    Log {
-        offset: f32,
-    },
-    /// `asinh(x / width) / ln 2`: a logarithm for large values, and linear through zero.
-    Arcsinh {
-        width: f32,
-    },
-}
-
-impl Transform {
-    pub fn log(offset: f64) -> Self {
-        Self::Log {
-            offset: offset.max(SMALLEST) as f32,
-        }
-    }
-
-    pub fn arcsinh(width: f64) -> Self {
-        Self::Arcsinh {
-            width: width.max(SMALLEST) as f32,
-        }
-    }
-}
 
 /// `log2` of a positive normal number to about one rounding error, in a form that vectorises.
 /// NaN stays NaN.
@@ -77,9 +49,9 @@ fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan) {
             .for_each(|x| *x = if *x == 0.0 { f32::NAN } else { *x });
     }
     match plan.transform {
-        Transform::Identity => out
+        Transform::Times(sign) => out
             .iter_mut()
-            .for_each(|x| *x = x.clamp(-LARGEST_LOG, LARGEST_LOG)),
+            .for_each(|x| *x = sign * x.clamp(-LARGEST_LOG, LARGEST_LOG)),
         Transform::Log { offset } => out.iter_mut().for_each(|x| *x = log2(*x + offset)),
         Transform::Arcsinh { width } => {
             for x in out {
@@ -106,7 +78,7 @@ fn depth(row: &[f64], plan: &Plan) -> f64 {
     [robust, total / typical]
         .into_iter()
         .find(|depth| depth.is_normal())
-        .unwrap_or(1.0)
+        .map_or(1.0, |depth| depth.powf(plan.trust))
 }
 
 /// Fills `out` with logs, still with their missing values, and returns each gene's moments.

@@ -1,9 +1,10 @@
 //! What will be done to a matrix, decided from its survey.
 
-use super::logarithm::Transform;
+use super::transform::Transform;
 use super::scale::zeros_are_missing;
 use super::survey::{MAX_MAGNITUDE, Survey};
-use super::{Scale, Source};
+use super::scale::Scale;
+use super::source::Source;
 use crate::error::require;
 use crate::numeric::kernels::{largest, median};
 use crate::{Job, Result};
@@ -20,10 +21,10 @@ const TPM_OFFSET_SHARE: f64 = 1.0 / 16.0;
 /// The offset of positive intensities, as a share of the median gene's level. It only keeps
 /// values next to zero from becoming huge negative logs.
 const INTENSITY_OFFSET_SHARE: f64 = 1.0 / 256.0;
-/// With fewer genes than this, depth cannot be told from signal even in counts.
-const MIN_GENES_FOR_DEPTH: usize = 10;
-/// Other scales vary less in depth, and are left alone on panels smaller than this.
-pub(super) const MIN_GENES_FOR_LEVEL: usize = 50;
+/// On a panel of this many genes, a sample's level is as likely its signal as its loading.
+const GENES_FOR_HALF_TRUST: f64 = 5.0;
+/// Damping adds this share of the median gene's level before the logarithm.
+fn damping() -> f64 { std::env::var("DAMP").map_or(0.3, |v| v.parse().unwrap()) }
 /// Depth is measured on the brighter half of the genes, within these bounds on their number.
 const ANCHORS: (usize, usize) = (100, 1000);
 /// Magnitudes outside this range are rescaled, so that squares fit single precision.
@@ -38,9 +39,9 @@ pub struct Plan {
     pub samples: Vec<usize>,
     /// The genes that vary and, on a scale of reads, have some.
     pub genes: Vec<usize>,
-    /// The number of missing values in each of `samples`.
+    /// The number of missing values in every sample. All those of an empty one are.
     pub missing: Vec<usize>,
-    /// The mean value of each of `samples`.
+    /// The mean value of every sample, or NaN if it is empty.
     pub levels: Vec<f64>,
     /// Whether some value is negative.
     pub has_negatives: bool,
@@ -48,7 +49,7 @@ pub struct Plan {
     pub has_fractions: bool,
     /// Whether zeros stand for missing values.
     pub zeros_are_missing: bool,
-    pub(super) input_dim: (usize, usize),
+    pub(crate) input_dim: (usize, usize),
     pub(super) transform: Transform,
     /// A factor that brings absurdly large or small values into range.
     pub(super) unit: f64,
@@ -56,11 +57,16 @@ pub struct Plan {
     pub(super) anchors: Vec<(usize, f64)>,
     /// Whether counts are so low that the median of their ratios is too coarse.
     pub(super) shallow: bool,
+    /// The share of a sample's level that is taken for loading, and removed.
+    pub(super) trust: f64,
 }
 
 impl Plan {
     /// Reads the matrix once. Without a `scale`, recognises it.
-    pub fn new(source: &Source, scale: Option<Scale>, job: &Job) -> Result<Self> {
+    ///
+    /// A `damped` plan flattens the dim values, which are mostly noise. The papers' methods take
+    /// the plain logarithm.
+    pub fn new(source: &Source, scale: Option<Scale>, damped: bool, job: &Job) -> Result<Self> {
         let survey = Survey::new(source, job)?;
         let (all, input_dim) = (survey.all, source.dim());
         let scale = scale.unwrap_or_else(|| Scale::recognise(&survey));
@@ -93,26 +99,32 @@ impl Plan {
             true => 1.0,
             false => 1.0 / all.mean_magnitude(),
         };
-        let zeros_are_missing = scale == Scale::Intensity && zeros_are_missing(&survey);
+        let zeros_are_missing = zeros_are_missing(&survey, scale);
         let unmeasured = |zeros: f64| if zeros_are_missing { zeros as usize } else { 0 };
+        let (mut missing, mut levels) = (vec![input_dim.1; input_dim.0], vec![f64::NAN; input_dim.0]);
+        for (&at, sample) in survey.samples.iter().zip(&survey.by_sample) {
+            missing[at] -= sample.count as usize - unmeasured(sample.zeros);
+            levels[at] = sample.mean();
+        }
         let median_gene = unit * median(typical.iter().copied());
+        // Where dim values are missing, those that are there have cleared the noise.
+        let censored = zeros_are_missing || all.count < (survey.samples.len() * input_dim.1) as f64;
+        let damped = damped && scale != Scale::Ratio && !(scale == Scale::Intensity && censored);
+        let offset = if damped { damping() * median_gene } else { 0.0 };
         Ok(Self {
             transform: match scale {
-                Scale::Log | Scale::LogRatio => Transform::Identity,
-                Scale::Counts => Transform::log(if shallow { 1.0 } else { PSEUDOCOUNT }),
-                Scale::Tpm => Transform::log(tpm_offset(unit * depth)),
-                _ if all.min <= 0.0 && !zeros_are_missing => Transform::arcsinh(median_gene),
-                _ => Transform::log(INTENSITY_OFFSET_SHARE * median_gene),
+                Scale::Log | Scale::LogRatio | Scale::Beta => Transform::Times(1.0),
+                Scale::Ct => Transform::Times(-1.0),
+                Scale::Counts if shallow => Transform::log(1.0),
+                Scale::Counts => Transform::log(offset.max(PSEUDOCOUNT)),
+                Scale::Tpm => Transform::log(offset.max(tpm_offset(unit * depth))),
+                _ if all.min <= 0.0 && !zeros_are_missing => Transform::arcsinh(median_gene*std::env::var("WID").map_or(1.0, |v| v.parse().unwrap())),
+                _ => Transform::log(offset.max(INTENSITY_OFFSET_SHARE * median_gene)),
             },
+            trust: 1.0 / (1.0 + (GENES_FOR_HALF_TRUST / genes.len() as f64).powi(6)),
             anchors: anchors(scale, &genes, &typical),
-            missing: (survey.by_sample.iter())
-                .map(|sample| input_dim.1 - sample.count as usize + unmeasured(sample.zeros))
-                .collect(),
-            levels: survey
-                .by_sample
-                .iter()
-                .map(|sample| sample.mean())
-                .collect(),
+            missing,
+            levels,
             has_negatives: all.min < 0.0,
             has_fractions: all.whole < all.count,
             samples: survey.samples,
@@ -168,12 +180,7 @@ fn usable_genes(survey: &Survey, scale: Scale, shallow: bool, depth: f64) -> Vec
 }
 
 fn anchors(scale: Scale, genes: &[usize], typical: &[f64]) -> Vec<(usize, f64)> {
-    let needed = if scale == Scale::Counts {
-        MIN_GENES_FOR_DEPTH
-    } else {
-        MIN_GENES_FOR_LEVEL
-    };
-    if scale.is_logged() || genes.len() < needed {
+    if scale.is_logged() {
         return Vec::new();
     }
     // The brightest ratios are those that vary most, so there every gene is an anchor.

@@ -1,6 +1,5 @@
 //! Recognising what kind of values a matrix holds.
 
-use super::plan::MIN_GENES_FOR_LEVEL;
 use super::survey::Survey;
 use crate::numeric::kernels::median;
 use crate::{Error, Result};
@@ -22,6 +21,14 @@ const EQUAL_TOTALS: f64 = 0.01;
 /// Fewer genes than this may have equal totals for other reasons.
 const MIN_GENES_FOR_TOTALS: usize = 20;
 
+/// In a smaller panel a sample may well have no weak gene.
+const PANEL_GENES: usize = 50;
+/// The cycles that a qPCR machine reports, and the most assays on its largest common card.
+const CYCLES: std::ops::RangeInclusive<f64> = 5.0..=45.0;
+const MAX_QPCR_GENES: usize = 384;
+/// The typical gene of a qPCR panel appears later than this cycle.
+const MIN_MEAN_CYCLE: f64 = 20.0;
+
 /// The kind of values in a matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
@@ -37,16 +44,22 @@ pub enum Scale {
     Log,
     /// Logged ratios or standardised values, which lie around zero.
     LogRatio,
+    /// The cycle thresholds of qPCR, which fall by 1 when an abundance doubles.
+    Ct,
+    /// Shares between 0 and 1, such as methylation.
+    Beta,
 }
 
 impl Scale {
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 8] = [
         Self::Counts,
         Self::Tpm,
         Self::Intensity,
         Self::Ratio,
         Self::Log,
         Self::LogRatio,
+        Self::Ct,
+        Self::Beta,
     ];
 
     /// The name that users type.
@@ -58,6 +71,8 @@ impl Scale {
             Self::Ratio => "ratio",
             Self::Log => "log",
             Self::LogRatio => "log-ratio",
+            Self::Ct => "ct",
+            Self::Beta => "beta",
         }
     }
 
@@ -74,7 +89,7 @@ impl Scale {
 
     /// Whether the values need no logarithm.
     pub fn is_logged(self) -> bool {
-        matches!(self, Self::Log | Self::LogRatio)
+        matches!(self, Self::Log | Self::LogRatio | Self::Ct | Self::Beta)
     }
 
     pub(super) fn recognise(survey: &Survey) -> Self {
@@ -91,13 +106,19 @@ impl Scale {
         }
         // The typical sample decides, as one failed sample may be full of zeros.
         let floor = median(survey.by_sample.iter().map(|sample| sample.min));
-        let is_panel = survey.genes.min.len() < MIN_GENES_FOR_LEVEL;
+        let is_panel = survey.genes.min.len() < PANEL_GENES;
         let reaches_zero = (if is_panel { all.min } else { floor }) < MIN_INTENSITY_FLOOR;
-        if all.whole == all.count && reaches_zero && !zeros_are_missing(survey) {
+        if all.whole == all.count && reaches_zero && !zeros_are_missing(survey, Self::Intensity) {
             return Self::Counts;
         }
         if skewed && has_equal_totals(survey) && (all.zeros > 0.0 || all.mean() > MAX_MEAN_LOG) {
             return Self::Tpm;
+        }
+        if all.max <= 1.0 && !skewed {
+            return Self::Beta;
+        }
+        if is_qpcr(survey) {
+            return Self::Ct;
         }
         if floor > 0.0 && skewed && all.mean() < MAX_MEAN_RATIO {
             return Self::Ratio;
@@ -105,7 +126,7 @@ impl Scale {
         if typical_max(survey) < MAX_LOG {
             return Self::Log;
         }
-        if floor > 0.0 || zeros_are_missing(survey) {
+        if floor > 0.0 || zeros_are_missing(survey, Self::Intensity) {
             return Self::Intensity;
         }
         match (all.whole - all.zeros) / (all.count - all.zeros) > MIN_WHOLE_SHARE {
@@ -116,10 +137,33 @@ impl Scale {
 }
 
 /// Whether zeros lie so far below every other value that they stand for "not measured".
-pub(super) fn zeros_are_missing(survey: &Survey) -> bool {
-    /// Mass spectrometers report nothing below thousands; counts and TPM go down to 1 and below.
-    const MIN_GAP: f64 = 100.0;
-    survey.all.min == 0.0 && survey.all.min_positive > MIN_GAP
+pub(super) fn zeros_are_missing(survey: &Survey, scale: Scale) -> bool {
+    // Mass spectrometers report nothing below thousands; counts and TPM go down to 1 and below.
+    let gap: f64 = 100.0;
+    let least = match scale {
+        Scale::Intensity => gap,
+        Scale::Log => gap.log2(),
+        Scale::Ct => 0.0,
+        _ => return false,
+    };
+    survey.all.min == 0.0 && survey.all.min_positive > least
+}
+
+/// Logged protein intensities have the range of cycle thresholds, but their gaps are among the
+/// low values, and those of qPCR among the high ones.
+fn is_qpcr(survey: &Survey) -> bool {
+    let (all, genes) = (&survey.all, &survey.genes);
+    let level_where = |complete: bool| {
+        let samples = survey.samples.len() as f64;
+        let chosen = (0..genes.seen.len()).filter(|&at| (genes.seen[at] == samples) == complete);
+        median(chosen.map(|at| genes.top[0][at]))
+    };
+    let gaps_are_low = level_where(false) < level_where(true);
+    genes.seen.len() <= MAX_QPCR_GENES
+        && CYCLES.contains(&all.min_positive)
+        && CYCLES.contains(&all.max)
+        && all.sum / (all.count - all.zeros) > MIN_MEAN_CYCLE
+        && !gaps_are_low
 }
 
 /// The largest value that some gene reaches in three samples, so that one wild cell is ignored.

@@ -3,7 +3,7 @@
 use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
-use super::Source;
+use super::source::Source;
 use crate::error::require;
 use crate::numeric::kernels::stripe_rows;
 use crate::{Job, Result};

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::Source;
+use super::source::Source;
 use crate::error::require;
 use crate::numeric::kernels::stripe_rows;
 use crate::{Job, Result};
@@ -132,6 +132,8 @@ pub struct Genes {
     pub top: [Vec<f64>; 3],
     /// The sum over samples of the magnitude, each divided by its sample's mean magnitude.
     pub relative: Vec<f64>,
+    /// The number of samples in which it is neither missing nor zero.
+    pub seen: Vec<f64>,
 }
 
 impl Genes {
@@ -140,6 +142,7 @@ impl Genes {
             min: vec![f64::INFINITY; genes],
             top: std::array::from_fn(|_| vec![f64::NEG_INFINITY; genes]),
             relative: vec![0.0; genes],
+            seen: vec![0.0; genes],
         }
     }
 
@@ -151,6 +154,7 @@ impl Genes {
         for gene in 0..self.min.len() {
             self.min[gene] = self.min[gene].min(other.min[gene]);
             self.relative[gene] += other.relative[gene];
+            self.seen[gene] += other.seen[gene];
         }
         self
     }
@@ -159,7 +163,7 @@ impl Genes {
         let [first, second, third] = &mut self.top;
         keep_largest(first, second, third, row);
         let weight = 1.0 / mean_magnitude.max(1.0 / MAX_MAGNITUDE);
-        add_levels(&mut self.min, &mut self.relative, row, weight);
+        add_levels(&mut self.min, &mut self.relative, &mut self.seen, row, weight);
     }
 }
 
@@ -174,10 +178,11 @@ fn keep_largest(first: &mut [f64], second: &mut [f64], third: &mut [f64], row: &
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn add_levels(min: &mut [f64], relative: &mut [f64], row: &[f64], weight: f64) {
-    for ((min, relative), &value) in min.iter_mut().zip(relative).zip(row) {
+fn add_levels(min: &mut [f64], relative: &mut [f64], seen: &mut [f64], row: &[f64], weight: f64) {
+    for (((min, relative), seen), &value) in min.iter_mut().zip(relative).zip(seen).zip(row) {
         *min = lesser(value, *min);
         *relative += greater(value.abs() * weight, 0.0);
+        *seen += if value.abs() > 0.0 { 1.0 } else { 0.0 };
     }
 }
 

@@ -2,12 +2,13 @@ use ndarray::{Array2, ShapeBuilder};
 use proptest::prelude::*;
 
 use super::*;
+use crate::{Job, Result};
 use crate::numeric::kernels::{largest, quantile};
 
 fn normalised(source: &Source, scale: Option<Scale>, threads: usize) -> Result<Array2<f32>> {
     let job = Job::new(threads)?;
-    let plan = Plan::new(source, scale, &job)?;
-    let mut out = Array2::zeros((plan.samples.len(), plan.genes.len()));
+    let plan = Plan::new(source, scale, true, &job)?;
+    let mut out = Array2::zeros((source.dim().0, plan.genes.len()));
     normalise(source, &plan, out.view_mut(), &job)?;
     Ok(out)
 }
@@ -73,7 +74,7 @@ fn a_damaged_sparse_matrix_is_refused() {
 fn a_cancelled_job_stops() {
     let job = Job::new(1).unwrap();
     job.cancel();
-    let plan = Plan::new(&Source::F64(counts().view()), None, &job);
+    let plan = Plan::new(&Source::F64(counts().view()), None, true, &job);
     assert_eq!(plan.unwrap_err(), crate::Error::Cancelled);
 }
 

@@ -2,6 +2,7 @@
 //! [`Runtime::run`] and converts back.
 
 mod checks;
+mod codes;
 mod posterior;
 mod prepare;
 

@@ -3,7 +3,8 @@
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::prelude::*;
 
-use super::Runtime;
+use super::codes::{from_positions, to_positions};
+use super::runtime::Runtime;
 use crate::prepare::{self, Csr, Plan, Scale, Source};
 
 type Starts<'py> = PyReadonlyArray1<'py, i64>;
@@ -39,19 +40,9 @@ impl Matrix<'_> {
     }
 }
 
-/// Positions as NumPy's usual integers.
-pub fn positions<'py>(py: Python<'py>, positions: &[usize]) -> Bound<'py, PyArray1<i64>> {
-    PyArray1::from_iter(py, positions.iter().map(|&at| at as i64))
-}
-
-/// Positions from NumPy. A negative one becomes huge, and fails the callee's range check.
-pub fn from_positions(positions: &PyReadonlyArray1<i64>) -> Vec<usize> {
-    positions.as_array().iter().map(|&at| at as usize).collect()
-}
-
 #[pyclass(frozen, module = "labelsift._core")]
-struct PreparationPlan {
-    plan: Plan,
+pub struct PreparationPlan {
+    pub plan: Plan,
     #[pyo3(get)]
     scale: &'static str,
     #[pyo3(get)]
@@ -79,15 +70,16 @@ fn plan_preparation(
     py: Python,
     x: Matrix,
     scale: Option<&str>,
+    damped: bool,
     runtime: Runtime,
 ) -> PyResult<PreparationPlan> {
     let (source, scale) = (x.source()?, scale.map(Scale::named).transpose()?);
-    let plan = runtime.run(py, |job| Plan::new(&source, scale, job))?;
+    let plan = runtime.run(py, |job| Plan::new(&source, scale, damped, job))?;
     Ok(PreparationPlan {
         scale: plan.scale.name(),
-        samples: positions(py, &plan.samples).unbind(),
-        genes: positions(py, &plan.genes).unbind(),
-        missing: positions(py, &plan.missing).unbind(),
+        samples: to_positions(py, &plan.samples),
+        genes: to_positions(py, &plan.genes),
+        missing: to_positions(py, &plan.missing),
         levels: PyArray1::from_slice(py, &plan.levels).unbind(),
         has_negatives: plan.has_negatives,
         has_fractions: plan.has_fractions,

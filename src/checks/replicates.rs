@@ -1,0 +1,234 @@
+//! Each sample against the others of its group: mixed with another group, or simply poor.
+//!
+//! Material mixes on the linear scale, so a contaminant raises all its own marker genes by the same
+//! share of their level. A state between two groups, such as a middle dose, moves them by the same
+//! share of their logarithm, which on the strongest markers is next to nothing.
+
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+use crate::error::{Result, require};
+use crate::numeric::groups::members;
+use crate::numeric::kernels::{centre_and_spread, largest, median, quantile, ranked};
+use crate::numeric::rows::{Rows, squared_distance};
+use crate::threads::Job;
+
+/// The most variable genes are compared.
+const GENES: usize = 2048;
+/// Markers of one group against another: the most and the fewest, and their least log2 ratio.
+const MARKERS: (usize, usize) = (40, 8);
+const MIN_RATIO: f32 = 1.5;
+/// Among more groups than this, each is compared with the most distinct and the nearest only.
+const MAX_GROUPS: usize = 64;
+/// A mixture holds at least this share of either part.
+const MIN_SHARE: f64 = 0.1;
+/// ... and lies this many standard deviations from either group.
+const DEVIATIONS: f64 = 4.0;
+/// The lower quartile of its markers' shares is at least this share of their median.
+const EVEN: f64 = 0.4;
+/// A single sample is named as the contaminant if its markers' pattern correlates this well, and
+/// leaves at most this share of what the next best leaves unexplained.
+const SOURCE: (f64, f64) = (0.6, 0.6);
+/// A poor replicate is this many times as far from its group as usual, in squared distance, and
+/// this many standard deviations out in its logarithm.
+const POOR: (f64, f64) = (2.5, 3.5);
+
+/// A sample that holds material of another group.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mixture {
+    /// The other group.
+    pub group: usize,
+    /// The very sample, where its own pattern shows.
+    pub source: Option<usize>,
+    /// The other group's share of the material.
+    pub share: f64,
+    /// How well the markers agree on it, from 0 to 1.
+    pub evenness: f64,
+}
+
+/// What [`against_replicates`] found, for each sample.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replicates {
+    /// What it is mixed with.
+    pub mixtures: Vec<Option<Mixture>>,
+    /// If it agrees poorly with its group: its distance, as a multiple of the usual one.
+    pub poor: Vec<Option<f64>>,
+}
+
+struct Group {
+    rows: Vec<usize>,
+    means: Vec<f32>,
+    variances: Vec<f32>,
+}
+
+/// Compares each sample with its group in `groups`. `values` are on a log2 scale, unless they are
+/// `linear`. The groups are described without the `suspects`, which are judged all the same.
+pub fn against_replicates(values: ArrayView2<f32>, groups: &[Option<usize>], suspects: &[bool], linear: bool, job: &Job) -> Result<Replicates> {
+    let all = Rows::new(&values)?;
+    require!(
+        groups.len() == all.len() && suspects.len() == all.len() && groups.iter().flatten().all(|&group| group < all.len()),
+        "each of the {} samples needs a group, numbered from 0",
+        all.len()
+    );
+    job.install(|| {
+        let genes = largest(&all.moments(job)?.variances(), GENES);
+        let x = all.columns(&genes);
+        let view = x.view();
+        let rows = Rows::new(&view)?;
+        let everyone = members(groups.iter().copied());
+        let describe = |members: &Vec<usize>| {
+            let own: Vec<usize> = members.iter().copied().filter(|&at| !suspects[at]).collect();
+            let moments = rows.select(own.iter().copied()).moments(job)?;
+            let variances = moments.variances().into_iter().map(|each| each as f32).collect();
+            Ok(Group { rows: own, means: moments.means(), variances })
+        };
+        let described: Vec<Group> = everyone.par_iter().map(describe).collect::<Result<_>>()?;
+        let mut mixtures: Vec<Option<Mixture>> = vec![None; all.len()];
+        let usable: Vec<usize> = (0..described.len()).filter(|&at| !described[at].rows.is_empty()).collect();
+        let of_group = |&own: &usize| {
+            let others = usable.iter().filter(|&&other| other != own).take(MAX_GROUPS);
+            let found = others.flat_map(|&other| mixed(&x, &everyone[own], &described[own], (other, &described[other]), linear));
+            job.check().map(|()| found.collect::<Vec<_>>())
+        };
+        for (sample, mixture) in usable.par_iter().map(of_group).collect::<Result<Vec<_>>>()?.concat() {
+            if mixtures[sample].is_none_or(|best| best.evenness < mixture.evenness) {
+                mixtures[sample] = Some(mixture);
+            }
+        }
+        Ok(Replicates { poor: poor(&rows, &described), mixtures })
+    })
+}
+
+/// The genes that are highest in `high` against `low`, for the spread within both.
+fn markers(high: &Group, low: &Group, linear: bool) -> Vec<usize> {
+    let least = if linear { 0.2 } else { MIN_RATIO };
+    let clear = (0..high.means.len()).filter(|&gene| high.means[gene] - low.means[gene] > least);
+    let genes: Vec<usize> = clear.collect();
+    let strength = |&gene: &usize| {
+        let spread = high.variances[gene] + low.variances[gene] + 0.25 * least * least;
+        f64::from((high.means[gene] - low.means[gene]) / spread.sqrt())
+    };
+    ranked(&genes.iter().map(strength).collect::<Vec<_>>(), MARKERS.0).into_iter().map(|at| genes[at]).collect()
+}
+
+/// Shares of the way from one group's level to another's, on the linear scale, in some genes.
+struct Ruler {
+    genes: Vec<usize>,
+    /// The level at the start, and the distance to the end.
+    ends: Vec<(f64, f64)>,
+    linear: bool,
+}
+
+impl Ruler {
+    /// Each level is the middle value that lies further from the other group, so that it is a clean
+    /// sample's even in a group of two.
+    fn new(x: &Array2<f32>, low: &Group, high: &Group, linear: bool) -> Self {
+        let mut ruler = Self { genes: markers(high, low, linear), ends: Vec::new(), linear };
+        let level = |group: &Group, gene: usize, upper: bool| {
+            let mut values: Vec<f64> = group.rows.iter().map(|&row| x[(row, gene)].into()).collect();
+            let middle = (values.len() - usize::from(!upper)) / 2;
+            ruler.unlogged(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+        };
+        let ends = |&gene: &usize| {
+            let start = level(low, gene, false);
+            (start, (level(high, gene, true) - start).max(f64::MIN_POSITIVE))
+        };
+        ruler.ends = ruler.genes.iter().map(ends).collect();
+        ruler
+    }
+
+    fn unlogged(&self, value: f64) -> f64 {
+        if self.linear { value } else { value.min(500.0).exp2() }
+    }
+
+    fn shares(&self, x: &Array2<f32>, row: usize) -> Vec<f64> {
+        let genes = self.genes.iter().zip(&self.ends);
+        genes.map(|(&gene, (start, length))| (self.unlogged(x[(row, gene)].into()) - start) / length).collect()
+    }
+}
+
+/// Those of `samples`, which are recorded in `own`, that hold some of the other group.
+fn mixed(x: &Array2<f32>, samples: &[usize], own: &Group, (group, other): (usize, &Group), linear: bool) -> Vec<(usize, Mixture)> {
+    let towards = Ruler::new(x, own, other, linear);
+    if towards.genes.len() < MARKERS.1 || samples.len() < 2 {
+        return Vec::new();
+    }
+    let reading = |ruler: &Ruler, row: usize| median(ruler.shares(x, row));
+    let readings: Vec<f64> = samples.iter().map(|&row| reading(&towards, row)).collect();
+    if readings.iter().all(|&each| each < 0.5 * MIN_SHARE) {
+        return Vec::new();
+    }
+    let back = Ruler::new(x, other, own, linear);
+    let has_markers = back.genes.len() >= MARKERS.1;
+    let remains = |row: usize| if has_markers { reading(&back, row) } else { 1.0 - reading(&towards, row) };
+    let usual_remains = limit(other.rows.iter().map(|&row| remains(row)).collect());
+    let judge = |(&row, &foreign): (&usize, &f64)| {
+        let others = samples.iter().zip(&readings).filter(|(at, _)| **at != row && own.rows.contains(at));
+        if foreign < 0.5 * MIN_SHARE || foreign <= limit(others.map(|each| *each.1).collect()) {
+            return None;
+        }
+        let (left, mut shares) = (remains(row), towards.shares(x, row));
+        let (share, evenness) = (foreign / (foreign + left.max(0.0)), quantile(&mut shares, 0.25) / foreign);
+        let is_mixed = (MIN_SHARE..1.0 - MIN_SHARE).contains(&share) && evenness > EVEN && left > usual_remains && (0.6..1.6).contains(&(foreign + left));
+        is_mixed.then(|| (row, Mixture { group, source: source(x, row, other, &towards), share, evenness }))
+    };
+    samples.iter().zip(&readings).filter_map(judge).collect()
+}
+
+/// How far clean samples may read. The lower readings show their spread, as mixtures only add.
+fn limit(mut readings: Vec<f64>) -> f64 {
+    if readings.is_empty() {
+        return 0.0;
+    }
+    let [low, middle] = [0.1, 0.4].map(|share| quantile(&mut readings, share));
+    middle + DEVIATIONS * (middle - low) * std::env::var("LIM").map_or(1.0, |v| v.parse().unwrap())
+}
+
+/// The member of `other` whose own ups and downs in the markers the mixed sample repeats.
+fn source(x: &Array2<f32>, row: usize, other: &Group, ruler: &Ruler) -> Option<usize> {
+    let pattern = |row: usize| {
+        let logs = ndarray::Array1::from_iter(ruler.shares(x, row).into_iter().map(|each| each.max(0.02).ln()));
+        let centred = &logs - logs.mean().unwrap_or(0.0);
+        &centred / centred.dot(&centred).sqrt().max(1e-12)
+    };
+    let own = pattern(row);
+    let correlations: Vec<f64> = other.rows.iter().map(|&row| own.dot(&pattern(row))).collect();
+    let [best, next] = ranked(&correlations, 2)[..] else { return None };
+    let unexplained = |at: usize| 1.0 - correlations[at].max(0.0).powi(2);
+    (correlations[best] > SOURCE.0 && unexplained(best) < SOURCE.1 * unexplained(next)).then_some(other.rows[best])
+}
+
+/// The samples that are far from their group, for that group and for the study.
+fn poor(rows: &Rows, groups: &[Group]) -> Vec<Option<f64>> {
+    // To the gene-wise mean of the nearer half of the group, which other poor samples cannot move.
+    let distances = |group: &Group| {
+        let to = |centre: &[f32]| group.rows.iter().map(|&row| squared_distance(rows.row(row), centre)).collect::<Vec<_>>();
+        let nearness: Vec<f64> = to(&group.means).into_iter().map(|each| -each).collect();
+        let core = ranked(&nearness, group.rows.len() / 2 + 1);
+        let mut centre = vec![0.0; rows.genes()];
+        for &at in &core {
+            centre.iter_mut().zip(rows.row(group.rows[at])).for_each(|(sum, x)| *sum += x / core.len() as f32);
+        }
+        // A member of the core is nearer to its mean, and any other further, than to the true one.
+        let size = core.len() as f64;
+        let unbiased = |(at, distance): (usize, f64)| distance * size / if core.contains(&at) { size - 1.0 } else { size + 1.0 };
+        to(&centre).into_iter().enumerate().map(unbiased).map(f64::ln).collect::<Vec<_>>()
+    };
+    let groups: Vec<(&Group, Vec<f64>)> = groups.par_iter().filter(|group| group.rows.len() > 2).map(|group| (group, distances(group))).collect();
+    let usual = median(groups.iter().flat_map(|(_, logs)| logs.iter().copied()));
+    // A small group's own level is uncertain, and a large one may be looser than the rest.
+    let excess = |logs: &Vec<f64>| {
+        let level = median(logs.iter().copied());
+        let level = if logs.len() < 8 { level.max(usual) } else { level };
+        logs.iter().map(|each| each - level).collect::<Vec<_>>()
+    };
+    let excesses: Vec<Vec<f64>> = groups.iter().map(|(_, logs)| excess(logs)).collect();
+    let (_, spread) = centre_and_spread(&excesses.concat());
+    let mut found = vec![None; rows.len()];
+    for ((group, _), excesses) in groups.iter().zip(excesses) {
+        for (&row, excess) in group.rows.iter().zip(excesses) {
+            found[row] = (excess > POOR.0.ln().max(POOR.1 * spread) && excess.is_finite()).then(|| (0.5 * excess).exp());
+        }
+    }
+    found
+}

@@ -1,0 +1,85 @@
+//! The pass over the samples that finds duplicates and failures, and maps the rest.
+
+use ndarray::ArrayView2;
+
+use super::duplicates;
+use super::failures::{self, Failure};
+use super::map::{Map, map};
+use super::neighbours::{Neighbours, Sketch};
+use super::records::{Factor, Records, require_factors};
+use crate::error::{Result, require};
+use crate::numeric::groups::{codes, linked, members};
+use crate::numeric::rows::Rows;
+use crate::threads::Job;
+
+/// What [`screen`] found, for each sample.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Screening {
+    /// The first sample of its set of duplicates, which is itself when it has none.
+    pub duplicates: Vec<usize>,
+    /// How it failed, if it did.
+    pub failures: Vec<Option<Failure>>,
+    /// The sample that it resembles most.
+    pub nearest: Vec<Option<usize>>,
+    /// The principal components of the most variable genes.
+    pub map: Map,
+}
+
+/// Finds duplicates and failed samples, and maps the samples. `values` is samples x genes.
+pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<Screening> {
+    let all = Rows::new(&values)?;
+    let samples = all.len();
+    require_factors(&records.factors, samples)?;
+    require!(
+        records.observed.len() == samples && records.depths.iter().all(|each| each.len() == samples),
+        "the records must have one entry for each of the {samples} samples"
+    );
+    job.install(|| {
+        let measured = all.keeping(|sample| records.observed[sample] > 0.0);
+        let mut moments = measured.moments(job)?;
+        let mut failures = vec![Some(Failure::Empty); samples];
+        for (&sample, failure) in measured.samples().iter().zip(failures::without_profile(&measured, &moments, records, job)?) {
+            failures[sample] = failure;
+        }
+        let usable = all.keeping(|sample| failures[sample].is_none());
+        if usable.len() < measured.len() {
+            moments = usable.moments(job)?;
+        }
+        let sketch = Sketch::new(&usable, &moments);
+        let points = sketch.of(&usable);
+        let neighbours = Neighbours::new(&usable, points.view(), job)?;
+        let sets = duplicates::find(&usable, &neighbours, &moments, records, job)?;
+        let isolated = failures::isolated(&usable, points.view(), &neighbours, &sets, records, job)?;
+        let (mut duplicates, mut nearest): (Vec<usize>, _) = ((0..samples).collect(), vec![None; samples]);
+        for (at, &sample) in usable.samples().iter().enumerate() {
+            duplicates[sample] = usable.samples()[sets[at]];
+            nearest[sample] = neighbours.0[at].first().map(|each| usable.samples()[each.at]);
+            failures[sample] = isolated[at];
+        }
+        let map = map(sketch.of(&all), failures.iter().map(Option::is_none).collect(), job)?;
+        Ok(Screening { duplicates, failures, nearest, map })
+    })
+}
+
+impl Screening {
+    /// The tubes to judge, given those that were `declared`, if any, and the sheet's `columns`.
+    ///
+    /// Failed samples get none. Duplicates with one record are one tube, so that they cannot vouch
+    /// for each other. A lane that resembles another tube, where the others do not, stands alone.
+    pub fn tubes(&self, declared: &[Option<usize>], columns: &[Factor]) -> Factor {
+        let samples = self.failures.len();
+        let groups = members(declared.iter().copied());
+        let lanes: Vec<usize> = groups.iter().filter(|each| each.len() > 1).flatten().copied().collect();
+        let strays = |&sample: &usize| self.nearest[sample].is_some_and(|other| declared[other] != declared[sample]);
+        let are_tight = 4 * lanes.iter().filter(|&each| strays(each)).count() < lanes.len();
+        let together = groups.iter().flat_map(|group| {
+            let kept: Vec<usize> = group.iter().copied().filter(|each| !(are_tight && strays(each))).collect();
+            kept.clone().into_iter().zip(kept.into_iter().skip(1))
+        });
+        let pairs = self.duplicates.iter().copied().enumerate().chain(together);
+        let agreeing = pairs.filter(|&(a, b)| columns.iter().all(|cells| cells[a] == cells[b]));
+        let is_judged = |sample: usize| self.failures[sample].is_none() && declared.get(sample).is_none_or(Option::is_some);
+        let tubes = codes(linked(samples, agreeing)).into_iter().enumerate();
+        tubes.map(|(sample, tube)| is_judged(sample).then_some(tube)).collect()
+    }
+}

@@ -1,0 +1,180 @@
+//! How likely each sample is female and male, from XIST and the genes of the Y chromosome.
+//!
+//! Each marker is on or off. Where it splits the samples in two, the split decides. In a study of
+//! one sex, its level among the other genes does. The record only helps to tell how often a
+//! marker is lost, so a sheet that is wholly wrong still shows.
+
+use ndarray::{Array2, ArrayView2};
+
+use crate::error::{Result, require};
+use crate::numeric::groups::members;
+use crate::numeric::kernels::{centre_and_spread, log_sum_exp, logistic, median, quantile};
+
+/// A marker splits samples when two groups lie this many log2 units and standard deviations apart.
+const SPLIT: (f64, f64) = (1.0, 3.5);
+/// Samples that a batch needs to be split on its own.
+const MIN_BATCH: usize = 8;
+/// Quantiles of the genes' mean levels. A marker is off below the first and on above the second,
+/// and the lower group of a split is never off above the third.
+const LEVELS: [f64; 3] = [0.3, 0.5, 0.75];
+/// Genes needed for such quantiles to mean anything.
+const MIN_GENES_FOR_LEVELS: usize = 50;
+/// Degrees of freedom of a group's Student distribution, and its least spread as a share of the gap.
+const TAIL: f64 = 8.0;
+const MIN_SPREAD: f64 = 0.08;
+/// The log likelihood ratio that a marker's level gives where there is no split.
+const BY_LEVEL: f64 = 6.0;
+/// How often a sample lacks both markers, as tumours and cell lines do, and has the wrong one.
+const NEITHER: f64 = 0.04;
+const WRONG: f64 = 1e-4;
+/// A marker is clearly on from this log likelihood ratio.
+const CLEARLY: f64 = 3.0;
+
+/// What the sex genes say. Female is 0 and male is 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sexes {
+    /// Samples x 2: the log likelihood of each sex, or zeros where the genes say nothing.
+    pub table: Array2<f32>,
+    /// For a sample that expresses both markers, the share of its material that looks male.
+    pub male_shares: Vec<Option<f64>>,
+    /// Each sample's log2 level of XIST, and of the Y genes together. NaN where there are none.
+    pub levels: [Vec<f64>; 2],
+}
+
+/// The values on which the sexes are told.
+pub struct Markers<'a> {
+    /// Samples x genes, on a log2 scale and with NaN for gaps: XIST, and then the Y genes.
+    pub genes: [ArrayView2<'a, f32>; 2],
+    /// The mean of every gene in the study, unless the scale has no levels.
+    pub levels: Vec<f64>,
+    /// Each sample's batch.
+    pub batches: Vec<usize>,
+    /// Each sample's recorded sex.
+    pub recorded: Vec<Option<usize>>,
+}
+
+/// A marker in one sample: the log likelihood ratio that it is on, and its share of the usual
+/// level when on, on the linear scale.
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    odds: f64,
+    share: f64,
+}
+
+/// The likelihood of each sex for each sample.
+pub fn sexes(markers: &Markers) -> Result<Sexes> {
+    let samples = markers.recorded.len();
+    require!(
+        markers.genes.iter().all(|each| each.nrows() == samples)
+            && markers.batches.len() == samples
+            && markers.batches.iter().all(|&batch| batch < samples),
+        "the markers and batches must have one entry for each of the {samples} samples"
+    );
+    let mut levels = markers.levels.clone();
+    let bottom = quantile(&mut levels, 0.01);
+    let levels = (levels.len() >= MIN_GENES_FOR_LEVELS).then(|| LEVELS.map(|share| quantile(&mut levels, share)));
+    let scores = markers.genes.map(|genes| scores(genes, bottom));
+    let [xist, y] = scores.each_ref().map(|scores| read(scores, &markers.batches, levels));
+    // A marker that is on in nobody, beside one that is off in somebody, is not measured.
+    let is_on = |readings: &[Reading]| readings.iter().any(|each| each.odds > CLEARLY);
+    let is_off = |readings: &[Reading]| readings.iter().any(|each| each.odds < -CLEARLY);
+    let works = [is_on(&xist) || (is_on(&y) && !is_off(&y) && is_off(&xist)), is_on(&y) || (is_on(&xist) && !is_off(&xist) && is_off(&y))];
+    let mut table = Array2::zeros((samples, 2));
+    let losses = [(&xist, 0), (&y, 1)].map(|(readings, sex)| loss(readings, &markers.recorded, sex));
+    for (mut out, (xist, y)) in table.outer_iter_mut().zip(xist.iter().zip(&y)) {
+        let likelihood = |sex: usize| {
+            let [own, other] = if sex == 0 { [xist.odds, y.odds] } else { [y.odds, xist.odds] };
+            match [works[sex], works[1 - sex]] {
+                [true, true] => log_sum_exp([own, NEITHER.ln(), WRONG.sqrt().ln() + own + other, WRONG.ln() + other]),
+                [true, false] => log_sum_exp([own, losses[sex].ln()]),
+                [false, true] => log_sum_exp([0.0, WRONG.ln() + other]),
+                [false, false] => 0.0,
+            }
+        };
+        let odds = (likelihood(1) - likelihood(0)) as f32;
+        (out[0], out[1]) = (-0.5 * odds, 0.5 * odds);
+    }
+    let male_share = |(xist, y): (&Reading, &Reading)| {
+        (xist.odds.min(y.odds) > CLEARLY).then(|| y.share / (xist.share + y.share))
+    };
+    Ok(Sexes { table, male_shares: xist.iter().zip(&y).map(male_share).collect(), levels: scores })
+}
+
+/// How often a sample of `sex` lacks its marker. Slips of the pen go both ways, so it is the
+/// excess of those that lack it over those of the other sex that have it.
+fn loss(readings: &[Reading], recorded: &[Option<usize>], sex: usize) -> f64 {
+    let expected = |of: usize, sign: f64| {
+        let own = readings.iter().zip(recorded).filter(|(_, cell)| **cell == Some(of));
+        own.map(|(each, _)| logistic(sign * each.odds)).sum::<f64>()
+    };
+    let (lacking, having) = (expected(sex, -1.0), expected(1 - sex, 1.0));
+    let excess = lacking - having - (2.0 * (lacking + having)).sqrt();
+    (excess / (lacking + expected(sex, 1.0)).max(1.0)).max(WRONG)
+}
+
+/// The mean on the linear scale follows the strongest gene, and ignores the silent ones. A gap is
+/// a value too low to see.
+fn scores(genes: ArrayView2<f32>, bottom: f64) -> Vec<f64> {
+    let lowest = genes.fold(f64::INFINITY, |low, &each| low.min(each.into())).min(bottom) - 1.0;
+    let score = |row: ndarray::ArrayView1<f32>| {
+        let logs = row.iter().map(|&each| if each.is_nan() { lowest } else { each.into() } * std::f64::consts::LN_2);
+        (log_sum_exp(logs.collect::<Vec<_>>()) - (row.len() as f64).ln()) / std::f64::consts::LN_2
+    };
+    genes.outer_iter().map(score).collect()
+}
+
+fn read(scores: &[f64], batches: &[usize], levels: Option<[f64; 3]>) -> Vec<Reading> {
+    if !scores.iter().all(|each| each.is_finite()) {
+        return vec![Reading::default(); scores.len()];
+    }
+    let mut readings = split(scores, levels).unwrap_or_else(|| by_level(scores, levels));
+    for rows in members(batches.iter().copied().map(Some)).iter().filter(|rows| rows.len() >= MIN_BATCH) {
+        let own: Vec<f64> = rows.iter().map(|&row| scores[row]).collect();
+        for (&row, reading) in rows.iter().zip(split(&own, levels).into_iter().flatten()) {
+            readings[row] = reading;
+        }
+    }
+    readings
+}
+
+/// The readings under the best split into two groups, if they are far enough apart.
+fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
+    let mut sorted = scores.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let (count, mean) = (sorted.len() as f64, sorted.iter().sum::<f64>() / sorted.len() as f64);
+    let mut below = 0.0;
+    let explained = (1..sorted.len()).map(|at| {
+        below += sorted[at - 1] - mean;
+        (below * below / (at as f64 * (count - at as f64)), at)
+    });
+    let (lower, upper) = sorted.split_at(explained.max_by(|a, b| a.0.total_cmp(&b.0))?.1);
+    let [(low, low_spread), (high, high_spread)] = [lower, upper].map(centre_and_spread);
+    let pooled = ((lower.len() as f64 * low_spread.powi(2) + upper.len() as f64 * high_spread.powi(2)) / count).sqrt();
+    let gap = high - low;
+    if gap < SPLIT.0.max(SPLIT.1 * pooled) || levels.is_some_and(|[off, _, never_off]| high <= off || low >= never_off) {
+        return None;
+    }
+    let density = |distance: f64, spread: f64| {
+        let spread = (0.5 * (spread * spread + pooled * pooled)).sqrt().max(MIN_SPREAD * gap);
+        -0.5 * (TAIL + 1.0) * ((distance.max(0.0) / spread).powi(2) / TAIL).ln_1p()
+    };
+    let reading = |&score: &f64| Reading {
+        odds: density(high - score, high_spread) - density(score - low, low_spread),
+        share: (((score - low).exp2() - 1.0) / (gap.exp2() - 1.0)).max(1e-6),
+    };
+    Some(scores.iter().map(reading).collect())
+}
+
+/// One sex only: the study's level decides, but not for a sample that is on the far side.
+fn by_level(scores: &[f64], levels: Option<[f64; 3]>) -> Vec<Reading> {
+    let usual = median(scores.iter().copied());
+    let reading = |&score: &f64| {
+        let odds = match levels {
+            Some([off, on, _]) if usual > on && score > off => BY_LEVEL,
+            Some([off, on, _]) if usual <= off && score <= on => -BY_LEVEL,
+            _ => 0.0,
+        };
+        Reading { odds, share: (score - usual).exp2() }
+    };
+    scores.iter().map(reading).collect()
+}

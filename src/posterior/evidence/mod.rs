@@ -1,0 +1,8 @@
+//! How well a sheet fits the expression: `P(expression | true sheet)`, column by column.
+
+pub mod bank;
+mod chosen;
+pub mod column;
+pub mod genes;
+mod kernels;
+pub mod wilks;

@@ -1,0 +1,8 @@
+//! Searching the sheets, and weighing those near the best.
+
+pub mod decision;
+mod options;
+pub mod power;
+pub mod search;
+pub mod state;
+mod wide;
