@@ -5,7 +5,6 @@
 const MISSING: [&str; 7] = ["NA", "NaN", "N/A", "#N/A", "<NA>", "null", "None"];
 /// Characters that can only separate thousands: three kinds of space, and the Swiss apostrophe.
 const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
-const POWERS_OF_TEN: [i64; 8] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
 /// Room for a number with a decimal comma, which is copied in order to give it a point.
 const LONGEST_NUMBER: usize = 48;
 
@@ -82,50 +81,6 @@ pub(super) fn is_missing(text: &str) -> bool {
 /// is part of it unless commas are the `delimiter`.
 #[inline]
 pub(super) fn parse_prefix(bytes: &[u8], delimiter: u8) -> Option<((f64, Form), usize)> {
-    parse_short(bytes, delimiter).or_else(|| parse_long(bytes, delimiter))
-}
-
-/// The usual number: at most seven digits on each side of its mark, and no exponent. Its digits
-/// and its power of ten are both exact in an `f64`, so their quotient is correctly rounded.
-#[inline]
-fn parse_short(bytes: &[u8], delimiter: u8) -> Option<((f64, Form), usize)> {
-    let sign = usize::from(*bytes.first()? == b'-');
-    let (whole, digits) = leading_digits(bytes.get(sign..)?)?;
-    let mut end = sign + digits;
-    let mark = bytes[end];
-    let (magnitude, form) = if mark == b'.' || (mark == b',' && delimiter != b',') {
-        let (fraction, decimals) = leading_digits(&bytes[end + 1..])?;
-        end += 1 + decimals;
-        let scale = POWERS_OF_TEN[decimals];
-        let form = Form::marked(mark, whole, digits, decimals);
-        ((whole * scale + fraction) as f64 / scale as f64, form)
-    } else {
-        (whole as f64, Form::unmarked(whole))
-    };
-    let value = f64::from_bits(magnitude.to_bits() | (sign as u64) << 63);
-    (!matches!(bytes[end], b'e' | b'E')).then_some(((value, form), end))
-}
-
-/// The value and the count of one to seven digits, found eight bytes at a time: the lengths of
-/// numbers vary too much for a loop's branches to be predicted.
-#[inline]
-fn leading_digits(bytes: &[u8]) -> Option<(i64, usize)> {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let digits = u64::from_le_bytes(*bytes.first_chunk()?) ^ (EACH * u64::from(b'0'));
-    let above_nine = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
-    let count = above_nine.trailing_zeros() as usize / 8;
-    if !(1..8).contains(&count) {
-        return None;
-    }
-    // Each step joins neighbouring groups of digits: ones, then pairs, then fours.
-    let ones = digits << (64 - 8 * count);
-    let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-    let value = (fours & 0xffff) * 10_000 + (fours >> 32);
-    Some((value as i64, count))
-}
-
-fn parse_long(bytes: &[u8], delimiter: u8) -> Option<((f64, Form), usize)> {
     let sign = usize::from(bytes.first() == Some(&b'-'));
     let count = |bytes: &[u8]| {
         bytes

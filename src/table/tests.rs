@@ -125,10 +125,10 @@ proptest! {
     fn short_numbers_agree_with_the_standard_library(
         cell in "-?[0-9]{1,9}(\\.[0-9]{0,9})?(e-?[0-9])?",
     ) {
-        // The last cell settles the decimal mark, and leaves room to read eight bytes at once.
+        // The last cell settles the decimal mark.
         let expected = Ok(vec![cell.parse().unwrap(), 0.5]);
-        prop_assert_eq!(&row(&[&cell, "0.50000000"], '\t'), &expected);
-        prop_assert_eq!(&row(&[&cell.replace('.', ","), "0,50000000"], ';'), &expected);
+        prop_assert_eq!(&row(&[&cell, "0.5"], '\t'), &expected);
+        prop_assert_eq!(&row(&[&cell.replace('.', ","), "0,5"], ';'), &expected);
     }
 
     #[test]
