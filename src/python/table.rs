@@ -108,6 +108,7 @@ fn read_table<'py>(
     let role = |letter| match letter {
         'n' => Role::Number,
         't' => Role::Text,
+        'k' => Role::Key,
         _ => Role::Skip,
     };
     let layout = Layout {

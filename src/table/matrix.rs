@@ -4,6 +4,7 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::keys::Keys;
 use super::notation::Tally;
 use super::row::{Layout, Part, Role};
 use super::split::{Record, records};
@@ -15,6 +16,8 @@ pub const MAX_LINE_BYTES: usize = 32_000_000;
 /// The most rows, and the most rows to pass over. The largest methylation array has under a
 /// million probes, and a spreadsheet can leave a million empty rows.
 pub const MAX_ROWS: usize = 2_000_000;
+/// The most rows of a table with [`Role::Key`] columns, which may have one for each value.
+const MAX_KEYED_ROWS: usize = 500_000_000;
 /// Text that one task parses: enough to outweigh the task's own cost.
 const TASK_BYTES: usize = 32 << 10;
 /// The matrix grows by an eighth, not by half, to stay near its final size.
@@ -23,9 +26,10 @@ const GROWTH_DIVISOR: usize = 8;
 /// The columns that a [`Layout`] asked for.
 #[derive(Debug)]
 pub struct Table {
-    /// Rows x number columns, with NaN for a missing value.
+    /// Rows x number and key columns, with NaN for a missing value.
     pub values: Array2<f64>,
-    /// For each text column, its cells, each followed by a NUL.
+    /// For each text column, its cells, each followed by a NUL. Then the same for the distinct
+    /// cells of each key column.
     pub texts: Vec<String>,
     /// The first comment or end marker after the last row, if there is one.
     pub closing_remark: Option<String>,
@@ -66,13 +70,14 @@ pub fn read(
 
 struct Reader<'a> {
     layout: &'a Layout,
-    /// Number columns in a row.
+    /// Number and key columns in a row.
     width: usize,
     line: usize,
     rows: usize,
     passed_over: usize,
     values: Vec<f64>,
     texts: Vec<String>,
+    keys: Vec<Keys>,
     tally: Tally,
     closing_remark: Option<String>,
 }
@@ -81,12 +86,13 @@ impl<'a> Reader<'a> {
     fn new(layout: &'a Layout) -> Self {
         Self {
             layout,
-            width: layout.count(Role::Number),
+            width: layout.count(Role::Number) + layout.count(Role::Key),
             line: 1,
             rows: 0,
             passed_over: 0,
             values: Vec::new(),
             texts: vec![String::new(); layout.count(Role::Text)],
+            keys: vec![Keys::default(); layout.count(Role::Key)],
             tally: Tally::default(),
             closing_remark: None,
         }
@@ -115,11 +121,20 @@ impl<'a> Reader<'a> {
         }
         self.line = found.line;
         self.rows += rows.len();
+        let most = if self.keys.is_empty() {
+            MAX_ROWS
+        } else {
+            MAX_KEYED_ROWS
+        };
         require!(
-            self.rows.max(self.passed_over) <= MAX_ROWS,
-            "the table is longer than the limit of {MAX_ROWS} rows"
+            self.rows <= most && self.passed_over <= MAX_ROWS,
+            "the table is longer than the limit of {most} rows, or of {MAX_ROWS} blank ones"
         );
         self.parse(&rows, found.at)?;
+        require!(
+            self.keys.iter().all(|keys| keys.len() <= MAX_ROWS),
+            "a column passes the limit of {MAX_ROWS} different names"
+        );
         Ok(found.at)
     }
 
@@ -134,10 +149,14 @@ impl<'a> Reader<'a> {
             .collect();
         let parts: Vec<_> = tasks
             .into_par_iter()
-            .map(|(rows, values)| Part::parse(layout, rows, values.unwrap_or_default()))
+            .map(|(rows, values)| Part::parse(layout, &self.keys, rows, values.unwrap_or_default()))
             .collect();
-        for part in parts {
+        for (task, part) in parts.into_iter().enumerate() {
             let part = part?;
+            let values = &mut self.values[filled + task * per_task * width..];
+            for key in part.new_keys {
+                values[key.at] = self.keys[key.column].add(key.cell) as f64;
+            }
             self.tally.absorb(part.tally);
             for (column, cells) in self.texts.iter_mut().zip(part.texts) {
                 column
@@ -167,6 +186,8 @@ impl<'a> Reader<'a> {
 
     fn finish(mut self) -> Result<Table> {
         self.values.shrink_to_fit();
+        self.texts
+            .extend(self.keys.into_iter().map(|keys| keys.joined));
         Ok(Table {
             misread_mark: self.tally.misread_mark(self.layout.delimiter)?,
             values: Array2::from_shape_vec((self.rows, self.width), self.values)

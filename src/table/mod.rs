@@ -14,6 +14,7 @@
 //! # Ok::<(), labelsift::Error>(())
 //! ```
 
+mod keys;
 mod matrix;
 mod notation;
 mod number;

@@ -1,8 +1,23 @@
 //! What one cell holds. A cell such as `1,234` cannot be read alone, so each number also reports
 //! its [`Form`], and `notation` judges the forms of the whole table.
 
-/// How R, pandas, spreadsheets and databases write a missing value, in any letter case.
-const MISSING: [&str; 7] = ["NA", "NaN", "N/A", "#N/A", "<NA>", "null", "None"];
+/// How R, pandas, spreadsheets, databases, Spectronaut and qPCR instruments write a missing value,
+/// in any letter case.
+const MISSING: [&str; 13] = [
+    "NA",
+    "NaN",
+    "N/A",
+    "#N/A",
+    "<NA>",
+    "null",
+    "None",
+    "#NUM!",
+    "Filtered",
+    "Undetermined",
+    "No Ct",
+    "No Cq",
+    "n.d.",
+];
 /// Characters that can only separate thousands: three kinds of space, and the Swiss apostrophe.
 const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 /// Room for a number with a decimal comma, which is copied in order to give it a point.

@@ -1,5 +1,6 @@
 //! Parses rows by their [`Layout`], and words the faults that it meets.
 
+use super::keys::Keys;
 use super::notation::Tally;
 use super::number::{self, Form};
 use super::split::{Record, unquote};
@@ -15,6 +16,8 @@ pub enum Role {
     Number,
     /// Its cells are kept as text.
     Text,
+    /// Its cells repeat. Each distinct one is kept once, and its position goes into the matrix.
+    Key,
     /// Its cells are passed over.
     Skip,
 }
@@ -69,28 +72,52 @@ impl Layout {
     }
 }
 
+/// A key that no earlier block held. Tasks cannot number it without depending on their order.
+pub(super) struct NewKey {
+    /// Which of the key columns holds it.
+    pub(super) column: usize,
+    /// Where in the task's values its code belongs.
+    pub(super) at: usize,
+    pub(super) cell: String,
+}
+
 /// What one task found besides its values.
 pub(super) struct Part {
     pub(super) texts: Vec<String>,
+    pub(super) new_keys: Vec<NewKey>,
     pub(super) tally: Tally,
 }
 
 impl Part {
-    pub(super) fn parse(layout: &Layout, rows: &[Record], values: &mut [f64]) -> Result<Self> {
+    pub(super) fn parse(
+        layout: &Layout,
+        keys: &[Keys],
+        rows: &[Record],
+        values: &mut [f64],
+    ) -> Result<Self> {
         let mut part = Self {
             texts: vec![String::new(); layout.count(Role::Text)],
+            new_keys: Vec::new(),
             tally: Tally::default(),
         };
         let width = values.len() / rows.len();
         for (row, record) in rows.iter().enumerate() {
-            part.parse_row(layout, record, &mut values[row * width..][..width])?;
+            part.parse_row(layout, keys, record, values, row * width)?;
         }
         Ok(part)
     }
 
-    fn parse_row(&mut self, layout: &Layout, record: &Record, values: &mut [f64]) -> Result<()> {
+    /// Fills `values` from `start` on.
+    fn parse_row(
+        &mut self,
+        layout: &Layout,
+        keys: &[Keys],
+        record: &Record,
+        values: &mut [f64],
+        start: usize,
+    ) -> Result<()> {
         let mut cells = record.cells();
-        let (mut numbers, mut texts) = (0, 0);
+        let (mut numbers, mut texts, mut keyed) = (start, 0, 0);
         for (column, &role) in layout.roles.iter().enumerate() {
             if role == Role::Number
                 && let Some(((value, form), cell)) =
@@ -113,6 +140,19 @@ impl Part {
                     self.texts[texts].push_str(&unquote(cell));
                     self.texts[texts].push('\0');
                     texts += 1;
+                }
+                Role::Key => {
+                    let cell = unquote(cell);
+                    match keys[keyed].code(cell.trim()) {
+                        Some(code) => values[numbers] = code as f64,
+                        None => self.new_keys.push(NewKey {
+                            column: keyed,
+                            at: numbers,
+                            cell: cell.trim().to_owned(),
+                        }),
+                    }
+                    numbers += 1;
+                    keyed += 1;
                 }
                 Role::Skip => {}
             }

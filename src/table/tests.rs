@@ -92,6 +92,18 @@ fn doubtful_numbers_are_refused() {
 }
 
 #[test]
+fn keys_are_numbered_as_they_first_stand_in_any_blocks() {
+    let layout = Layout::new(b',', 1, vec![Role::Key, Role::Number, Role::Key]);
+    for size in [3, 1000] {
+        let table = read_in_blocks("b,5,x\n\"a\",Filtered, x\nb,7,y\n", &layout, size).unwrap();
+        assert_eq!(table.texts, ["b\0a\0", "x\0y\0"]);
+        assert_eq!(table.values.column(0).to_vec(), [0.0, 1.0, 0.0]);
+        assert_eq!(table.values.column(2).to_vec(), [0.0, 0.0, 1.0]);
+        assert!(table.values[[1, 1]].is_nan());
+    }
+}
+
+#[test]
 fn memory_and_cancellation_stop_the_reading() {
     let endless = || std::iter::repeat_with(|| Ok("g\t1\n".repeat(100)));
     let job = Job::new(2).unwrap();
