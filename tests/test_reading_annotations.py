@@ -52,3 +52,39 @@ def test_symbols_beside_ids_serve_the_sex_check_and_the_markers(tmp_path, demo, 
         result.table["inferred_sex"], demo.sheet["sex"], check_names=False, check_index=False
     )
     assert result.table.loc["S05", "genes_against"].startswith("SYM")
+
+
+def described(kind, rng, level):
+    return {
+        "p value": rng.random(len(level)),
+        "log ratio": rng.normal(size=len(level)),
+        "peptide count": rng.integers(1, 30, len(level)),
+        "length": rng.integers(300, 9000, len(level)),
+    }[kind]
+
+
+@pytest.mark.parametrize("scale", [np.round, np.log2, np.positive])
+@pytest.mark.parametrize("kind", ["p value", "log ratio", "peptide count", "length"])
+def test_unlisted_columns_unlike_the_samples_are_left_out(tmp_path, scale, kind):
+    rng = np.random.default_rng(0)
+    level = rng.lognormal(7, 1.5, (200, 1))
+    depths = [1, 2, 1, 3, 1, 0.1, 9]
+    table = pd.DataFrame(
+        scale(level * rng.lognormal(0, 0.4, (200, 7)) * depths), columns=list("abcdefg")
+    )
+    sheet = pd.DataFrame({"condition": list("xxyy")}, list("abcd"))
+    study = read(tmp_path, table.assign(other=described(kind, rng, level)).to_csv(), sheet)
+    np.testing.assert_array_equal(study.values, table.T)
+    assert "not samples: 'other'" in study.notes[0]
+
+
+def test_unlisted_columns_named_like_statistics_are_left_out(tmp_path):
+    sheet = pd.DataFrame({"condition": ["x", "y"]}, ["Total_1", "IP_1"])
+    header = "gene,Total_1,IP_1,Total_2,Ratio 24h,adj.P.Val.x,log2FC_b,Unique peptides,meanIP\n"
+    study = read(
+        tmp_path,
+        header + "g,1,2,3,Inf,<0.01,1,1,1\nh,1,2,3,1,0.5,1,1,1\ni,1,2,3,1,0.5,1,1,1\n",
+        sheet,
+    )
+    assert list(study.samples) == ["Total_1", "IP_1", "Total_2"]
+    assert "'Ratio 24h', 'adj.P.Val.x', 'log2FC_b', 'Unique peptides', 'meanIP'" in study.notes[0]

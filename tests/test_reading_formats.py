@@ -5,6 +5,7 @@ import sys
 
 import anndata
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from scipy import sparse
@@ -23,6 +24,7 @@ from studies_on_disk import (
 )
 
 import labelsift as ls
+from labelsift.io._rewrite import corrected_sheet
 
 COLON = ((62, 500), ("T1", "Hsa.3004", 8589.42), {"tumor": 40, "normal": 22})
 # The file, its sheet and its label; then its shape, one value and some of its classes.
@@ -257,6 +259,21 @@ def htseq(counts):
     return "".join(f"{gene}\t{count}\n" for gene, count in counts) + "__no_feature\t99\n"
 
 
+def feature_counts(counts, more=""):
+    rows = (f"{gene}\t1\t10\t99\t+\t90\t{more}{count}\n" for gene, count in counts)
+    return (
+        f"# Program:featureCounts\nGeneid\tChr\tStart\tEnd\tStrand\tLength\t{more}x.bam\n"
+        + "".join(rows)
+    )
+
+
+def gdc(counts):
+    header = "gene_id gene_name gene_type unstranded stranded_first stranded_second tpm_unstranded"
+    rows = [header, "N_unmapped   9 9 9 ", "N_noFeature   9 9 9 "]
+    rows += [f"ENSG{gene}.1 {gene} lncRNA {count} 1 {count - 1} 2.5" for gene, count in counts]
+    return "# gene-model: GENCODE v36\n" + "\n".join(rows).replace(" ", "\t")
+
+
 def salmon(counts):
     rows = (f"{gene}\t900\t750.5\t1.5\t{count}\n" for gene, count in counts)
     return "Name\tLength\tEffectiveLength\tTPM\tNumReads\n" + "".join(rows)
@@ -276,6 +293,9 @@ COUNTS = pd.DataFrame(np.arange(10, 130, 10).reshape(4, 3), SAMPLES, GENES)
     [
         ("{}.htseq.counts.txt", htseq),
         ("{}.txt.gz", lambda counts: gzip.compress(htseq(counts).encode())),
+        ("{}.featureCounts", feature_counts),
+        ("{}_counts.txt", lambda counts: feature_counts(counts, "gene_name\t")),
+        ("{}/abundance.tsv", lambda counts: salmon(counts).replace("NumReads", "est_counts")),
         ("{}/quant.sf", salmon),
         ("{}_quant/quant.sf", salmon),
         ("{}/salmon/quant.sf", salmon),
@@ -289,7 +309,9 @@ def test_a_folder_is_aligned_by_gene(tmp_path, name, content):
         order = counts[::-1] if sample == "c" else counts
         write(tmp_path / name.format(sample), content(list(order.items())))
     write(tmp_path / "README.txt", "Counted on Tuesday with the usual settings\n")
+    write(tmp_path / "a.summary.txt", "Status\ta.bam\nAssigned\t5\nUnassigned_Unmapped\t0\n")
     study = ls.read_study(tmp_path, write(tmp_path / "sheet.tsv", SHEET), label="condition")
+    assert study.scale == "counts"
     np.testing.assert_array_equal(study.expression[GENES], COUNTS)
     assert (list(study.labels), len(study.genes), len(study.sources)) == (LABELS, 3, 5)
 
@@ -316,3 +338,52 @@ def test_a_faulty_file_in_a_folder_is_named(tmp_path, second, cause):
     write(tmp_path / "b.txt", second)
     with pytest.raises(ls.InputError, match=cause):
         ls.read_study(tmp_path)
+
+
+@pytest.mark.parametrize("sample_ids", ["ABCD", "AACD"])
+def test_a_gdc_download_is_named_by_its_sample_sheet(tmp_path, sample_ids):
+    rows = ["File ID\tFile Name\tCase ID\tSample ID\tTissue Type"]
+    for n, (_, counts) in enumerate(COUNTS.iterrows()):
+        folder, name = (f"{first}000000{n}-aaaa-4bbb-8ccc-0123456789ab" for first in "ef")
+        name += ".rna_seq.augmented_star_gene_counts.tsv"
+        write(tmp_path / "gdc" / folder / name, gdc(list(counts.items())))
+        write(tmp_path / "gdc" / folder / "annotations.txt", "id\tnotes\nx\t1\n")
+        rows.append(
+            f"{folder}\t{name}\tCASE-{sample_ids[n]}\tCASE-{sample_ids[n]}-01A\t{LABELS[n]}"
+        )
+    sheet = write(tmp_path / "sheet.tsv", "\n".join(rows))
+    study = ls.read_study(tmp_path / "gdc", sheet)
+    np.testing.assert_array_equal(study.values, COUNTS)
+    assert [name[:10] for name in study.samples] == [f"CASE-{each}-01A" for each in sample_ids]
+    assert (list(study.symbols), study.scale) == (GENES, "counts")
+    fixed, _ = corrected_sheet(
+        sheet, study.samples, checked={"Tissue Type": LABELS}, drop=study.samples[:1]
+    )
+    assert fixed.decode().splitlines() == [rows[0], *rows[2:]]
+
+
+def test_files_of_fractions_are_not_called_counts(tmp_path):
+    for name in "ab":
+        write(tmp_path / f"{name}.FPKM.txt", "x\t1.5\ny\t2\n")
+    assert ls.read_study(tmp_path).scale is None
+
+
+def test_a_folder_of_an_unsupported_format_names_it(tmp_path):
+    write(tmp_path / "a.RCC", "<Header>\nFileVersion,1.7\n")
+    with pytest.raises(ls.InputError, match="NanoString RCC"):
+        ls.read_study(tmp_path)
+
+
+def test_geo_keys_that_differ_in_case_are_one_column(tmp_path):
+    study = read(tmp_path, GEO.replace('"age: 7"', '"Age : 7"'), None)
+    assert list(study.sheet["age"].fillna("?")) == ["5", "?", "7", "8"]
+
+
+def test_merged_cells_give_every_row_their_value(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Pilot"], ["sample", "condition"], ["a", "tumor"], ["b"], ["c", "normal"], ["d"]]:
+        book.active.append([None, *row])
+    for area in ["B1:C1", "C3:C4", "C5:C6"]:
+        book.active.merge_cells(area)
+    book.save(tmp_path / "sheet.xlsx")
+    assert_clean(read(tmp_path, sheet=(tmp_path / "sheet.xlsx").read_bytes()))

@@ -12,6 +12,7 @@ import openpyxl
 import pytest
 from studies_on_disk import MATRIX, SAMPLES, SHEET, read, refusal, write
 from test_reading_formats import CLS, FRAME, GCT, GEO, MAXQUANT, RES, htseq, salmon, star
+from test_reading_long import LONG
 
 import labelsift as ls
 from labelsift import _core
@@ -112,8 +113,16 @@ def assert_sound(study):
 
 @pytest.mark.parametrize(
     ("matrix", "sheet"),
-    [(MATRIX, SHEET), (IN_ROWS, None), (GCT, CLS), (RES, CLS), (GEO, None), (MAXQUANT, SHEET)],
-    ids=["table", "samples in rows", "GCT", "RES", "GEO", "MaxQuant"],
+    [
+        (MATRIX, SHEET),
+        (IN_ROWS, None),
+        (GCT, CLS),
+        (RES, CLS),
+        (GEO, None),
+        (MAXQUANT, SHEET),
+        (LONG.to_csv(index=False), SHEET),
+    ],
+    ids=["table", "samples in rows", "GCT", "RES", "GEO", "MaxQuant", "long"],
 )
 def test_a_damaged_matrix_gives_a_study_or_a_refusal(tmp_path, matrix, sheet):
     rng, studies = random.Random(0), 0
@@ -124,14 +133,18 @@ def test_a_damaged_matrix_gives_a_study_or_a_refusal(tmp_path, matrix, sheet):
     assert 0 < studies < ROUNDS
 
 
-@pytest.mark.parametrize("sheet", [SHEET, CLS, GEO], ids=["table", "CLS", "GEO"])
+@pytest.mark.parametrize(
+    "sheet",
+    [SHEET, CLS, GEO, "id,a,b,c,d\ncondition,x,x,y,y\n"],
+    ids=["table", "CLS", "GEO", "turned"],
+)
 def test_a_damaged_sheet_that_reads_can_be_corrected(tmp_path, sheet):
     rng, studies = random.Random(0), 0
     for _ in range(ROUNDS):
         with suppress(ls.InputError):
             assert_sound(read(tmp_path, sheet=damaged(sheet, rng)))
             path = tmp_path / "sheet.txt"
-            corrected_sheet(path, SAMPLES, "condition", relabel={"a": "x"}, original_column="was")
+            corrected_sheet(path, SAMPLES, checked={}, values={"condition": {"a": "x"}})
             studies += 1
     assert 0 < studies < ROUNDS
 

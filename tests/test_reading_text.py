@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 
 import numpy as np
@@ -24,10 +25,10 @@ from studies_on_disk import (
 import labelsift as ls
 
 
-def zipped(text):
+def zipped(text, name="table.txt"):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("table.txt", text)
+        archive.writestr(name, text)
     return buffer.getvalue()
 
 
@@ -39,6 +40,8 @@ def without_corner(text):
     return text.split("\t", 1)[1]
 
 
+COUNTERS = ["__no_feature", "X__ambiguous", "_no_feature", "no feature", "N.noFeature", "*"]
+COUNTERS += ["alignment-not-unique", "Unassigned_MultiMapping", "unmapped", "Total reads"]
 SAVED = {
     "commas": lambda text: text.replace("\t", ","),
     "commas and spaces": lambda text: text.replace("\t", ", "),
@@ -48,6 +51,8 @@ SAVED = {
     "decimal commas": lambda text: text.replace("\t", ";").replace(".", ","),
     "quoted decimal commas": lambda text: quote_all(text).replace(".", ",").replace("\t", ","),
     "byte-order mark": lambda text: "\ufeff" + text,
+    "Unicode text": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "Windows": lambda text: text.replace("\n", "\r\n"),
     "old Mac": lambda text: text.replace("\n", "\r"),
     "no last line end": lambda text: text[:-1],
@@ -83,7 +88,7 @@ def test_a_matrix_saved_another_way_reads_the_same(tmp_path, way):
 @pytest.mark.parametrize("way", SAVED)
 def test_a_sheet_saved_another_way_reads_the_same(tmp_path, way):
     study = read(tmp_path, sheet=SAVED[way](SHEET))
-    assert list(study.labels.str.strip()) == ["tumor", "tumor", "normal", "normal"]
+    assert list(study.labels) == ["tumor", "tumor", "normal", "normal"]
 
 
 @pytest.mark.parametrize(
@@ -94,13 +99,16 @@ def test_a_sheet_saved_another_way_reads_the_same(tmp_path, way):
         MATRIX.replace("16000", "16\u00a0000").replace("-", "\u2212"),
         MATRIX.replace("16000", "1.6E+04"),
         MATRIX + "Total\t1240.5\t16002\t6.875\t8.5\n",
-        MATRIX + "__no_feature\t9\t9\t9\t9\n",
+        *(MATRIX + f"{name}\t9\t9\t9\t9\n" for name in COUNTERS),
         MATRIX.replace("\n", "\nN_unmapped\t9\t9\t9\t9\n", 1),
         MATRIX.replace("\n", "\n\tTPM\tTPM\tTPM\tTPM\n", 1),
         "\tsick\tsick\twell\twell\n" + MATRIX,
         "\tsick\t\twell\t\n" + MATRIX,
         without_corner(MATRIX).replace("\n", "\t\n", 1),
-        *(MATRIX.replace("7.125\t", f"7.125\t{gap}") for gap in ["NA", "null", "NaN", "#N/A"]),
+        *(
+            MATRIX.replace("7.125\t", f"7.125\t{gap}")
+            for gap in ["NA", "null", "NaN", "#N/A", "Filtered", "Undetermined"]
+        ),
     ],
 )
 def test_other_notations_and_extra_rows(tmp_path, matrix):
@@ -159,6 +167,44 @@ def test_the_first_decimal_may_come_late(tmp_path, separator, late):
     assert study.values[0, -1] == 1.5
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("cell", ["5 µM", "±", "€", "ÄÖÜ", "café", "IFN-\u03b3", "肿瘤"])
+def test_letters_beyond_ascii_survive_any_encoding(tmp_path, encoding, cell):
+    cell = cell.encode(encoding, "replace").decode(encoding).replace("??", "Größe")
+    study = read(tmp_path, sheet=SHEET.replace("normal", cell).rstrip().encode(encoding))
+    assert list(study.labels) == ["tumor", "tumor", cell, cell]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("padding", [2**15 - 14, 2**15 - 13, 100_000])
+def test_the_first_such_letter_may_come_late_or_between_two_blocks(tmp_path, encoding, padding):
+    genes = ["g" * padding + "µé", "h"]
+    matrix = "gene\ta\tb\tc\td\n"[:-1] + "".join(f"\n{gene}\t1\t2\t3\t4" for gene in genes)
+    assert list(read(tmp_path, matrix.encode(encoding)).genes) == genes
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "fix"),
+    [
+        (gzip.compress(b"^DATABASE = GeoMiame\n!Database_name = GEO\n"), "SOFT", "series matrix"),
+        ("<Header>\r\nFileVersion,1.7\r\n</Header>\r\n", "NanoString RCC", "nSolver"),
+        ("SampleID;Index;OlinkID;Assay;NPX\na;1;OID1;IL6;3.5\n", "Olink", "Assay and NPX"),
+        ("Pilot,Olink NPX Manager\nNPX data,\nPanel,Inflammation\n", "Olink", "Assay and NPX"),
+        ("%%MatrixMarket matrix coordinate integer general\n1 1 1\n", "Matrix Market", "h5ad"),
+        (gzip.compress(b"name".ljust(257, b"\0") + b"ustar\0"), "tar archive", "Unpack"),
+        (zipped("", "META-INF/manifest.xml"), "OpenDocument", "tab-separated"),
+        ("<!DOCTYPE html>\n<html>\n", "web page", "tab-separated"),
+        (b"%PDF-1.7\n\xe2\xe3", "PDF", "tab-separated"),
+        (b"ARROW1\0\0\xff", "Feather", "Parquet"),
+        (bytes(range(256)), "not text", "tab-separated"),
+    ],
+)
+def test_an_unsupported_format_is_named_with_a_way_out(tmp_path, content, name, fix):
+    for message in (refusal(tmp_path, content), refusal(tmp_path, sheet=content)):
+        assert all(part in message for part in (name, fix, "not supported")), message
+        assert not re.search("encoding|UTF", message)
+
+
 def test_threads_and_blocks_change_nothing(tmp_path):
     values = np.random.default_rng(0).lognormal(size=(1500, 30))
     rows = (f"g{n}," + ",".join(map(repr, row)) for n, row in enumerate(values.tolist()))
@@ -182,8 +228,9 @@ def test_threads_and_blocks_change_nothing(tmp_path):
         (named(["a", "b", "a ", "d"]), ["more than once: 'a'"]),
         (gzip.compress(MATRIX.encode())[:-12], ["truncated"]),
         (lzma.compress(MATRIX.encode())[:-30], ["truncated"]),
-        (MATRIX.encode("utf-16"), ["UTF-8"]),
-        (MATRIX.replace("MAX", "M\u00c4X").encode("latin-1"), ["UTF-8"]),
+        (MATRIX.split("\n", 1)[1], ["no header", "line 1", "'TP53'"]),
+        ("a\t1\t5\nb\t2\t5\nc\t3\t4\nd\t4\t4\n", ["no header"]),
+        ("G1\t345\nG2\t174\n", ["no header"]),
         ("", ["empty"]),
         ("gene\ta\tb\n", ["no rows"]),
     ],

@@ -55,13 +55,14 @@ def correct(
     assessment = result.assessment(label)
     changes = _changes(result, assessment.label, drop, keep)
     _check_suffix(out, corrected_suffix(samples))
-    sheet = corrected_sheet(
+    sheet, notes = corrected_sheet(
         samples,
         [str(name) for name in result.table.index],
-        assessment.label,
-        relabel={name: new for name, (_, new) in changes.items() if new is not None},
+        checked={assessment.label: result.table[f"{assessment.prefix}label"].tolist()},
+        values={
+            assessment.label: {name: new for name, (_, new) in changes.items() if new is not None}
+        },
         drop=[name for name, (_, new) in changes.items() if new is None],
-        original_column=f"{assessment.label}_original",
     )
     write_together({out: sheet}, [samples, result_path, result_path / FILE_NAME])
     if not assessment.informative:
@@ -69,6 +70,8 @@ def correct(
     for name, (old, new) in changes.items():
         say(printable(f"{name}: {old} -> {'dropped' if new is None else new}"))
     say(f"Wrote {out}, with {counted(len(changes))} changed. Its last column has the old labels.")
+    for note in notes:
+        say(printable(note))
     say("\n".join(f"Caution: {limit}" for limit in LIMITS))
 
 
@@ -81,7 +84,7 @@ def _check_suffix(out: Path, suffix: str) -> None:
 
 def _changes(
     result: "Result", label: str, drop: bool, keep: list[str]
-) -> dict[str, tuple[Any, str | None]]:
+) -> dict[str, tuple[Any, Any]]:
     """Each suspect's old label, and its new one or ``None``."""
     import pandas as pd
 
@@ -92,7 +95,7 @@ def _changes(
     old = result.table.loc[suspect, f"{prefix}label"]
     new = ls.correct(result, label=label, action="drop" if drop else "relabel")[suspect]
     changes = {
-        str(name): (before, None if pd.isna(after) else str(after))
+        str(name): (before, None if pd.isna(after) else after)
         for name, before, after in zip(old.index, old, new, strict=True)
     }
     if unknown := [name for name in keep if name not in changes]:

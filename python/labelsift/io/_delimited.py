@@ -5,18 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-from numpy.typing import NDArray
-
 from labelsift import _core
 from labelsift._errors import InputError
-from labelsift.io._model import Body, Row
+from labelsift.io._model import PREVIEW_ROWS, Body, Floats, Row
 from labelsift.io._source import Source
+from labelsift.io._unsupported import refuse_unsupported
 from labelsift.runtime._memory import available_memory, require_memory, size
 from labelsift.runtime._threads import Runtime
 
-#: Rows from which the layout is judged: as many as the first block holds, between these bounds.
-FEWEST_PREVIEW_ROWS, MOST_PREVIEW_ROWS = 12, 100
+#: The layout is judged from as many rows as the first block holds, but no fewer than this.
+FEWEST_PREVIEW_ROWS = 12
 #: Comments that may come on top of those rows.
 MAX_COMMENTS = 10_000
 #: Rows searched for the line that starts a format, in case a title stands above it.
@@ -35,7 +33,7 @@ SMALL_FILE_ROOM = 2**28
 
 @dataclass(frozen=True)
 class Layout:
-    """What the parser is asked for. ``roles`` has n, t or a dot for number, text or skip."""
+    """What the parser is asked for. ``roles`` has n, t, k or a dot: number, text, key, skip."""
 
     delimiter: str
     first_line: int
@@ -56,13 +54,14 @@ class Delimited:
 
     def __init__(self, source: Source, runtime: Runtime, delimiter: str | None = None) -> None:
         self._source, self._runtime = source, runtime
+        refuse_unsupported(source.start)
         self._heads = _growing_heads(source)
         self._head, self._complete = next(self._heads)
         while not self._complete and not self._has_preview():
             self._head, self._complete = next(self._heads)
         self.delimiter = delimiter or _sniff(self._head)
         self.closing_remark: str | None = None
-        widths = _core.row_widths(self._head, self.delimiter, MOST_PREVIEW_ROWS)
+        widths = _core.row_widths(self._head, self.delimiter, PREVIEW_ROWS)
         if not widths:
             raise InputError("it is empty")
         if max(widths) > MAX_COLUMNS:
@@ -72,7 +71,7 @@ class Delimited:
     def rows(self) -> list[Row]:
         """The first rows that are not blank."""
         comments = min(self._head.count("#"), MAX_COMMENTS)
-        return self.first_rows(MOST_PREVIEW_ROWS + comments, until=bool)
+        return self.first_rows(PREVIEW_ROWS + comments, until=bool)
 
     def first_rows(self, limit: int, until: Callable[[list[Row]], bool] | None = None) -> list[Row]:
         """``limit`` rows, or fewer if they already satisfy ``until`` or the text ends."""
@@ -98,21 +97,21 @@ class Delimited:
         )
 
     def load(
-        self, first_line: int, names: Sequence[str], numbers: Sequence[int], texts: Sequence[int]
+        self, first_line: int, names: Sequence[str], *columns: Sequence[int], keyed: bool = False
     ) -> Body:
-        """Read the given columns from ``first_line`` on. ``names`` names every column."""
-        values, joined = self.load_joined(first_line, names, numbers, texts)
-        return Body(values, dict(zip(texts, map(split_joined, joined), strict=True)))
+        """As ``Table.load``, from ``first_line`` on. ``names`` names every column."""
+        values, joined = self.load_joined(first_line, names, *columns, keyed=keyed)
+        return Body(values, dict(zip(columns[1], map(split_joined, joined), strict=True)))
 
     def load_joined(
-        self, first_line: int, names: Sequence[str], numbers: Sequence[int], texts: Sequence[int]
-    ) -> tuple[NDArray[np.float64], list[str]]:
+        self, first_line: int, names: Sequence[str], *columns: Sequence[int], keyed: bool = False
+    ) -> tuple[Floats, list[str]]:
         """As :meth:`load`, with each text column left as one string for :func:`split_joined`."""
         roles = ["."] * len(names)
-        for columns, role in [(numbers, "n"), (texts, "t")]:
-            for column in columns:
+        for own, role in zip(columns, "nk" if keyed else "nt", strict=True):
+            for column in own:
                 roles[column] = role
-        room = self._room(len(numbers))
+        room = self._room(len(columns[0]))
         layout = Layout(self.delimiter, first_line, "".join(roles), names, room)
         runtime = self._runtime
         if report := runtime.on_progress:
@@ -171,7 +170,7 @@ def _growing_heads(source: Source) -> Iterator[tuple[str, bool]]:
 
 def _sniff(head: str) -> str:
     """The separator that gives most rows one width. Other separators also stand inside cells."""
-    widths = _core.row_widths(head, "\t", MOST_PREVIEW_ROWS)
+    widths = _core.row_widths(head, "\t", PREVIEW_ROWS)
     if 2 * sum(width > 1 for width in widths) > len(widths):
         return "\t"
     agreement = {each: _agreement(head, each) for each in "\t;,|"}
@@ -183,5 +182,5 @@ def _sniff(head: str) -> str:
 
 def _agreement(head: str, delimiter: str) -> tuple[int, int]:
     """How many rows have the commonest width above 1, and that width."""
-    widths = Counter(_core.row_widths(head, delimiter, MOST_PREVIEW_ROWS))
+    widths = Counter(_core.row_widths(head, delimiter, PREVIEW_ROWS))
     return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))

@@ -7,13 +7,12 @@ from pathlib import Path
 from labelsift._errors import InputError
 from labelsift._text import quoted
 from labelsift.io._delimited import Delimited
-from labelsift.io._formats import cls, excel, folder, gct, geo, h5ad, maxquant, parquet, res
+from labelsift.io._formats import cls, excel, exports, folder, gct, geo, h5ad, parquet, r, res
 from labelsift.io._header import find_table
 from labelsift.io._hints import Hints
-from labelsift.io._matrix import read_matrix
-from labelsift.io._model import Matrix, Sheet, Table
+from labelsift.io._model import Matrix, Sheet
 from labelsift.io._sheet import parse_sheet
-from labelsift.io._source import Source, about, kind_of
+from labelsift.io._source import R_START, Source, about, kind_of
 from labelsift.runtime._threads import Runtime
 
 WORKBOOKS = ("xlsx", "xls")
@@ -30,14 +29,16 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
         if kind == "folder":
             raise InputError("it is a folder, not a table")
         if kind == "parquet":
-            return parquet.ParquetFile(path, runtime).sheet()
+            return parquet.read_sheet(path)
         if kind == "h5ad":
             return h5ad.read_sheet(path)
         if kind in WORKBOOKS:
             if sheet := excel.Workbook(path, kind, runtime).sheet(labels):
                 return sheet
             raise InputError("it is empty")
-        text = Delimited(Source(path), runtime)
+        if R_START.match((source := Source(path)).start):
+            return r.read_sheet(source, labels)
+        text = Delimited(source, runtime)
         if cls.recognises(text):
             return cls.read(text)
         if gct.recognises(text):
@@ -49,7 +50,7 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
 def read_values(
     path: Path, hints: Hints, runtime: Runtime, *, ignore: Sequence[Path] = ()
 ) -> tuple[Matrix, Sheet | None]:
-    """A matrix in any format, and its sheet: that of ``hints``, or one in the same workbook.
+    """A matrix in any format, and its sheet: that of ``hints``, or one in the same file.
 
     In a folder, the files to ``ignore`` are no samples.
     """
@@ -62,9 +63,11 @@ def read_values(
         elif kind == "h5ad":
             matrix = h5ad.read(path, runtime)
         elif kind == "parquet":
-            matrix = _from_table(parquet.ParquetFile(path, runtime).table(), hints)
+            matrix = exports.read(parquet.read_table(path, runtime), hints)
+        elif R_START.match((source := Source(path)).start):
+            return r.read(source, hints)
         else:
-            matrix = _from_text(Delimited(Source(path), runtime), hints)
+            matrix = _from_text(Delimited(source, runtime), hints)
         return matrix, hints.sheet
 
 
@@ -87,8 +90,4 @@ def _from_text(text: Delimited, hints: Hints) -> Matrix:
         if reader.recognises(text):
             matrix: Matrix = reader.read(text)
             return matrix
-    return _from_table(find_table(text, hints), hints)
-
-
-def _from_table(table: Table, hints: Hints) -> Matrix:
-    return maxquant.read(table, hints) if maxquant.recognises(table) else read_matrix(table, hints)
+    return exports.read(find_table(text, hints), hints)

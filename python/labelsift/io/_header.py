@@ -1,5 +1,6 @@
 """Finding a text table's header among titles, comments and second header rows."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -11,7 +12,9 @@ from labelsift._text import quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._hints import Hints
 from labelsift.io._model import EMPTY, NUMBER, WORD, Row, Table
-from labelsift.io._vocabulary import SAMPLE_ANNOTATION, describes_genes, is_a, is_remark
+from labelsift.io._vocabulary import SAMPLE_ANNOTATION, describes_genes, is_a, is_remark, names_rows
+
+VALUE = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NA|NaN")
 
 
 def wide_rows(rows: Sequence[Row]) -> list[Row]:
@@ -47,6 +50,11 @@ def find_table(text: Delimited, hints: Hints) -> Table:
         head, *sides = _names_first([head, *sides], hints)
     kinds = _column_kinds(rows)
     header = _aligned(head, rows, kinds, hints)
+    if _holds_values(header, kinds, rows, hints):
+        raise InputError(
+            f"it has no header: line {head.line}, which starts with {quoted(header[0])}, holds "
+            "numbers. Add a first line of names, or if these are names, call the first 'gene'"
+        )
     return Table(
         header,
         kinds.ljust(len(header))[: len(header)],
@@ -67,6 +75,18 @@ def _header_row(rows: Sequence[Row]) -> Row:
         if comment.used == wide[first].used and not _is_numeric(comment):
             return comment._replace(cells=[comment.cells[0].lstrip("# "), *comment.cells[1:]])
     return wide[first]
+
+
+def _holds_values(header: list[str], kinds: str, rows: Sequence[Row], hints: Hints) -> bool:
+    """Whether a header is a row of values. Samples may be numbered, but then not at random."""
+    cells = [name for name, kind in zip(header[1:], kinds[1:], strict=False) if kind == NUMBER]
+    is_named = describes_genes(header[0]) or names_rows(header[0])
+    if is_named or not cells or not all(map(VALUE.fullmatch, cells)):
+        return False
+    if kinds[0] == WORD and (down := hints.listed([header[0], *(row.cells[0] for row in rows)])):
+        return 0 in down
+    rising = len(cells) > 1 and cells == sorted({*cells}, key=lambda cell: (len(cell), cell))
+    return not (rising and "".join(cells).isdigit()) and 2 * len(hints.listed(cells)) < len(cells)
 
 
 def _is_note(row: Row) -> bool:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from labelsift._text import bare
-from labelsift.io._join import pairings
+from labelsift.io._join import Pairing, pairings
 from labelsift.io._model import Sheet
-from labelsift.io._vocabulary import describes_genes
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,19 @@ class Hints:
         """Whether a label column of this name was asked for."""
         return bare(name) in self.bare_labels
 
+    def pairing(self, names: Sequence[str]) -> Pairing | None:
+        """The sheet's column that fits these names best, unless it holds groups named like some."""
+        if self.sheet is None or not self.has_names:
+            return None
+        found = pairings(self.sheet, [name.strip() for name in names])
+        half = len(names) / 2
+        return next((each for each in found if each.names_samples or len(each.pairs) >= half), None)
+
+    def fit(self, names: Sequence[str]) -> tuple[int, int]:
+        """How many of the names the sheet lists, and how many of those with nothing added."""
+        pairs = found.pairs if (found := self.pairing(names)) else {}
+        return len(pairs), sum(bare(cell) == bare(names[at]) for at, cell in pairs.items())
+
     def listed(self, names: Sequence[str]) -> set[int]:
         """The positions of those names that the sheet lists as samples."""
-        if self.sheet is None or not self.has_names:
-            return set()
-        # A leading "Geneid" or "Length" would hide the ending that all the samples share.
-        leading = (at for at, name in enumerate(names) if name and not describes_genes(name))
-        first = next(leading, 0)
-        found = pairings(self.sheet, [name.strip() for name in names[first:]])
-        if not found:
-            return set()
-        cells = set(found[0].cells) - {""}
-        return {first + at for at in found[0].pairs} | {
-            at for at in range(first) if names[at] in cells
-        }
+        return set(found.pairs) if (found := self.pairing(names)) else set()

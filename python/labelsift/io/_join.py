@@ -2,23 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, count
 
 from labelsift._errors import InputError
 from labelsift._text import fold, listing, quoted
-from labelsift.io._model import Sheet
+from labelsift.io._model import Columns, Sheet
 from labelsift.io._names import Matcher
-from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, UNRECORDED, counts_rows, is_a
+from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, counts_rows, is_a
+from labelsift.model._sheet_columns import is_unrecorded
 
 #: Samples named in a note about those that one side lacks.
 NAMED_IN_NOTES = 10
+#: Rows in which the names are sought, should the samples lie across the sheet.
+TURNED_ROWS = 30
 
 
 @dataclass(frozen=True)
 class Pairing:
     """One sheet column read as sample names. ``pairs`` gives the cell for a name's position."""
 
+    sheet: Sheet
     column: str
     cells: list[str]
     pairs: dict[int, str]
@@ -43,6 +48,11 @@ class Pairing:
             return (0 if fold(self.column) == "id" else -1), once_each
         return 1, once_each
 
+    @property
+    def names_samples(self) -> bool:
+        """Whether the column is named so, or else is unlike a column of groups."""
+        return self.standing[0] > 0 or self.standing[1]
+
     def agrees_with(self, other: "Pairing") -> bool:
         """Whether no sample gets other rows, and no row another sample, from ``other``."""
         owners = {row: at for at, rows in other.rows.items() for row in rows}
@@ -53,12 +63,31 @@ class Pairing:
 
 
 def pairings(sheet: Sheet, names: Sequence[str]) -> list[Pairing]:
-    """The columns that could name these samples, the likeliest first."""
+    """The columns that could name these samples, the likeliest first.
+
+    If the samples lie across the sheet, they are columns of the start of the turned sheet.
+    """
+    down = _pairings(sheet, names)
+    paired = max((len(each.pairs) for each in down), default=0)
+    if len(sheet.header) < 3 or 2 * paired >= min(len(names), len(sheet.header)):
+        return down
+    across = _pairings(sheet.turned(TURNED_ROWS), names)
+    return [each for each in across if len(each.pairs) > max(paired, 1)] or down
+
+
+def _pairings(sheet: Sheet, names: Sequence[str]) -> list[Pairing]:
     matcher = Matcher(names)
     columns = {name: list(map(str.strip, cells)) for name, cells in sheet.columns.items()}
-    found = [Pairing(name, cells, matcher.exact(cells)) for name, cells in columns.items()]
+    found = [Pairing(sheet, name, cells, matcher.exact(cells)) for name, cells in columns.items()]
     if not any(_is_settled(each, len(names)) for each in found):
-        found = [Pairing(name, cells, matcher.renamed(cells)) for name, cells in columns.items()]
+        found = [replace(each, pairs=matcher.renamed(each.cells)) for each in found]
+    if not any(_is_settled(each, len(names)) for each in found):
+        # Beside a column that fits half the samples, others would only add rivals.
+        half = min(len(names), len(sheet)) / 2
+        fair = [len(each.pairs) >= half and each.standing > (0, False) for each in found]
+        for at in compress(count(), fair) if any(fair) else range(len(found)):
+            pairs = matcher.decorated(found[at].cells, found[at].pairs, found[at].standing[0] > 0)
+            found[at] = replace(found[at], pairs=pairs)
     most = max((len(each.pairs) for each in found), default=0)
     credible = [
         each
@@ -86,14 +115,19 @@ def pair(sheet: Sheet, names: Sequence[str]) -> Pairing:
     if sheet.by_position:
         if len(sheet) != len(names):
             raise InputError(f"it has {len(sheet)} labels, but the matrix has {len(names)} samples")
-        return Pairing("", list(names), dict(enumerate(names)))
+        return Pairing(sheet, "", list(names), dict(enumerate(names)))
     found = pairings(sheet, names)
+    if found and found[0].sheet is not sheet:
+        turned = sheet.turned()
+        columns = dict(zip(found[0].sheet.columns, turned.columns, strict=False))
+        found = [replace(each, sheet=turned, column=columns[each.column]) for each in found]
     if not found:
         column = next((name for name in sheet.columns if is_a(SAMPLE_NAME, name)), None)
         cells = sheet.columns[column or next(iter(sheet.columns))]
         raise InputError(
             f"it has no sample names in common with the matrix. The matrix has {listing(names)}; "
-            f"the sheet has {listing(cells)}"
+            f"the sheet has {listing(cells)}. One name may hold the other, as a path does, but "
+            "only if that fits one sample alone"
         )
     best = found[0]
     for rival in found[1:]:
@@ -108,19 +142,17 @@ def pair(sheet: Sheet, names: Sequence[str]) -> Pairing:
     return best
 
 
-def joined_columns(
-    sheet: Sheet, pairing: Pairing, names: Sequence[str]
-) -> tuple[dict[str, Sequence[str]], dict[str, int]]:
+def joined_columns(pairing: Pairing, names: Sequence[str]) -> tuple[Columns, dict[str, int]]:
     """The sheet's columns in the matrix's order, and for each one in which a sample's rows
     disagree, that sample's position. Such a cell lists all of its values."""
     rows = [pairing.rows.get(at, []) for at in range(len(names))]
     repeated = [at for at, own in enumerate(rows) if len(own) > 1]
-    columns: dict[str, Sequence[str]] = {}
+    columns: Columns = {}
     conflicts: dict[str, int] = {}
-    for name, cells in sheet.columns.items():
+    for name, cells in pairing.sheet.columns.items():
         columns[name] = merged = [cells[own[0]] if own else "" for own in rows]
         for at in repeated:
-            recorded = [cells[row] for row in rows[at] if cells[row].strip() not in UNRECORDED]
+            recorded = [cells[row].strip() for row in rows[at] if not is_unrecorded(cells[row])]
             values = {fold(cell): cell for cell in reversed(recorded)}
             merged[at] = "; ".join(sorted(values.values()))
             if len(values) > 1:
@@ -128,10 +160,10 @@ def joined_columns(
     return columns, conflicts
 
 
-def join_notes(sheet: Sheet, pairing: Pairing, names: Sequence[str]) -> list[str]:
-    """What a user should know about the join."""
-    notes = []
-    if pairing.column not in ("", next(iter(sheet.columns))):
+def join_notes(pairing: Pairing, names: Sequence[str], *, whole: bool = True) -> list[str]:
+    """What a user should know about a join, which need not be meant to be ``whole``."""
+    notes = list(pairing.sheet.notes)
+    if pairing.column not in ("", next(iter(pairing.sheet.columns))):
         notes.append(f"Samples were matched by the sheet's column {quoted(pairing.column)}.")
     if renamed := [(cell, names[at]) for at, cell in pairing.pairs.items() if cell != names[at]]:
         cell, name = min(renamed)
@@ -139,6 +171,8 @@ def join_notes(sheet: Sheet, pairing: Pairing, names: Sequence[str]) -> list[str
             f"Sample names spelt differently in the two files were matched ({len(renamed):,}), "
             f"such as {quoted(cell)} in the sheet and {quoted(name)} in the matrix."
         )
+    if not whole:
+        return notes
     if merged := sum(len(rows) > 1 for rows in pairing.rows.values()):
         notes.append(f"Samples with several rows in the sheet had them merged ({merged:,}).")
     if unlisted := [name for at, name in enumerate(names) if at not in pairing.pairs]:

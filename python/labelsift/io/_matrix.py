@@ -8,13 +8,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import bare, fold, listing, quoted
 from labelsift.io import _vocabulary as words
 from labelsift.io._hints import Hints
-from labelsift.io._model import EMPTY, NUMBER, WORD, Matrix, Table, named_columns
+from labelsift.io._join import NAMED_IN_NOTES
+from labelsift.io._model import EMPTY, NUMBER, WORD, Floats, Matrix, Table, named_columns
+from labelsift.io._unlisted import named_as_statistics, unlike
 from labelsift.io._vocabulary import counts_rows, describes_genes, is_a
 from labelsift.model._sheet_columns import LABEL_WORDS
 
@@ -26,6 +27,7 @@ SUMMED_COLUMNS = 8
 MOVED_BYTES = 2**22
 #: Columns at either end of a table of samples that may describe them. The rest are genes.
 EDGE_COLUMNS = 30
+Places = Collection[int]
 
 
 def read_matrix(table: Table, hints: Hints) -> Matrix:
@@ -159,33 +161,47 @@ def _covariate_columns(table: Table, in_sheet: set[str]) -> set[int]:
 
 
 def _samples_in_columns(table: Table, listed: set[int]) -> Matrix:
-    others = _annotation_columns(table, listed)
-    samples = [at for at in range(len(table.header)) if at not in others]
+    others = _annotation_columns(table, listed) | named_as_statistics(table.header, listed)
+    samples = {at: name for at, name in enumerate(table.header) if at not in others}
     if not samples:
         raise InputError(
             f"it has no columns of numbers, only {listing(filter(None, table.header))}. "
             "If it is the sample sheet, give the matrix first"
         )
-    naming = sorted(others, key=lambda at: _naming_rank(table, at))[:2]
-    spare = sorted(others - {*naming[:1]})
+    return read_columns(table, samples, listed=listed)
+
+
+def read_columns(
+    table: Table, samples: dict[int, str], ids: Places = (), flags: Places = (), listed: Places = ()
+) -> Matrix:
+    """The matrix whose samples are these columns, less any that are unlike the ``listed`` ones.
+
+    The columns ``ids`` name the genes, and the columns ``flags`` mark rows to leave out.
+    """
+    others = [at for at in range(len(table.header)) if at not in samples]
+    naming = list(ids) or sorted(others, key=lambda at: _naming_rank(table, at))[:2]
+    spare = [at for at in others if at not in naming[:1]]
     symbolic = [spare[at] for at in words.symbol_columns(table.header[at] for at in spare)]
-    values, cells = table.load(samples, sorted({*naming, *symbolic}))
-    genes = gene_names([cells[at] for at in naming], len(values))
+    values, cells = table.load(list(samples), sorted({*naming, *symbolic, *flags}))
+    if odd := unlike(values, np.array([at in listed for at in samples])):
+        spare += (dropped := np.array(list(samples))[odd].tolist())
+        samples = {at: name for at, name in samples.items() if at not in dropped}
+        values = np.delete(values, odd, axis=1)
     notes = []
     if skipped := [table.header[at] for at in spare if table.header[at] and at not in symbolic]:
-        notes.append(f"Left out columns that are not samples: {listing(skipped)}.")
+        notes.append(f"Left out columns that are not samples: {listing(skipped, NAMED_IN_NOTES)}.")
     sides = [row[0].strip() or "second header" for row in table.side_rows]
     if sides:
         notes.append(f"Rows that describe the samples, not genes: {listing(sides)}.")
     matrix = Matrix(
         values.T,
-        [table.header[at] for at in samples],
-        genes,
+        list(samples.values()),
+        gene_names([cells[at] for at in naming], len(values)),
         named_columns(sides, ([row[at] for at in samples] for row in table.side_rows)),
         tuple(notes),
         symbols=words.gene_symbols(cells[symbolic[0]]) if symbolic else None,
     )
-    return without_summaries(matrix)
+    return without_summaries(matrix, {row for at in flags for row in words.flagged(cells[at])})
 
 
 def _annotation_columns(table: Table, listed: set[int]) -> set[int]:
@@ -242,18 +258,17 @@ def gene_names(columns: Sequence[Sequence[str]], rows: int) -> list[str]:
     return names
 
 
-def without_summaries(matrix: Matrix, also: Collection[int] = ()) -> Matrix:
-    """A matrix read with genes in rows, less the rows that are no genes, which a note names.
-
-    The rows in ``also`` go too, unnoted.
-    """
+def without_summaries(matrix: Matrix, decoys: Collection[int] = ()) -> Matrix:
+    """A matrix read with genes in rows, less the rows that are no genes, and the ``decoys``."""
     values, genes = matrix.values.T, matrix.genes
     rows = {*words.summary_rows(genes), *_remarks(values, genes)}
     if _ends_in_a_total(values):
         rows.add(len(genes) - 1)
     names = listing(genes[at] for at in sorted(rows))
-    notes = (f"Left out rows that are not genes: {names}.",) if rows else ()
-    rows.update(also)
+    notes = [f"Left out rows that are not genes: {names}."] if rows else []
+    if decoys:
+        notes.append(f"Left out decoys, contaminants and site-only hits ({len(decoys):,}).")
+    rows.update(decoys)
     if not rows:
         return matrix
     return replace(
@@ -265,13 +280,13 @@ def without_summaries(matrix: Matrix, also: Collection[int] = ()) -> Matrix:
     )
 
 
-def _remarks(values: NDArray[np.float64], names: Sequence[str]) -> list[int]:
+def _remarks(values: Floats, names: Sequence[str]) -> list[int]:
     """The rows that hold a sentence and no value, as a note under the header or the table does."""
     blank = np.flatnonzero(np.isnan(values[:, :1]).all(axis=1)).tolist()
     return [at for at in blank if words.is_remark(names[at]) and np.isnan(values[at]).all()]
 
 
-def _ends_in_a_total(values: NDArray[np.float64]) -> bool:
+def _ends_in_a_total(values: Floats) -> bool:
     """Whether the last row adds up the others, whatever it is called."""
     some = values[:, :SUMMED_COLUMNS]
     if len(some) <= SUMMED_COLUMNS or not some[-1].all():
@@ -285,7 +300,7 @@ def _without(items: Sequence[str], positions: Collection[int]) -> list[str]:
     return [item for at, item in enumerate(items) if at not in positions]
 
 
-def _without_rows(values: NDArray[np.float64], rows: Collection[int]) -> NDArray[np.float64]:
+def _without_rows(values: Floats, rows: Collection[int]) -> Floats:
     """The other rows, moved together within ``values`` itself."""
     if not rows:
         return values

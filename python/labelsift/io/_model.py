@@ -1,6 +1,5 @@
 """What the readers hand on: a table of any origin, a matrix, and a sample sheet."""
 
-import datetime
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from labelsift import _core
+from labelsift._errors import InputError
+from labelsift._text import quoted
+from labelsift.model._sheet_columns import as_text
+from labelsift.runtime._memory import require_memory
+
 #: The kinds of cell and of column, as the parser spells them.
 EMPTY, MISSING, NUMBER, WORD = " mnw"
+#: Rows from which a table's layout is judged.
+PREVIEW_ROWS = 100
+Floats = NDArray[np.float64]
+Columns = dict[str, Sequence[str]]
 
 
 class Row(NamedTuple):
@@ -35,31 +44,49 @@ class Row(NamedTuple):
 class Body(NamedTuple):
     """Loaded columns: the numbers as rows x columns, and the cells of each text column."""
 
-    values: NDArray[np.float64]
+    values: Floats
     texts: dict[int, list[str]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns whose meaning is still open.
-
-    Attributes
-    ----------
-    header, kinds
-        Each column's name, and the kind of most of its first cells.
-    preview
-        Gives a column's first cells.
-    load
-        Reads the given number columns and text columns, both in ascending order.
-    side_rows
-        Rows beside the header that describe the columns, such as each sample's class.
-    """
+    """Named columns whose meaning is still open."""
 
     header: list[str]
+    #: The kind of most of each column's first cells, and what gives those cells.
     kinds: str
     preview: Callable[[int], list[str]]
-    load: Callable[[Sequence[int], Sequence[int]], Body]
+    #: Reads the given number columns and text columns, both in ascending order. If ``keyed``, a
+    #: text column gives only its distinct cells, and their positions stand among the numbers.
+    load: Callable[..., Body]
+    #: Rows beside the header that describe the columns, such as each sample's class.
     side_rows: Sequence[list[str]] = ()
+
+
+def typed_table(header: Sequence[str], kinds: str, rows: int, fetch: Callable[..., Any]) -> Table:
+    """A table of typed columns. ``fetch(columns, rows)`` yields so many rows of each."""
+
+    def texts(column: int, most: int = PREVIEW_ROWS) -> list[str]:
+        return [as_text(cell) for each in fetch([column], most) for cell in each.tolist()]
+
+    def load(numbers: Sequence[int], words: Sequence[int], keyed: bool = False) -> Body:
+        if rows > _core.MAX_ROWS and not keyed:
+            raise InputError(f"the table is longer than the limit of {_core.MAX_ROWS:,} rows")
+        columns = sorted([*numbers, *words]) if keyed else numbers
+        require_memory(8 * rows * len(columns), "reading it")
+        values, found = np.empty((len(columns), rows)), {}
+        for target, at, cells in zip(values, columns, fetch(columns, rows), strict=True):
+            if at in words:
+                cells, distinct = pd.factorize(cells, use_na_sentinel=False)
+                found[at] = [as_text(each).strip() for each in distinct.tolist()]
+            try:
+                target[:] = cells
+            except (TypeError, ValueError) as error:
+                raise InputError(f"column {quoted(header[at])} holds no number: {error}") from None
+        require_finite(values.T, [header[at] for at in columns])
+        return Body(values.T, found or {at: texts(at, rows) for at in words})
+
+    return Table([name.strip() for name in header], kinds, texts, load)
 
 
 @dataclass(frozen=True)
@@ -69,34 +96,30 @@ class Matrix:
     values: Any
     samples: list[str]
     genes: list[str]
-    annotations: dict[str, Sequence[str]] = field(default_factory=dict)
+    annotations: Columns = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     #: For a folder, the files that were read.
     files: tuple[Path, ...] = ()
     #: Each gene's symbol or empty text, where the file gives symbols beside its ids.
     symbols: list[str] | None = None
+    scale: str | None = None
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A sample sheet as typed, column by column.
+    """A sample sheet as typed, column by column."""
 
-    Attributes
-    ----------
-    lines
-        Where the header and then each row stand, for a sheet that can be edited in place.
-    header_is_short
-        The header lacks a cell above the first column, as R writes it.
-    by_position
-        The rows have no names, and follow the matrix's order.
-    worksheet, first_column
-        In a workbook: its name, and the number of empty columns to its left.
-    """
-
-    columns: dict[str, Sequence[str]]
+    columns: Columns
+    #: The columns' names as typed, which may be blank or repeat.
+    header: Sequence[str] = ()
+    #: For editing in place: the separator, and where the header and then each row stand.
+    delimiter: str = ""
     lines: Sequence[int] = ()
+    #: The header lacks a cell above the first column, as R writes it.
     header_is_short: bool = False
+    #: The rows have no names, and follow the matrix's order.
     by_position: bool = False
+    #: In a workbook: its name, and the number of empty columns to its left.
     worksheet: str | None = None
     first_column: int = 0
     notes: tuple[str, ...] = ()
@@ -104,10 +127,29 @@ class Sheet:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
+    @classmethod
+    def of(cls, header: Sequence[str], columns: Iterable[Sequence[str]], **more: Any) -> "Sheet":
+        return cls(named_columns(header, columns), header, **more)
 
-def named_columns(
-    names: Sequence[str], columns: Iterable[Sequence[str]]
-) -> dict[str, Sequence[str]]:
+    def turned(self, rows: int | None = None) -> "Sheet":
+        """The sheet that these rows, or the first few, make if the samples lie across them."""
+        named = zip(self.header, self.columns.values(), strict=True)
+        header, *samples = ([name, *cells[:rows]] for name, cells in named)
+        note = "The sheet's samples are in columns."
+        return Sheet.of(header, zip(*samples, strict=True), notes=(note,))
+
+
+def require_finite(values: Floats, names: Sequence[str]) -> None:
+    """Refuse rows x columns of values with an infinity. ``names`` names the columns."""
+    if np.isinf([each.reduce(values, axis=None, initial=0) for each in (np.fmin, np.fmax)]).any():
+        row, at = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"row {row + 1}, column {quoted(names[at])} holds {values[row, at]}, which is not a "
+            "finite number. Correct it, or make it missing"
+        )
+
+
+def named_columns(names: Sequence[str], columns: Iterable[Sequence[str]]) -> Columns:
     """Columns by name. A name that is blank or repeated gives way to the column's number."""
     names = [name.strip() for name in names]
     uses = Counter(names)
@@ -117,20 +159,7 @@ def named_columns(
     }
 
 
-def as_text(value: object) -> str:
-    """A typed value as a spreadsheet shows it: 7.0 is ``7``, and a missing value is empty."""
-    if isinstance(value, str):
-        return value
-    if value is None or value is pd.NA or value is pd.NaT:
-        return ""
-    if isinstance(value, float | np.floating):
-        return "" if value != value else str(value).removesuffix(".0")
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def frame_columns(frame: pd.DataFrame) -> dict[str, Sequence[str]]:
+def frame_columns(frame: pd.DataFrame) -> Columns:
     """A frame's columns as text."""
     cells = (list(map(as_text, column.tolist())) for _, column in frame.items())
     return named_columns(list(map(as_text, frame.columns)), cells)

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
-from itertools import takewhile
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import zip_longest
 from typing import TypeVar
 
 from labelsift._text import fold
@@ -12,7 +12,8 @@ from labelsift._text import fold
 #: What aligners, counters and compressors append to a sample's name.
 FILE_ENDING = re.compile(
     r"((^|[._-])(bam|sam|cram|cel|gz|bz2|xz|txt|tsv|csv|tab|sf|out|fastq|fq|sorted|sort|markdup"
-    r"|dedup|htseq|counts?|quant|abundance|genes|results|accepted_hits|sortedbycoord|star)"
+    r"|dedup|htseq|counts?|quant|abundance|genes|results|accepted_hits|sortedbycoord|star"
+    r"|featurecounts?|raw|mzml|wiff|htrms)"
     r"|[._-]?(aligned|readspergene)){1,12}$",
     re.IGNORECASE,
 )
@@ -21,9 +22,13 @@ LONGEST_FILE_NAME = 255
 SEPARATORS = re.compile(r"[-_. ]+")
 R_ILLEGAL = re.compile(r"[^\w.]")
 R_PREFIX = re.compile(r"^x(?=\d)")
+#: The parts of a name. One ends after its digits, as a TCGA barcode's "01" does in "01A".
+PART = re.compile(r"[^\W\d_]+\d*\+*|\d+\+*")
+#: So short a name stands inside others by chance.
+SLIGHT = re.compile(r"\d\d?|\D")
 
-Spelling = Callable[[str], str]
 Item = TypeVar("Item")
+Key = TypeVar("Key")
 
 
 def stem(path: str) -> str:
@@ -46,7 +51,7 @@ def loose(name: str) -> str:
     return R_PREFIX.sub("", SEPARATORS.sub(".", fold(stem(name))))
 
 
-def _without_point(name: str) -> str:
+def _plain(name: str) -> str:
     """A folded name, and ``7`` for ``7.0``, as pandas writes a column of numbers with a gap."""
     whole = name.removesuffix(".0")
     return fold(whole if whole.isdigit() else name)
@@ -67,14 +72,7 @@ class Matcher:
     def renamed(self, cells: Sequence[str]) -> dict[int, str]:
         """The exact pairs, and then those that a renaming makes one-to-one."""
         pairs = self.exact(cells)
-        spellings: list[tuple[Spelling, Spelling]] = [
-            (_without_point, _without_point),
-            (fold, r_name),
-            (r_name, fold),
-            (loose, loose),
-            (self._without_shared_ending, loose),
-        ]
-        for of_name, of_cell in spellings:
+        for of_name, of_cell in [(_plain, _plain), (fold, r_name), (r_name, fold), (loose, loose)]:
             free_cells = set(cells) - set(pairs.values()) - {""}
             if len(pairs) == len(self._names) or not free_cells:
                 break
@@ -84,18 +82,58 @@ class Matcher:
             pairs |= {at: found[key] for key, at in names.items() if key in found}
         return pairs
 
-    def _without_shared_ending(self, name: str) -> str:
-        """``sub06`` for ``sub06_qc.bam``, when every name ends in ``_qc.bam``."""
-        return loose(name).removesuffix(self._shared_ending)
+    def decorated(self, cells: Sequence[str], pairs: dict[int, str], named: bool) -> dict[int, str]:
+        """``pairs``, and the further ones in which one side is the other with more around it.
 
-    @cached_property
-    def _shared_ending(self) -> str:
-        backwards = (name.split(".")[:0:-1] for name in self._spelt(loose))
-        shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*backwards, strict=False))
-        return "".join(f".{parts[0]}" for parts in reversed(list(shared)))
+        To rule out chance, two of these must hold: the column is ``named`` like samples, half of
+        them are paired, all have the same added, and the shorter name is not slight.
+        """
+        names, texts = self._names, list(set(cells) - {""})
+        ways = [_inside(names, texts, anywhere) for anywhere in (False, True)]
+        ways += [[(b, a) for a, b in _inside(texts, names, anywhere)] for anywhere in (False, True)]
+        used, taken = {names[at] for at in pairs}, set(pairs.values())
+        free = ({a: b for a, b in way if a not in used and b not in taken} for way in ways)
+        found = max(free, key=len)
+        signs = named + (2 * (len(pairs) + len(found)) >= min(len(names), len(texts)))
+        signs += len({name.replace(cell, "", 1) for name, cell in found.items()}) == 1 < len(found)
+        sure = {a for a in found if signs + (not SLIGHT.fullmatch(min(a, found[a], key=len))) > 1}
+        return pairs | {at: found[name] for at, name in enumerate(names) if name in sure}
 
 
-def _unique(keys: dict[Item, str]) -> dict[str, Item]:
+@lru_cache(2**16)
+def _parts(name: str) -> tuple[str, ...]:
+    return tuple(PART.findall(R_PREFIX.sub("", fold(name[-LONGEST_FILE_NAME:]))))
+
+
+def _inside(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> list[tuple[str, str]]:
+    """Each longer name with the shorter one that it holds, wherever that is one-to-one.
+
+    It stands ``anywhere``, or else at the start of the file's name. Of two that start together,
+    such as ``WT`` and ``WT_2``, the longer counts.
+    """
+    keys, held = _unique({name: _parts(stem(name)) for name in shorter}), {}
+    sizes = sorted(set(map(len, keys)), reverse=True)
+    for name in longer:
+        parts = _parts(name if anywhere else name.replace("\\", "/").rpartition("/")[2])
+        found, end = set[tuple[str, ...]](), 0
+        for start in range(len(parts) if anywhere else 1):
+            key = next((key for size in sizes if (key := parts[start : start + size]) in keys), ())
+            if key and start + len(key) > end and len(key) < len(_parts(name)):
+                found, end = found | {key}, start + len(key)
+        held[name] = found.pop() if len(found) == 1 else ()
+    return [(name, keys[key]) for key, name in _unique(held).items()]
+
+
+def cores(names: Sequence[str]) -> list[str]:
+    """What tells the names apart: ``S01`` for ``RNA_S01_L002``. Empty where that is slight."""
+    split = [SEPARATORS.split(stem(name)) for name in names]
+    differ = [at for at, parts in enumerate(zip_longest(*split)) if len(set(parts)) > 1]
+    cuts = (["-".join(each[differ[0] : end + 1]) for each in split] for end in differ)
+    cut = next((each for each in cuts if len(set(each)) == len(names)), [""] * len(names))
+    return ["" if SLIGHT.fullmatch(each) else each for each in cut]
+
+
+def _unique(keys: dict[Item, Key]) -> dict[Key, Item]:
     """The items by their key, without those that share one."""
     uses = Counter(keys.values())
     return {key: item for item, key in keys.items() if key and uses[key] == 1}

@@ -1,27 +1,31 @@
 """From paths to a study: read the sheet, read the matrix, join them, and find the labels."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labelsift._errors import InputError
-from labelsift._text import bare, listing, quoted
+from labelsift._text import bare, fold, listing, quoted
 from labelsift.io import _files as files
 from labelsift.io import _join as join
 from labelsift.io._hints import Hints
-from labelsift.io._model import Matrix, Sheet, frame_columns
+from labelsift.io._model import Columns, Matrix, Sheet, frame_columns
+from labelsift.io._names import cores
 from labelsift.io._source import about
-from labelsift.io._vocabulary import UNRECORDED
-from labelsift.model._sheet_columns import find_column, likely_label_columns, suggest_label_columns
+from labelsift.io._vocabulary import SAMPLE_NAME, is_a
+from labelsift.model import _sheet_columns as sheets
 from labelsift.model._study import Study
 from labelsift.runtime._progress import Progress
 
 PathLike = str | os.PathLike[str]
+UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def read_study(
@@ -40,14 +44,13 @@ def read_study(
     Parameters
     ----------
     path
-        A delimited table (compressed or not), Excel, Parquet, GCT, RES, GEO series matrix,
-        MaxQuant or h5ad file, or a folder with a file of counts for each sample.
+        A delimited table (wide or long, compressed or not), an Excel, Parquet, R, GCT, RES, GEO
+        series matrix or h5ad file, or a folder with a file of counts for each sample.
     samples
         The sample sheet, as a file or a frame. Not needed when ``path`` holds the labels too.
     label
         The column or columns to check. Without it, a column called ``label`` or the only likely
-        one is taken. Failing that, a ``samples`` sheet is refused, and a file read alone gives
-        a study without labels.
+        one is taken, and failing that ``Study.label_columns`` is empty.
     n_jobs
         Threads to parse with. ``None`` means every core.
     progress
@@ -65,20 +68,44 @@ def read_study(
     """
     matrix_path, labels = _path(path, "the matrix"), _labels(label)
     sheet, sheet_paths = _sheet(samples, labels)
-    with Progress(progress, n_jobs) as bar:
-        runtime = bar.stage("Reading")
-        hints = Hints(labels, sheet)
-        matrix, sheet = files.read_values(matrix_path, hints, runtime, ignore=sheet_paths)
-    with about(matrix_path):
-        matrix = _checked(matrix)
+    hints, bar = Hints(labels, sheet), Progress(progress, n_jobs)
+    study, sheet = _read(matrix_path, hints, sheet_paths, bar)
     with about(sheet_paths[0] if sheet_paths else matrix_path if samples is None else "samples"):
-        frame, label_columns, notes = _labelled(matrix, sheet, labels)
-        if samples is not None and not label_columns:
-            raise InputError(f"name the label column. {suggest_label_columns(frame)}")
-    sources = tuple(dict.fromkeys([*(matrix.files or [matrix_path]), *sheet_paths]))
+        return _labelled(study, labels) if sheet is None else _joined(study, sheet, labels)
+
+
+def read_assay(
+    path: PathLike, names: Iterable[Any], *, n_jobs: int | None = None, progress: bool | None = None
+) -> Study:
+    """Read a further assay. Its samples take the main study's ``names`` where they are found."""
+    path, wanted = _path(path, "the assay"), list(names)
+    # Both sides may have additions of their own, as in S01_RNA and S01_protein.
+    columns: Columns = {"sample": list(map(str, wanted)), "id": cores(list(map(str, wanted)))}
+    study, _ = _read(path, Hints((), Sheet(columns)), [], Progress(progress, n_jobs))
+    own = list(study.samples)
+    for name, cells in columns.items():
+        for pairing in join.pairings(Sheet({name: cells}), own):
+            main = {own[at]: wanted[rows[0]] for at, rows in pairing.rows.items()}
+            notes = (*study.notes, *join.join_notes(pairing, own, whole=False))
+            return replace(study, sheet=study.sheet.rename(index=main), notes=notes)
+    raise InputError(
+        f"{path}: it has no sample names in common with the study. The study has "
+        f"{listing(wanted)}; the assay has {listing(own)}"
+    )
+
+
+def _read(
+    path: Path, hints: Hints, others: list[Path], progress: Progress
+) -> tuple[Study, Sheet | None]:
+    """The study as the matrix's file has it, and the sheet."""
+    with progress as bar:
+        matrix, sheet = files.read_values(path, hints, bar.stage("Reading"), ignore=others)
+    with about(path):
+        frame = _frame(matrix.annotations, _checked_names(matrix))
+    sources = tuple(dict.fromkeys([*(matrix.files or [path]), *others]))
     genes, symbols = pd.Index(matrix.genes), pd.Index(matrix.symbols) if matrix.symbols else None
-    said = (*matrix.notes, *notes)
-    return Study(matrix.values, genes, frame, label_columns, said, sources, symbols)
+    study = Study(matrix.values, genes, frame, (), matrix.notes, sources, symbols, matrix.scale)
+    return study, sheet
 
 
 def _path(path: object, what: str) -> Path:
@@ -107,8 +134,8 @@ def _sheet(samples: object, labels: Sequence[str]) -> tuple[Sheet | None, list[P
     return files.read_sheet(path, labels), [path]
 
 
-def _checked(matrix: Matrix) -> Matrix:
-    """The matrix with its sample names trimmed, once they are known to be usable."""
+def _checked_names(matrix: Matrix) -> list[str]:
+    """The sample names, trimmed, once they are known to be usable."""
     names = [name.strip() for name in matrix.samples]
     if not names or not matrix.genes:
         raise InputError(f"it has {len(names)} samples and {len(matrix.genes)} genes")
@@ -117,52 +144,59 @@ def _checked(matrix: Matrix) -> Matrix:
     if twice := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(
             f"the same sample name stands more than once: {listing(twice)}. "
-            "Give each sample its own name"
+            "Give each sample its own name, or call a long table's columns gene, sample and value"
         )
-    return replace(matrix, samples=names)
+    return names
 
 
-def _labelled(
-    matrix: Matrix, sheet: Sheet | None, labels: Sequence[str]
-) -> tuple[pd.DataFrame, tuple[str, ...], list[str]]:
-    """One row for each sample of the matrix, the label columns, and notes on the join."""
-    names = matrix.samples
-    if sheet is None:
-        frame = _frame(matrix.annotations, names)
-        return frame, *_label_columns(frame, labels)
-    pairing = join.pair(sheet, names)
-    columns, conflicts = join.joined_columns(sheet, pairing, names)
+def _joined(study: Study, sheet: Sheet, labels: Sequence[str]) -> Study:
+    pairing = join.pair(sheet, names := list(study.samples))
+    columns, conflicts = join.joined_columns(pairing, names)
     known = set(map(bare, columns))
-    columns |= {
-        name: cells for name, cells in matrix.annotations.items() if bare(name) not in known
-    }
-    frame = _frame(columns, names)
+    own = frame_columns(study.sheet)
+    columns |= {name: own[name] for name in own if bare(name) not in known}
     if sheet.by_position and len(labels) == 1 and bare(labels[0]) not in map(bare, columns):
         labels = list(sheet.columns)  # A CLS file's one column has no name to get wrong.
-    label_columns, notes = _label_columns(frame, labels)
-    for column in conflicts.keys() & label_columns:
-        raise InputError(
-            f"sample {quoted(names[conflicts[column]])} is on several rows, which disagree on "
-            f"{quoted(column)}: {quoted(columns[column][conflicts[column]])}"
-        )
-    notes = [*sheet.notes, *join.join_notes(sheet, pairing, names), *notes]
+    study = _labelled(replace(study, sheet=_frame(columns, _telling(names, columns))), labels)
+    for column, at in conflicts.items():
+        is_label, words = column in study.label_columns, fold(column)
+        is_likely = is_label or sheets.LABEL_WORDS.search(words)
+        if is_label if labels else is_likely and not sheets.TECHNICAL_WORDS.search(words):
+            raise InputError(
+                f"sample {quoted(names[at])} is on several rows, which disagree on "
+                f"{quoted(column)}: {quoted(columns[column][at])}"
+            )
+    notes = [*study.notes, *join.join_notes(pairing, names)]
     if conflicts:
         notes.append(f"A sample's rows differ in {listing(conflicts)}; such cells list each value.")
-    return frame, label_columns, notes
+    rows = np.array([pairing.rows.get(at, [-1])[0] for at in range(len(names))], np.int64)
+    return replace(study, notes=tuple(notes), sheet_rows=rows)
 
 
-def _frame(columns: dict[str, Sequence[str]], names: list[str]) -> pd.DataFrame:
+def _telling(names: list[str], columns: Columns) -> list[str]:
+    """The sheet's sample names in place of names that say nothing, as the GDC's files have."""
+    column = next((cells for name, cells in columns.items() if is_a(SAMPLE_NAME, name)), None)
+    if column is None or not all(map(UUID.match, names)):
+        return names
+    told = [cell.strip() or name for cell, name in zip(column, names, strict=True)]
+    return told if len(set(told)) == len(told) else list(map("{} {}".format, told, names))
+
+
+def _frame(columns: Columns, names: list[str]) -> pd.DataFrame:
     cells = np.empty((len(columns), len(names)), dtype=object)
     for at, column in enumerate(columns.values()):
-        cells[at] = [np.nan if cell.strip() in UNRECORDED else cell for cell in column]
+        read = {
+            cell: np.nan if sheets.is_unrecorded(cell) else cell.strip() for cell in set(column)
+        }
+        cells[at] = [read[cell] for cell in column]
     return pd.DataFrame(cells.T, pd.Index(names), pd.Index(list(columns)), dtype=object)
 
 
-def _label_columns(frame: pd.DataFrame, labels: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
+def _labelled(study: Study, labels: Sequence[str]) -> Study:
     if labels:
-        return tuple(dict.fromkeys(find_column(frame, name) for name in labels)), []
-    obvious = [name for name in frame.columns if bare(name) == "label"]
-    obvious = obvious or likely_label_columns(frame)
-    if len(obvious) != 1:
-        return (), []
-    return (obvious[0],), [f"No label column was named, so {quoted(obvious[0])} was taken."]
+        found = dict.fromkeys(sheets.find_column(study.sheet, name) for name in labels)
+        return replace(study, label_columns=tuple(found), labels_named=True)
+    called = (name for name in study.sheet.columns if bare(name) == "label")
+    obvious = [name for name in called if not study.sheet[name].dropna().is_unique]
+    obvious = obvious or sheets.likely_label_columns(study.sheet)
+    return replace(study, label_columns=tuple(obvious) if len(obvious) == 1 else ())

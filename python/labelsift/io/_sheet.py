@@ -9,8 +9,8 @@ from labelsift._text import quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._header import extent, wide_rows
 from labelsift.io._hints import Hints
-from labelsift.io._model import Row, Sheet, named_columns
-from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, is_a
+from labelsift.io._model import Row, Sheet
+from labelsift.io._vocabulary import SAMPLE_NAME, is_a, names_rows
 
 
 def parse_sheet(text: Delimited, labels: Sequence[str]) -> Sheet:
@@ -31,8 +31,10 @@ def parse_sheet(text: Delimited, labels: Sequence[str]) -> Sheet:
             )
     width = max(head.used + is_short, *(row.used for row in rows))
     columns = list(zip_longest(header[:width], *(row.cells[:width] for row in rows), fillvalue=""))
-    return Sheet(
-        named_columns(header[:width], (column[1:] for column in columns)),
+    return Sheet.of(
+        header[:width],
+        (column[1:] for column in columns),
+        delimiter=text.delimiter,
         lines=[head.line, *(row.line for row in rows)],
         header_is_short=is_short,
     )
@@ -56,10 +58,21 @@ def _header_row(rows: Sequence[Row], hints: Hints) -> Row:
     for test in (hints.is_label, partial(is_a, SAMPLE_NAME)):
         for row in sorted(candidates, key=lambda row: row.is_comment):
             if _names_a_column(row, rows, test):
-                return row
+                return _top_of_turned(row, wide) if test(row.cells[0]) else row
     if head := next((row for row in wide if not row.is_comment), None):
         return head
     raise InputError("it holds no table")
+
+
+def _top_of_turned(found: Row, wide: Sequence[Row]) -> Row:
+    """The first row, where ``found`` is only one of several that run across the samples."""
+    above = [row for row in wide if row.line <= found.line and not row.is_comment]
+    for row in above:
+        first, *cells = row.cells[: found.used]
+        names = row is not found and names_rows(first) and row.used == found.used > 2
+        if all(cells) and first not in cells and (names or 1 < len(set(cells)) < len(cells)):
+            return next(each for each in above if each.used >= found.used - 1)
+    return found
 
 
 def _names_a_column(row: Row, rows: Sequence[Row], test: Callable[[str], bool]) -> bool:
@@ -77,7 +90,7 @@ def _is_one_short(head: Row, rows: Sequence[Row]) -> bool:
     first = [row.cells[0] for row in rows]
     if used != head.used + 1 or not head.cells[0].strip() or len(set(first)) < len(first):
         return False
-    names_first = is_a(SAMPLE_NAME, head.cells[0]) or is_a(ROW_NAME, head.cells[0])
+    names_first = names_rows(head.cells[0])
     if len(head.cells) < width:
         second = {row.cells[1] for row in rows if len(row.cells) > 1}
         return not names_first or 2 * len(second) > len(rows) or all(map(str.isdigit, first))

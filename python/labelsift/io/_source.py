@@ -2,16 +2,19 @@
 
 import codecs
 import io
+import math
 import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import IO
 
 from labelsift._errors import InputError
+from labelsift.io._unsupported import refuse_unsupported
 from labelsift.runtime._memory import refusing_memory_errors
 
 #: First bytes are trusted over file names: browsers unpack a download and leave its ".gz".
@@ -31,9 +34,14 @@ FIRST_BLOCK, LARGEST_BLOCK = 2**15, 2**21
 MAX_EXPANSION = 300
 #: Below this size any expansion is harmless.
 HARMLESS_BYTES = 40_000_000
+#: How R's files start, once they are decompressed.
+R_START = re.compile(rb"RD[XAB][23]\r?\n|[XB]\n\0{0,3}[\2\3]\0|A\r?\n[23]\r?\n\d+\r?\n")
+#: In order of preference, since cp1252 can decode nearly anything. Left to judge by itself, the
+#: library takes "5 µM" for Big5, and "IFN-\u03b3" in UTF-8 for cp1252.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NOT_TEXT = (
-    "it is neither UTF-8 text nor an uncompressed Excel, Parquet or h5ad file. "
-    "Save a table with UTF-8 encoding ('CSV UTF-8' in Excel), and decompress the others"
+    "it is not text, nor an R file, nor an uncompressed Excel, Parquet or h5ad file. Its format is "
+    "not supported: export the table as tab-separated text"
 )
 
 
@@ -85,7 +93,9 @@ def kind_of(path: Path) -> str:
         import zipfile
 
         with refusing_damage("zip or Excel"), zipfile.ZipFile(path) as archive:
-            return "xlsx" if "xl/workbook.xml" in archive.namelist() else "zip"
+            if "xl/workbook.xml" in (names := archive.namelist()):
+                return "xlsx"
+        refuse_unsupported("\n".join(names).encode())
     return kind
 
 
@@ -105,23 +115,35 @@ class Source:
     ----------
     size, position
         The bytes stored, and how many of them the latest reading has used.
+    encoding
+        That of the text which has been read so far.
     """
 
     def __init__(self, content: Path | bytes) -> None:
         self._content = content
         self.kind = kind_of(content) if isinstance(content, Path) else "text"
         self.size = content.stat().st_size if isinstance(content, Path) else len(content)
-        self.position = 0
+        self.position, self.encoding = 0, "utf_8"
+
+    @cached_property
+    def start(self) -> bytes:
+        """The first decompressed bytes."""
+        return next(self.byte_blocks(), b"")
 
     def blocks(self) -> Iterator[str]:
         """The text, in pieces cut anywhere."""
-        try:
-            for block in codecs.iterdecode(self.byte_blocks(), "utf-8-sig"):
-                if "\0" in block:
-                    raise InputError(NOT_TEXT)
-                yield block
-        except UnicodeDecodeError:
-            raise InputError(NOT_TEXT) from None
+        decoder = None
+        for block in self.byte_blocks():
+            if decoder is None and not block.isascii():
+                self.encoding = _encoding(block)
+                decoder = codecs.getincrementaldecoder(self.encoding)()
+            try:
+                text = decoder.decode(block) if decoder else block.decode()
+            except UnicodeDecodeError:
+                raise InputError("it mixes encodings. Save all of it as UTF-8") from None
+            if "\0" in text:
+                raise InputError(NOT_TEXT)
+            yield text
 
     def byte_blocks(self) -> Iterator[bytes]:
         """The decompressed bytes, in pieces."""
@@ -130,6 +152,8 @@ class Source:
         with stored, refusing_damage(self.kind), self._unpacked(stored) as stream:
             size, total = FIRST_BLOCK, 0
             while block := stream.read(size):
+                if block[-1] > 127:  # a character is not to be cut in two
+                    block += stream.readline(FIRST_BLOCK)
                 size, total = min(2 * size, LARGEST_BLOCK), total + len(block)
                 self.position = stored.tell()
                 require_modest_expansion(total, self.position)
@@ -148,3 +172,14 @@ class Source:
         if len(names) != 1:
             raise InputError(f"the archive holds {len(names)} files, not one table; unpack it")
         return archive.open(names[0])
+
+
+def _encoding(block: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    even = block + b"\0" * (len(block) % 2)
+    found = from_bytes(even, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    names = {name for each in found for name in each.could_be_from_charset}
+    if not (best := next((name for name in ENCODINGS if name in names), None)):
+        raise InputError(NOT_TEXT)
+    return "utf_8_sig" if block.startswith(codecs.BOM_UTF8) else best

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from labelsift._text import bare
 
 # Each pattern is matched against a whole name, in lower case and without punctuation.
-SAMPLE_NAME = re.compile("sample(id|name|identifier|accession)?|geoaccession")
+SAMPLE_NAME = re.compile("samples?(id|name|identifier|accession)?|geoaccession")
 ROW_NAME = re.compile(r"|id|name|x|index|rownames?|unnamed0|column\d+")
 GENE_ID = re.compile(
     "(gene|feature|probe|probeset|target|tracking|locus)id|ensembl(gene)?(id)?|idref|probe(set)?"
 )
 GENE_SYMBOL = re.compile(
-    "(pr)?(gene|hgnc|hugo|mgi)?symbols?|(external|associated)?(gene|feature)(short)?names?|genes?"
+    "(pr)?(gene|hgnc|hugo|mgi)?symbols?|(external|associated)?(gene|feature)(short)?names?"
+    "|(pg)?genes?"
 )
 GENE_ANNOTATION = re.compile(
     "(gene|transcript|tx|feature|probe|probeset|protein|exon|locus)s?"
@@ -24,6 +27,7 @@ GENE_ANNOTATION = re.compile(
     "|(start|end|stop)(pos|position)?|(eff|effective)?length|width"
     "|basemean|aveexpr|logcpm|log2?(fc|foldchange)|lfcse|stat|[pq]val(ue)?|padj|adjpval|fdr"
     "|(row|grand)?(total|sum|mean|average|median)|sd|stdev|variance"
+    "|n(proteotypic)?sequences|numberpsm|maxpepprob|referenceintensity"
 )
 SAMPLE_ANNOTATION = re.compile(
     "(label|class|condition|group|target|treatment|outcome|status|batch|lane|plate|run|replicate"
@@ -35,16 +39,30 @@ SAMPLE_ANNOTATION = re.compile(
 ANNOTATION_WORDS = 3
 #: A gene's or a sample's name has fewer words than a remark.
 REMARK_WORDS = 3
-#: The counters of HTSeq (whose later versions start them with "__") and STAR, and sums.
+#: The counters of HTSeq, STAR, featureCounts and samtools with any punctuation, and sums.
 SUMMARY_ROW = re.compile(
-    "\0(?:x?__|(?:no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique"
-    "|n_(?:unmapped|multimapping|nofeature|ambiguous)|totals?|grand total|sum|mean|average)(?=\0))"
+    r"\0(?:x?__|x?[_. -]*(?:n[_. -]?)?(?:no.?features?|ambiguous|too.?low.?a?qual|not.?aligned"
+    r"|alignment.?not.?unique|unmapped|multi.?mapp(?:ing|ed)|assigned|unassigned[^\0]*)(?=\0)"
+    r"|(?:\*|(?:grand )?totals?(?:[_. ](?:reads|counts))?|sum|mean|average)(?=\0))"
 )
-#: Sheet cells that mean "not recorded". ``None`` and ``null`` are treatments and genotypes.
-UNRECORDED = frozenset(
-    {"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN"}
-    | {"[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]"}
-)
+#: What a column of values may be called, the best first, with the scale that the name gives away.
+QUANTITIES = {
+    "(?:(?:raw|read|expected|est).?)?counts?|numreads": "counts",
+    "(?:(?:max)?lfq.?)?intensity": "intensity",
+    "tpm": "tpm",
+    "[fr]pkm|cpm": "tpm",
+    "c[tq\u0442]": "ct",
+    "npx": "log",
+    "abundances?|quantity|expr(?:ession)?|values?": None,
+}
+#: No logarithm or Ct value is larger.
+LARGEST_LOG = 64
+#: Cells that mark a decoy or a contaminant.
+FLAG = re.compile(r"(\+|true|1)$|(rev|con|contam|decoy)_", re.IGNORECASE)
+#: Words in the name of a worksheet or an R object that describes samples.
+SHEET_NAMES = re.compile("sample|meta|pheno|clinical|design|coldata|annot|label")
+#: Cells that hold nothing, in any column. A sample sheet has further words for that.
+UNRECORDED = frozenset({"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN"})
 #: Affymetrix writes dashes, and GCT 1.3 a number.
 NO_SYMBOL = UNRECORDED | {"-", "---", "-666"}
 
@@ -52,6 +70,11 @@ NO_SYMBOL = UNRECORDED | {"-", "---", "-666"}
 def is_a(pattern: re.Pattern[str], name: str) -> bool:
     """Whether a name is of the pattern's kind, whatever its case and punctuation."""
     return pattern.fullmatch(bare(name)) is not None
+
+
+def names_rows(name: str) -> bool:
+    """Whether this is what the first column of a sample sheet is called."""
+    return is_a(SAMPLE_NAME, name) or is_a(ROW_NAME, name)
 
 
 def describes_genes(name: str) -> bool:
@@ -69,6 +92,20 @@ def describes_samples(name: str) -> bool:
 def is_remark(cell: str) -> bool:
     """Whether a cell with no values beside it is a note for the reader, and no name."""
     return len(cell.split()) >= REMARK_WORDS or ": " in cell
+
+
+def credible_scale(scale: str | None, values: NDArray[np.float64]) -> str | None:
+    """The scale that a name gives away, unless the values were transformed and kept the name."""
+    if scale not in ("counts", "tpm", "intensity", "ratio") or not values.size:
+        return scale
+    least, most = (each.reduce(values, axis=None) for each in (np.fmin, np.fmax))
+    is_unlogged = scale == "ratio" or most > LARGEST_LOG or not (values > np.floor(values)).any()
+    return scale if least >= 0 and is_unlogged else None
+
+
+def flagged(cells: Iterable[str]) -> list[int]:
+    """The positions of the cells that mark a decoy or a contaminant."""
+    return [at for at, cell in enumerate(cells) if cell and FLAG.match(cell.strip())]
 
 
 def symbol_columns(names: Iterable[object]) -> list[int]:

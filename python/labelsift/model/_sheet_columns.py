@@ -1,8 +1,13 @@
-"""Finding the columns of a sample sheet: the one that was typed, and those like labels."""
+"""What was typed in a sample sheet: which column a name means, and which class a cell."""
 
+import datetime
 import re
-from collections.abc import Collection, Hashable
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable
+from itertools import count
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from labelsift._errors import InputError
@@ -14,6 +19,16 @@ LABEL_WORDS = re.compile(
 )
 TECHNICAL_WORDS = re.compile("batch|lane|date|plate|run|replicate|patient|donor|subject|file|fastq")
 NO_SHEET = "The study has no sample sheet; give one with --samples."
+#: Cells that mean "not recorded". ``None``, ``null``, ``Na`` and ``-`` are treatments or genotypes.
+UNRECORDED = re.compile(
+    r"|(?-i:NA|na|NaN|nan|NAN)|#?n/a|n\.a\.|<na>|\?+|\.|'--|\[?(unknown|unk|missing|unspecified"
+    r"|not[ _](available|applicable|evaluated|known|reported|recorded|collected|provided|specified"
+    r"|determined))\]?",
+    re.IGNORECASE,
+)
+#: Classes to labelsift, which pandas reads as missing.
+MISSING_TO_PANDAS = ("None", "null", "NULL")
+TRUTHS = {"true": 1.0, "t": 1.0, "false": 0.0, "f": 0.0}
 
 
 def likely_label_columns(sheet: pd.DataFrame, *, exclude: Collection[Hashable] = ()) -> list[str]:
@@ -60,6 +75,93 @@ def find_column(sheet: pd.DataFrame, name: str, *, role: str = "label") -> str:
     if role == "label":
         raise InputError(f"{missing} {suggest_label_columns(sheet)}")
     raise InputError(f"{missing} Its columns are {listing(sheet.columns, 5 * SHOWN)}.")
+
+
+def as_text(value: object) -> str:
+    """A typed value as a spreadsheet shows it: 7.0 is ``7``, and a missing value is empty."""
+    if isinstance(value, str):
+        return value
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, float | np.floating):
+        return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def is_unrecorded(cell: Any) -> bool:
+    """Whether a cell of any type is missing, or is a word such as ``unknown``."""
+    if isinstance(cell, str):
+        return UNRECORDED.fullmatch(cell.strip()) is not None
+    return bool(pd.isna(cell) is True)
+
+
+def require_unchanged(
+    column: str, checked: Iterable[Any], cells: Iterable[Any], place: Callable[[int], str]
+) -> None:
+    """Refuse a column that no longer holds the values that were checked.
+
+    Spellings of one class are equal, and so are missing cells. ``place`` words a position.
+    """
+    values, cells = list(checked), list(cells)
+    class_of = _class_reader(values, cells)
+    for at, (value, cell) in enumerate(zip(values, cells, strict=True)):
+        was_lost = is_unrecorded(value) and isinstance(cell, str) and cell in MISSING_TO_PANDAS
+        if class_of(value) != class_of(cell) and not was_lost:
+            raise InputError(
+                f"the sheet has changed since it was checked: {quoted(column)} of {place(at)} is "
+                f"now {quoted(as_text(cell))}, not {quoted(as_text(value))}. Give the sheet that "
+                "was checked, or run detect again"
+            )
+
+
+def spellings(values: Iterable[Any], cells: Iterable[Any]) -> list[int | None]:
+    """For each value, the position of a cell that holds its class in the commonest spelling.
+
+    ``None`` stands for a class that no cell holds, and for a missing value.
+    """
+    wanted, column = list(values), list(cells)
+    class_of = _class_reader([*wanted, *column])
+    typed = [(class_of(cell), str(cell)) for cell in column]
+    positions = {each: at for at, each in enumerate(typed) if each[0] is not None}
+    rarest_first = reversed(Counter(typed).most_common())
+    models = {each[0]: positions.get(each) for each, _ in rarest_first}
+    return [models.get(class_of(value)) for value in wanted]
+
+
+def original_name(column: str, taken: Iterable[Hashable]) -> str:
+    """The name of the column that keeps the old cells of ``column``, numbered if it is taken."""
+    names, used = (
+        (f"{column}_original" + f"_{n}" * (n > 1) for n in count(1)),
+        set(map(bare, taken)),
+    )
+    return next(name for name in names if bare(name) not in used)
+
+
+def _class_reader(values: list[Any], cells: Iterable[Any] = ()) -> Callable[[Any], Hashable]:
+    """What gives equal results for one class, in a column from which ``values`` were read.
+
+    A column read as text keeps ``01`` apart from ``1``; one read as numbers did not.
+    """
+    recorded = [each for each in [*values, *cells] if not is_unrecorded(each)]
+    has_numbers = any(isinstance(each, int | float | np.number | np.bool_) for each in recorded)
+    has_truths = any(isinstance(each, bool | np.bool_) for each in recorded)
+    # Case counts where nothing else tells the classes apart, as in AA, Aa and aa.
+    texts = {str(each).strip() for each in values if not is_unrecorded(each)}
+    keeps_case = len(texts) > 1 and len(set(map(fold, texts))) == 1 and not has_numbers
+
+    def class_of(cell: Any) -> Hashable:
+        if is_unrecorded(cell):
+            return None
+        text = str(cell).strip().removesuffix(" 00:00:00")
+        if has_truths and fold(text) in TRUTHS:
+            return TRUTHS[fold(text)]
+        if has_numbers and re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text):
+            return float(text.replace(",", "."))
+        return text if keeps_case else fold(text)
+
+    return class_of
 
 
 def _classes(cells: pd.Series) -> str:

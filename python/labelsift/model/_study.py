@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift.model._sheet_columns import suggest_label_columns
@@ -23,7 +24,7 @@ class Study:
         Gene names. They may repeat.
     sheet : pandas.DataFrame
         One row per sample, in the order of ``values`` and indexed by sample name. Cells read from
-        a file are text, or missing.
+        a file are text without the spaces around it, or missing.
     label_columns : tuple of str
         The columns of ``sheet`` to check. Empty when none was named and none stands out.
     notes : tuple of str
@@ -32,6 +33,14 @@ class Study:
         The files that were read. No output may replace one.
     symbols : pandas.Index or None
         Each gene's symbol or empty text, where the input gives symbols beside its ids.
+    scale : str or None
+        What the reader knows the values to be: ``counts``, ``tpm``, ``intensity``, ``ratio``,
+        ``log`` or ``ct``.
+    sheet_rows : ndarray of shape (samples,) or None
+        The position of each sample's first row among the sheet's rows, from 0, and -1 for a sample
+        that the sheet lacks. None when there is no sheet apart from the matrix.
+    labels_named : bool
+        Whether the caller named ``label_columns``.
     """
 
     values: Any
@@ -41,6 +50,9 @@ class Study:
     notes: tuple[str, ...] = ()
     sources: tuple[Path, ...] = ()
     symbols: pd.Index | None = None
+    scale: str | None = None
+    sheet_rows: NDArray[np.int64] | None = None
+    labels_named: bool = False
 
     @property
     def samples(self) -> pd.Index:

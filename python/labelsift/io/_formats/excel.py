@@ -3,6 +3,7 @@
 import re
 import threading
 import zipfile
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -15,16 +16,17 @@ from labelsift._errors import InputError
 from labelsift._text import fold, quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._hints import Hints
-from labelsift.io._model import NUMBER, WORD, Sheet, as_text
+from labelsift.io._model import NUMBER, WORD, Sheet, named_columns
 from labelsift.io._sheet import parse_sheet
 from labelsift.io._source import Source, about, optional, refusing_damage, require_modest_expansion
+from labelsift.io._vocabulary import SHEET_NAMES
+from labelsift.model._sheet_columns import as_text
 from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
 
 #: The library lays out every cell between a worksheet's corners, filled or not.
 MAX_CELLS = 100_000_000
 BYTES_PER_CELL = 100
-SHEET_NAMES = re.compile("sample|meta|pheno|clinical|design|coldata|annot|label")
 MATRIX_NAMES = re.compile("count|expr|matrix|intensit|tpm|fpkm|cpm|protein")
 #: The addresses of cells, and of those in row 1,000 or later.
 CELL_COLUMN = re.compile(rb"""r=["']([A-Za-z]{1,9})\d""")
@@ -87,7 +89,19 @@ class Workbook:
     def _parse(self, name: str, text: Delimited, labels: Sequence[str]) -> Sheet:
         with about(f"worksheet {quoted(name)}"):
             sheet = parse_sheet(text, labels)
-        return replace(sheet, worksheet=name, first_column=self._first_columns[name])
+        with refusing_damage("Excel"):
+            merged = (
+                self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or ()
+            )
+        first, lines = self._first_columns[name], sheet.lines[1:]
+        columns = [list(cells) for cells in sheet.columns.values()]
+        for (top, left), (bottom, right) in merged:
+            rows = slice(bisect(lines, top), bisect(lines, bottom + 1))
+            covered = columns[left - first : right - first + 1]
+            for cells in covered if top + 1 in lines[rows][:1] else ():
+                cells[rows] = [covered[0][rows.start]] * len(cells[rows])
+        filled = named_columns(sheet.header, columns)
+        return replace(sheet, columns=filled, worksheet=name, first_column=first)
 
     def _filled(self, names: Sequence[str]) -> Iterator[tuple[str, Delimited]]:
         return ((name, text) for name in names if (text := self._text(name)))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from labelsift._errors import InputError
-from labelsift._text import listing
+from labelsift._text import fold, listing
 from labelsift.io._delimited import TITLE_ROWS, Delimited
 from labelsift.io._matrix import gene_names
 from labelsift.io._model import Matrix, Row, Sheet
@@ -74,6 +74,7 @@ def _sample_columns(description: list[Row], samples: int) -> dict[str, Sequence[
     """Each field of the samples, with the characteristics first."""
     characteristics: dict[str, list[str]] = defaultdict(lambda: [""] * samples)
     fields: dict[str, list[str]] = defaultdict(lambda: [""] * samples)
+    spellings: dict[str, str] = {}
     for row in description:
         kind, _, field = _key(row).partition("_")
         if kind != "!sample" or any(part in field for part in BOILERPLATE):
@@ -85,7 +86,8 @@ def _sample_columns(description: list[Row], samples: int) -> dict[str, Sequence[
             # A sample that lacks a characteristic moves its later ones up a line: go by the key.
             if field.startswith("characteristics") and colon:
                 channel = "" if field.endswith("ch1") else f" ({field.rpartition('_')[2]})"
-                _append(characteristics[key.strip() + channel], sample, value.strip())
+                name = spellings.setdefault(fold(key), key.strip()) + channel
+                _append(characteristics[name], sample, value.strip())
             elif cell:
                 _append(fields[field], sample, cell)
     return {**characteristics, **{key: fields[key] for key in fields if key not in characteristics}}

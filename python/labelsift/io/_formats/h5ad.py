@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import listing
-from labelsift.io._model import Matrix, Sheet, as_text, frame_columns
+from labelsift.io._model import Matrix, Sheet, frame_columns
 from labelsift.io._source import optional, refusing_damage
 from labelsift.io._vocabulary import symbols_in
+from labelsift.model._sheet_columns import as_text
 from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
 
@@ -40,7 +41,8 @@ def _frames(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     anndata = optional("anndata", "reading h5ad")
     with refusing_damage("h5ad"), optional("h5py", "reading h5ad").File(path) as file:
         if "obs" not in file or "var" not in file:
-            raise InputError(f"it is HDF5 but not AnnData: it holds {listing(file)}")
+            fix = "Load it with scanpy, and save it with write_h5ad()"
+            raise InputError(f"it is HDF5 but not AnnData: it holds {listing(file)}. {fix}")
         if all(file[name].attrs.get("encoding-version") == "0.2.0" for name in ("obs", "var")):
             return anndata.io.read_elem(file["obs"]), anndata.io.read_elem(file["var"])
         # Older layouts keep the classes' names elsewhere, which only the full reader knows.

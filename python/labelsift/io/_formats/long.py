@@ -1,0 +1,131 @@
+"""A long table, which has a row for each gene in each sample."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from labelsift._errors import InputError
+from labelsift._text import bare, listing, quoted
+from labelsift.io import _vocabulary as words
+from labelsift.io._hints import Hints
+from labelsift.io._matrix import without_summaries
+from labelsift.io._model import NUMBER, WORD, Floats, Matrix, Table
+from labelsift.io._vocabulary import is_a
+from labelsift.runtime._memory import require_memory
+
+#: Other names for the columns, among them those that melt and pivot_longer give.
+SAMPLE = re.compile("(run|library|lib|file|patient|subject|donor)(id|name)?|variable|name|var2")
+GENE = re.compile("(gene|feature|protein|transcript|target|assay|analyte)s?(id|name)?|var1")
+#: A table with more columns is no long one. Unless one is named as the value, few hold numbers.
+MOST_COLUMNS, MOST_NUMBER_COLUMNS = 200, 5
+#: A column with fewer distinct cells than this repeats its samples, as no wide table does.
+DISTINCT_SHARE = 0.7
+#: Rows placed at a time, so that their indices stay small beside the matrix.
+PLACED_ROWS = 2**18
+
+
+def read_any(table: Table, hints: Hints) -> Matrix | None:
+    """The matrix in a long table of no known tool, or None if the table is not long."""
+    header, kinds = table.header, table.kinds
+    columns = range(len(header) if len(header) <= MOST_COLUMNS else 0)
+    named = [
+        (at, scale)
+        for pattern, scale in words.QUANTITIES.items()
+        for at in columns
+        if kinds[at] != WORD and re.fullmatch(pattern, bare(header[at]))
+    ]
+    if len(columns) < 3 or (not named and kinds.count(NUMBER) > MOST_NUMBER_COLUMNS):
+        return None
+
+    def like_samples(at: int) -> list[bool]:
+        signs = [is_a(pattern, header[at]) for pattern in (words.SAMPLE_NAME, SAMPLE)]
+        found = (any(signs) or kinds[at] == WORD) and hints.pairing([*{*table.preview(at)}])
+        return [bool(found and found.names_samples), *signs]
+
+    def like_genes(at: int) -> list[bool]:
+        signs = [is_a(pattern, header[at]) for pattern in (words.GENE_ID, GENE, words.GENE_SYMBOL)]
+        return [*signs, kinds[at] == WORD and not _describes(header[at], hints)]
+
+    sample = max(columns, key=like_samples)
+    gene = max((at for at in columns if at != sample), key=like_genes)
+    rest = (at for at in columns if kinds[at] == NUMBER and at not in (sample, gene))
+    values = named[:1] or [(at, None) for at in rest if not _describes(header[at], hints)]
+    cells, signs = table.preview(sample), (like_samples(sample), like_genes(gene))
+    # Where the first rows show no sample twice, the columns' names must leave no doubt.
+    is_clear = len({*cells}) < DISTINCT_SHARE * len(cells) or (
+        any(signs[0][:2]) and any(signs[1][:3])
+    )
+    if len(values) != 1 or not (is_clear and all(map(any, signs))):
+        return None
+    matrix = read(table, (sample, gene, values[0][0]), hints)
+    return replace(matrix, scale=words.credible_scale(values[0][1], matrix.values))
+
+
+def _describes(name: str, hints: Hints) -> bool:
+    return hints.is_label(name) or words.describes_samples(name) or not name
+
+
+def read(
+    table: Table,
+    roles: Sequence[int],
+    hints: Hints,
+    flags: Sequence[int] = (),
+    missing: float = np.nan,
+) -> Matrix:
+    """The matrix in the columns of samples, genes and values. ``flags`` mark rows of decoys."""
+    (sample, gene, value), header = roles, table.header
+    symbolic = [at for at in words.symbol_columns(header) if at not in (sample, value)]
+    others = [
+        at for at in range(len(header)) if at not in roles and _is_about(table, at, sample, hints)
+    ]
+    keys = sorted({sample, gene, *flags, *symbolic, *others})
+    body, names = table.load([value], keys, keyed=True)
+    cells = dict(zip(sorted([value, *keys]), body.T, strict=True))
+    marked = np.any([np.isin(cells[at], words.flagged(names[at])) for at in flags], axis=0)
+    cells[value][marked | (cells[value] == missing)] = np.nan
+    require_memory(8 * len(names[sample]) * len(names[gene]), "reading it")
+    values = np.full((len(names[sample]), len(names[gene])), np.nan)
+    if (row := _place(cells[value], values, cells[sample], cells[gene])) is not None:
+        twice, where = (quoted(names[at][int(cells[at][row])]) for at in (gene, sample))
+        raise InputError(
+            f"it has several values for {twice} in sample {where}. Sum or average them, or give "
+            "each replicate its own name"
+        )
+
+    def by(owner: int, at: int) -> list[str]:
+        codes = np.full(len(names[owner]), np.nan)
+        agrees = _place(cells[at], codes, cells[owner]) is None
+        return [names[at][code] for code in codes.astype(int)] if agrees else []
+
+    described = {header[at]: own for at in others if (own := by(sample, at))}
+    symbols = [symbol for at in symbolic for symbol in words.gene_symbols(by(gene, at))]
+    note = (
+        f"It is a long table: samples, genes and values are {listing(header[at] for at in roles)}."
+    )
+    matrix = Matrix(values, names[sample], names[gene], {**described}, (note,), symbols=symbols)
+    decoys = np.unique(cells[gene][marked]).astype(int)
+    return without_summaries(matrix, [at for at in decoys if np.isnan(values[:, at]).all()])
+
+
+def _is_about(table: Table, column: int, sample: int, hints: Hints) -> bool:
+    """Whether a column holds, in the first rows, one class or word for each sample."""
+    name, samples = table.header[column], table.preview(sample)
+    may_be = name and not words.describes_genes(name)
+    if not (may_be and (table.kinds[column] == WORD or _describes(name, hints))):
+        return False
+    return len({*zip(samples, table.preview(column), strict=False)}) == len({*samples})
+
+
+def _place(numbers: Floats, target: Floats, *codes: Floats) -> int | None:
+    """Put each number at its codes. Returns the first row that disagrees with another, if any."""
+    flat = target.reshape(-1)
+    for start in range(0, len(numbers), PLACED_ROWS):
+        rows = start + np.flatnonzero(~np.isnan(numbers[start : start + PLACED_ROWS]))
+        at = np.ravel_multi_index(tuple(each[rows].astype(np.intp) for each in codes), target.shape)
+        new, old = numbers[rows], flat[at]
+        flat[at] = new
+        if (differs := (flat[at] != new) | ((old != new) & ~np.isnan(old))).any():
+            return int(rows[differs.argmax()])
+    return None

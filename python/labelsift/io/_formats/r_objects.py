@@ -1,0 +1,141 @@
+"""R's objects as the rdata library parses them, looked at only as far as they are needed.
+
+The library's own conversion fails on the functions inside a DESeqDataSet, and keeps only one of
+two columns of the same name.
+"""
+
+import math
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift._errors import InputError
+from labelsift.io._source import Source, optional
+from labelsift.model._sheet_columns import as_text
+from labelsift.runtime._memory import require_memory
+
+#: The library holds the file's bytes, and two copies of the array that it is reading.
+COPIES = 3
+#: The flags of a string that is not in the file's own encoding.
+ENCODINGS = {4: "cp1252", 8: "utf-8"}
+VECTORS = ("INT", "REAL", "LGL", "STR")
+
+
+def parse(source: Source) -> "RObject":
+    rdata = optional("rdata", "reading R's files")
+    content = bytearray()
+    for block in source.byte_blocks():
+        require_memory(COPIES * len(content), "reading it")
+        content += block
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about the file's ending
+            parsed = rdata.parser.parse_data(content)
+    except (NotImplementedError, KeyError, RecursionError) as error:
+        raise InputError(
+            f"it holds something that the rdata library cannot read ({error!r}). "
+            "In R, save the matrix alone with saveRDS()"
+        ) from None
+    return RObject(parsed.object, "cp1252" if "1252" in (parsed.extra.encoding or "") else "utf-8")
+
+
+class RObject:
+    """A parsed object, and the encoding of the R that wrote it."""
+
+    def __init__(self, node: Any, encoding: str) -> None:
+        self.node, self.encoding = node.referenced_object or node, encoding
+        self.type: str = self.node.info.type.name
+        self.attributes = dict(self._pairs(self.node.attributes if self.type != "ENV" else None))
+
+    @cached_property
+    def members(self) -> list[tuple[str, "RObject"]]:
+        """The items of a list, an environment or a workspace, or else the slots."""
+        value = self.node.value
+        if self.type == "VEC":
+            names = self.cells("names") or [""] * len(value)
+            return [(a, RObject(b, self.encoding)) for a, b in zip(names, value, strict=False)]
+        if self.type == "ENV":
+            buckets = [value.frame, *(value.hash_table.value or ())]
+            return [pair for bucket in buckets for pair in self._pairs(bucket)]
+        return self._pairs(self.node) or list(self.attributes.items())
+
+    def find(self, paths: str) -> "RObject | None":
+        """The member or attribute at the first of these paths, such as ``a/b c``, that exists."""
+        for path in paths.split():
+            found: RObject | None = self
+            for name in path.split("/"):
+                found = found and (found.attributes | dict(found.members)).get(name)
+            if found and found.type not in ("SYM", "NILVALUE"):  # an empty slot holds a symbol
+                return found
+        return None
+
+    def cells(self, attribute: str = "") -> list[str]:
+        """A vector, or one of its attributes, as R prints it. Empty for anything else."""
+        if attribute:
+            return self.attributes[attribute].cells() if attribute in self.attributes else []
+        if self.type == "STR":
+            return list(map(self._text, self.node.value))
+        if self.type not in VECTORS:
+            return []
+        values = self.node.value.tolist()
+        if levels := self.cells("levels"):
+            return [levels[code - 1] if code else "" for code in values]
+        if "Date" in self.cells("class"):
+            values = self.node.value.astype("datetime64[D]").tolist()
+        return [as_text(each).upper() if self.type == "LGL" else as_text(each) for each in values]
+
+    @property
+    def holds_numbers(self) -> bool:
+        return self.type in ("INT", "REAL") and not {"factor", "Date"} & {*self.cells("class")}
+
+    def array(self) -> NDArray[Any]:
+        """Text, or floats with an ordinary NaN for R's NA, on which NumPy would warn."""
+        if not self.holds_numbers:
+            return np.array(self.cells(), object)
+        values = np.asarray(np.ma.filled(self.node.value.astype(float, copy=False), np.nan))
+        values[np.isnan(values)] = np.nan
+        return values
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The rows and columns of a matrix of numbers. Empty for anything else."""
+        is_matrix = self.holds_numbers or "dgCMatrix" in self.cells("class")
+        shape = self.cells("dim") or self.cells("Dim") if is_matrix else []
+        return tuple(map(int, shape)) if len(shape) == 2 else ()
+
+    def matrix(self) -> tuple[NDArray[np.float64], list[str], list[str]]:
+        """A matrix's values, and the names of its rows and of its columns."""
+        require_memory(8 * math.prod(self.shape), "reading it")
+        if self.holds_numbers:
+            values = self.array().reshape(self.shape, order="F")
+        else:
+            i, p, x = (self.attributes[slot].node.value for slot in "ipx")
+            values = np.zeros(self.shape)
+            values[i, np.repeat(np.arange(len(p) - 1), np.diff(p))] = x
+        names = self.find("dimnames Dimnames")
+        rows, columns = [each.cells() for _, each in names.members] if names else ([], [])
+        return values, rows, columns
+
+    @property
+    def columns(self) -> list[tuple[str, "RObject"]]:
+        """The plain columns of a data.frame or a DataFrame, after its row names if it has any."""
+        frame = self if "data.frame" in self.cells("class") else self.find("listData")
+        names = self.find("row.names rownames")
+        # R stores the row names 1, 2, 3 as NA and their number.
+        found = [("", names)] if names and not np.ma.is_masked(names.node.value) else []
+        found = found + frame.members if frame else []
+        return [(name, each) for name, each in found if each.type in VECTORS and not each.shape]
+
+    def _text(self, node: Any) -> str:
+        encoding = ENCODINGS.get(node.info.gp & sum(ENCODINGS), self.encoding)
+        return str(node.value or b"", encoding, "replace")
+
+    def _pairs(self, node: Any) -> list[tuple[str, "RObject"]]:
+        pairs = []
+        while node is not None and node.info.type.name == "LIST":
+            name = self._text(RObject(node.tag, "").node.value) if node.tag else ""
+            pairs.append((name, RObject(node.value[0], self.encoding)))
+            node = node.value[1]
+        return pairs

@@ -1,0 +1,45 @@
+"""A corrected copy of a sample sheet, in which every cell that need not change stays as typed."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from labelsift.io._files import read_sheet
+from labelsift.io._rewrite.plan import Changes, Checked, plan
+from labelsift.io._rewrite.text import as_tsv, edited_text
+from labelsift.io._rewrite.workbook import edited_workbook
+from labelsift.io._source import COMPRESSORS, about, kind_of
+
+
+def corrected_suffix(path: Path) -> str:
+    """The ending for the name of the file that :func:`corrected_sheet` makes from ``path``."""
+    with about(path):
+        kind = kind_of(path)
+    if kind not in ("text", *COMPRESSORS) or not read_sheet(path).delimiter:
+        return ".xlsx" if kind == "xlsx" else ".tsv"
+    return "".join(path.suffixes[-2:]) if kind in COMPRESSORS else path.suffix
+
+
+def corrected_sheet(
+    path: Path,
+    samples: Sequence[str],
+    *,
+    checked: Checked,
+    copies: Changes | None = None,
+    values: Changes | None = None,
+    drop: Collection[str] = (),
+) -> tuple[bytes, list[str]]:
+    """The content of a new sheet, and notes on what it could not keep.
+
+    ``samples`` are all the matrix's names, and ``checked`` has each column's value for each: a
+    sheet that no longer holds those is refused. By column and sample, ``copies`` gives the sample
+    whose old cell it takes, and ``values`` its new value. Their columns keep the old cells in
+    ``<column>_original``. Text and xlsx keep their form; any other sheet becomes tab-separated.
+    """
+    copies, values = copies or {}, values or {}
+    sheet = read_sheet(path, [*checked, *copies, *values])
+    with about(path):
+        edit = plan(sheet, list(map(str, samples)), checked, copies, values, drop)
+        if kind_of(path) == "xlsx":
+            return edited_workbook(path, edit)
+        is_text = sheet.delimiter and kind_of(path) in ("text", *COMPRESSORS)
+        return edited_text(path, edit) if is_text else as_tsv(edit, samples), []
