@@ -5,16 +5,20 @@ joining it. The peer is told the layout, and reads the matrix and the sheet.
 """
 
 import gzip
+import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
+import rdata
 from harness import Row, best_time, main
 from scipy import sparse
 
@@ -25,6 +29,11 @@ SMALL, MEDIUM, LARGE = (2000, 62), (20_000, 100), (20_000, 1000)
 WORKBOOK = (5000, 62)
 #: Distinct rows of text. Writing each row afresh would take longer than all the timings.
 DISTINCT_ROWS = 1000
+R_OBJECTS = {
+    "matrix": "as.matrix(x)",
+    "data frame": "x",
+    "SummarizedExperiment": "SummarizedExperiment::SummarizedExperiment(as.matrix(x))",
+}
 PEAK = """
 import sys, labelsift.io._reading
 def kilobytes(field):
@@ -111,6 +120,74 @@ def other_text(files: Files) -> Iterator[Case]:
     yield files.against_pandas("MaxQuant", f"{head}\n{body}")
 
 
+def exports(files: Files) -> Iterator[Case]:
+    body = files.text("{:.0f}", cells="GENE\t").partition("\n")[2]
+    for job, columns, form in [
+        ("FragPipe", "Protein\tGene", "{} MaxLFQ Intensity"),
+        ("DIA-NN matrix", "Protein.Group\tGenes", "D:\\runs\\{}.raw"),
+        ("Spectronaut pivot", "PG.ProteinGroups\tPG.Genes", "[1] {}.raw.PG.Quantity"),
+    ]:
+        header = "\t".join([columns, *map(form.format, files.samples)])
+        yield files.against_pandas(job, f"{header}\n{body}")
+    for encoding in ("utf-16", "cp1252"):
+        path = files.write("matrix.txt", files.text().replace("gene", "gène").encode(encoding))
+        read = partial(pd.read_csv, path, sep="\t", index_col=0, encoding=encoding)
+        yield files.with_sheet(f"text, {encoding}", path, "pandas.read_csv", read)
+
+
+def long_table(files: Files) -> Iterator[Case]:
+    path, counts = files.folder / "long.csv", files.frame().iloc[:, 0].astype(int)
+    rows = "".join(f"{gene},@,{count}\n" for gene, count in counts.items())
+    with path.open("w") as file:
+        file.write("gene,sample,count\n")
+        file.writelines(rows.replace("@", name) for name in files.samples)
+    shape = {"index": "sample", "columns": "gene", "values": "count"}
+    yield files.with_sheet(
+        "long table", path, "pandas.read_csv", lambda: pd.read_csv(path).pivot(**shape)
+    )
+
+
+def reports(files: Files) -> Iterator[Case]:
+    table = files.frame().rename_axis(index="Protein.Group", columns="Run").stack()
+    table = table.reset_index(name="PG.MaxLFQ").assign(Genes="GENE", Decoy=0)
+    table.to_parquet(path := files.folder / "report.parquet")
+    shape = {"index": "Run", "columns": "Protein.Group", "values": "PG.MaxLFQ"}
+    yield files.with_sheet(
+        "DIA-NN report", path, "pandas.read_parquet", lambda: pd.read_parquet(path).pivot(**shape)
+    )
+
+
+def r_objects(files: Files) -> Iterator[Case]:
+    """Written by R itself, and so left out where it is absent."""
+    if not shutil.which("Rscript"):
+        return
+    text, path = files.write("matrix.txt", files.text("{:.0f}")), files.folder / "object.rds"
+
+    def peer() -> object:
+        with warnings.catch_warnings(action="ignore"):
+            return rdata.read_rds(path)
+
+    for job, made in R_OBJECTS.items():
+        script = f"x <- read.delim('{text}', row.names = 1); saveRDS({made}, '{path}')"
+        if subprocess.run(["Rscript", "-e", script], capture_output=True).returncode == 0:
+            yield files.with_sheet(f"R {job}", path, "rdata.read_rds", peer)
+
+
+def gdc(files: Files) -> Iterator[Case]:
+    header = "gene_id\tgene_name\tgene_type\tunstranded\tstranded_first\ttpm_unstranded\n"
+    counts = files.frame().iloc[:, 0].astype(int).items()
+    rows = "".join(f"{gene}\tGENE\tlncRNA\t{n}\t{n // 2}\t{n / 7:.4f}\n" for gene, n in counts)
+    paths = [
+        files.write(f"gdc/{name}.star_gene_counts.tsv", header + rows) for name in files.samples
+    ]
+
+    def peer() -> object:
+        columns = (pd.read_csv(path, sep="\t", index_col=0, usecols=[0, 3]) for path in paths)
+        return pd.concat(columns, axis=1)
+
+    yield files.with_sheet("GDC download", paths[0].parent, "pandas.read_csv", peer)
+
+
 def binary(files: Files) -> Iterator[Case]:
     frame, path = files.frame(), files.folder / "matrix"
     frame.to_parquet(path)
@@ -155,12 +232,13 @@ def measure(case: Case, size: tuple[int, int]) -> Row:
 
 
 def run(quick: bool) -> list[Row]:
-    plan = [(SMALL, [plain_text, other_text, binary, folder, workbook])]
+    others = [other_text, exports, long_table, reports, r_objects, folder, gdc]
+    plan = [(SMALL, [plain_text, *others, binary, workbook])]
     if not quick:
         plan += [
-            (MEDIUM, [other_text, folder]),
+            (MEDIUM, others),
             (WORKBOOK, [workbook]),
-            (LARGE, [plain_text, binary]),
+            (LARGE, [plain_text, long_table, binary]),
         ]
     rows = []
     for size, groups in plan:

@@ -88,3 +88,9 @@ def test_unlisted_columns_named_like_statistics_are_left_out(tmp_path):
     )
     assert list(study.samples) == ["Total_1", "IP_1", "Total_2"]
     assert "'Ratio 24h', 'adj.P.Val.x', 'log2FC_b', 'Unique peptides', 'meanIP'" in study.notes[0]
+
+
+def test_an_odd_column_that_is_named_like_the_samples_is_one(tmp_path):
+    table = pd.DataFrame({"S1": range(1, 31), "S2": range(2, 32), "S13": 0.5, "X1": 0.5})
+    sheet = pd.DataFrame({"condition": ["x", "y"]}, ["S1", "S2"])
+    assert list(read(tmp_path, table.to_csv(), sheet).samples) == ["S1", "S2", "S13"]

@@ -309,3 +309,10 @@ def test_an_assay_of_other_samples_is_not_joined(tmp_path):
     assert list(read_assay(path, ["P1_tumour", "P2_tumour"]).samples)[1] == "P2_normal"
     with pytest.raises(ls.InputError, match="no sample names in common with the study"):
         read_assay(path, ["Q1", "Q2"])
+
+
+def test_a_row_of_headings_above_the_header_does_not_turn_the_sheet(tmp_path):
+    sheet = (
+        "Tube,Clinic,Clinic\nsample,condition,sex\na,tumor,F\nb,tumor,F\nc,normal,M\nd,normal,F\n"
+    )
+    assert_clean(read(tmp_path, sheet=sheet))

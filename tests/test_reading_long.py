@@ -79,3 +79,7 @@ def test_a_long_table_may_have_more_rows_than_a_wide_one(tmp_path):
     values = ls.read_study(tmp_path / "long.csv").values
     assert values.size > _core.MAX_ROWS
     assert (values == np.arange(values.shape[1])).all()
+
+
+def test_a_word_in_the_first_row_is_refused(tmp_path):
+    assert "holds 'oops'" in refusal(tmp_path, LONG.to_csv(index=False).replace("1234.5", "oops"))

@@ -51,7 +51,7 @@ def corrected(path, samples=SAMPLES, relabel=None, drop=("d",)):
             "id,condition,condition_original,condition_original_2\na,normal,w,x\n",
         ),
         (
-            'Pilot\r\nid,a,d,c\r\ncondition,x,y,"normal"\r\nage,1,2,3',
+            'Pilot\r\nid,a,d,c\r\ncondition,x,x,"normal"\r\nage,1,2,3',
             'Pilot\r\nid,a,c\r\ncondition,"normal","normal"\r\nage,1,3\r\ncondition_original,x,"normal"',
         ),
     ],

@@ -44,13 +44,7 @@ class Layout:
 
 
 class Delimited:
-    """A text whose separator is known, and whose rows can be looked at or loaded.
-
-    Attributes
-    ----------
-    closing_remark
-        After loading: the comment or end marker that follows the last row, if any.
-    """
+    """A text whose separator is known, and whose rows can be looked at or loaded."""
 
     def __init__(self, source: Source, runtime: Runtime, delimiter: str | None = None) -> None:
         self._source, self._runtime = source, runtime
@@ -60,6 +54,7 @@ class Delimited:
         while not self._complete and not self._has_preview():
             self._head, self._complete = next(self._heads)
         self.delimiter = delimiter or _sniff(self._head)
+        #: After loading: the comment or end marker that follows the last row, if any.
         self.closing_remark: str | None = None
         widths = _core.row_widths(self._head, self.delimiter, PREVIEW_ROWS)
         if not widths:

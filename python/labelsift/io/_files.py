@@ -78,10 +78,8 @@ def _from_workbook(book: excel.Workbook, hints: Hints) -> tuple[Matrix, Sheet | 
         matrix = _from_text(text, replace(hints, sheet=sheet))
     if len(book.names) == 1:
         return matrix, sheet
-    note = f"The values are from worksheet {quoted(name)}"
-    note += (
-        f", and the labels from {quoted(sheet.worksheet)}." if sheet and sheet.worksheet else "."
-    )
+    labels = f", and the labels from {quoted(sheet.worksheet)}" if sheet and sheet.worksheet else ""
+    note = f"The values are from worksheet {quoted(name)}{labels}."
     return replace(matrix, notes=(note, *matrix.notes)), sheet
 
 

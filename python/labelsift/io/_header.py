@@ -113,7 +113,7 @@ def _describes_columns(row: Row, numeric: Sequence[int], hints: Hints) -> bool:
     if (hints.is_label(name) and hints.sheet is None) or is_a(SAMPLE_ANNOTATION, name):
         return True
     kinds = [row.kinds[at] for at in numeric if at < len(row.kinds)]
-    return NUMBER not in kinds and (not name or 2 * kinds.count(WORD) > len(kinds))
+    return NUMBER not in kinds and (not name or 2 * kinds.count(WORD) > len(kinds) > 1)
 
 
 def _names_first(rows: list[Row], hints: Hints) -> list[Row]:

@@ -57,7 +57,8 @@ def _listed_column(table: Table, hints: Hints, across: int) -> int | None:
     matched = 2 * across > len(table.header)
     if matched and not table.header[-1].isdigit():
         return None
-    columns = [at for at, kind in enumerate(table.kinds) if at == 0 or _may_name(table, at, kind)]
+    named = (is_a(words.SAMPLE_NAME, name) for name in table.header)
+    columns = [at for at, own in enumerate(named) if own or at == 0 or table.kinds[at] == WORD]
     columns = columns[:NAME_COLUMNS]
     listed = {at: len(hints.listed(table.preview(at))) for at in columns}
     best = max(listed, key=listed.__getitem__)
@@ -69,10 +70,6 @@ def _listed_column(table: Table, hints: Hints, across: int) -> int | None:
     best = max(listed, key=listed.__getitem__)
     down = listed[best] ** 2 / max(len(texts[best]), 1)
     return best if down > across**2 / max(len(table.header) - len(columns), 1) else None
-
-
-def _may_name(table: Table, column: int, kind: str) -> bool:
-    return kind == WORD or is_a(words.SAMPLE_NAME, table.header[column])
 
 
 def _has_labels_in_a_column(table: Table, hints: Hints) -> bool:
@@ -126,9 +123,8 @@ def _samples_in_rows(table: Table, hints: Hints, name_column: int | None) -> Mat
         names = list(map(str.strip, cells[name_column]))
     summaries = {*words.summary_rows(names), *_remarks(values, names)} - hints.listed(names)
     if summaries:
-        notes.append(
-            f"Left out rows that are not samples: {listing(names[at] for at in summaries)}."
-        )
+        left_out = listing(names[at] for at in sorted(summaries))
+        notes.append(f"Left out rows that are not samples: {left_out}.")
     if others := [table.header[at] for at in texts if at != name_column and table.header[at]]:
         notes.append(f"Columns that describe the samples, not genes: {listing(others)}.")
     annotations = (_without(cells[at], summaries) for at in texts)
@@ -183,7 +179,7 @@ def read_columns(
     spare = [at for at in others if at not in naming[:1]]
     symbolic = [spare[at] for at in words.symbol_columns(table.header[at] for at in spare)]
     values, cells = table.load(list(samples), sorted({*naming, *symbolic, *flags}))
-    if odd := unlike(values, np.array([at in listed for at in samples])):
+    if odd := unlike(values, [*samples.values()], np.array([at in listed for at in samples])):
         spare += (dropped := np.array(list(samples))[odd].tolist())
         samples = {at: name for at, name in samples.items() if at not in dropped}
         values = np.delete(values, odd, axis=1)

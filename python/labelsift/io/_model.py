@@ -141,8 +141,8 @@ class Sheet:
 
 def require_finite(values: Floats, names: Sequence[str]) -> None:
     """Refuse rows x columns of values with an infinity. ``names`` names the columns."""
-    if np.isinf([each.reduce(values, axis=None, initial=0) for each in (np.fmin, np.fmax)]).any():
-        row, at = np.argwhere(np.isinf(values))[0]
+    if (infinite := np.isinf(values)).any():
+        row, at = np.argwhere(infinite)[0]
         raise InputError(
             f"row {row + 1}, column {quoted(names[at])} holds {values[row, at]}, which is not a "
             "finite number. Correct it, or make it missing"

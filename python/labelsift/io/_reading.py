@@ -140,7 +140,7 @@ def _checked_names(matrix: Matrix) -> list[str]:
     if not names or not matrix.genes:
         raise InputError(f"it has {len(names)} samples and {len(matrix.genes)} genes")
     if "" in names:
-        raise InputError(f"sample number {names.index('') + 1} has no name")
+        raise InputError(f"sample number {names.index('') + 1} has no name. Name or remove it")
     if twice := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(
             f"the same sample name stands more than once: {listing(twice)}. "

@@ -65,14 +65,14 @@ def _header_row(rows: Sequence[Row], hints: Hints) -> Row:
 
 
 def _top_of_turned(found: Row, wide: Sequence[Row]) -> Row:
-    """The first row, where ``found`` is only one of several that run across the samples."""
-    above = [row for row in wide if row.line <= found.line and not row.is_comment]
-    for row in above:
-        first, *cells = row.cells[: found.used]
-        names = row is not found and names_rows(first) and row.used == found.used > 2
-        if all(cells) and first not in cells and (names or 1 < len(set(cells)) < len(cells)):
-            return next(each for each in above if each.used >= found.used - 1)
-    return found
+    """The first row instead of ``found``, if classes repeat along the rows and not down them."""
+    rows = [row for row in wide if not row.is_comment and row.used >= found.used - 1]
+    grid = [row.cells[1 : found.used] for row in rows]
+    across, down = (
+        sum(len(own := [*filter(None, cells)]) - len({*own}) for cells in each)
+        for each in (grid, zip(*grid, strict=False))
+    )
+    return rows[0] if across > down and not found.is_comment else found
 
 
 def _names_a_column(row: Row, rows: Sequence[Row], test: Callable[[str], bool]) -> bool:

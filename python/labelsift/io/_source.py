@@ -40,8 +40,8 @@ R_START = re.compile(rb"RD[XAB][23]\r?\n|[XB]\n\0{0,3}[\2\3]\0|A\r?\n[23]\r?\n\d
 #: library takes "5 µM" for Big5, and "IFN-\u03b3" in UTF-8 for cp1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NOT_TEXT = (
-    "it is not text, nor an R file, nor an uncompressed Excel, Parquet or h5ad file. Its format is "
-    "not supported: export the table as tab-separated text"
+    "it holds bytes that are not text, and is no R file or uncompressed Excel, Parquet or h5ad "
+    "file. Its format is not supported: export the table as tab-separated text"
 )
 
 
@@ -109,20 +109,13 @@ def require_modest_expansion(unpacked: int, packed: int) -> None:
 
 
 class Source:
-    """Text that can be read from its start any number of times.
-
-    Attributes
-    ----------
-    size, position
-        The bytes stored, and how many of them the latest reading has used.
-    encoding
-        That of the text which has been read so far.
-    """
+    """Text that can be read from its start any number of times."""
 
     def __init__(self, content: Path | bytes) -> None:
         self._content = content
         self.kind = kind_of(content) if isinstance(content, Path) else "text"
         self.size = content.stat().st_size if isinstance(content, Path) else len(content)
+        #: The stored bytes that the latest reading has used, and the encoding that it met.
         self.position, self.encoding = 0, "utf_8"
 
     @cached_property

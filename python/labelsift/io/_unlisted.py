@@ -35,7 +35,7 @@ def named_as_statistics(header: Sequence[str], listed: Collection[int]) -> set[i
     return {at for at, word in enumerate(found) if word and word[0] not in usual}
 
 
-def unlike(values: Floats, listed: NDArray[np.bool_]) -> list[int]:
+def unlike(values: Floats, names: Sequence[str], listed: NDArray[np.bool_]) -> list[int]:
     """The unlisted columns of genes x columns ``values`` that do not look like the listed ones."""
     if listed.all() or listed.sum() < 2 or len(values) < FEWEST_GENES:
         return []
@@ -53,5 +53,7 @@ def unlike(values: Floats, listed: NDArray[np.bool_]) -> list[int]:
     odd |= (negative > NEGATIVE_SHARE) & ~negative[listed].any()
     odd |= (negative == 0) & (negative[listed] > NEGATIVE_SHARE).all()
     odd |= ~np.isin(fractional, fractional[listed])
-    # A library without reads is a failed sample, and is reported as one.
-    return list(np.flatnonzero(odd & ~listed & (level > 0)))
+    # A column without reads is a failed sample, and S13 beside S12 is a sample however odd.
+    forms = np.array([re.sub(r"\d+", "0", re.sub("(?!^)[A-Za-z]", "", name)) for name in names])
+    kin = np.isin(forms, [form for form in forms[listed] if "0" in form])
+    return list(np.flatnonzero(odd & ~listed & ~kin & (level > 0)))

@@ -41,7 +41,8 @@ ANNOTATION_WORDS = 3
 REMARK_WORDS = 3
 #: The counters of HTSeq, STAR, featureCounts and samtools with any punctuation, and sums.
 SUMMARY_ROW = re.compile(
-    r"\0(?:x?__|x?[_. -]*(?:n[_. -]?)?(?:no.?features?|ambiguous|too.?low.?a?qual|not.?aligned"
+    r"\0(?=[-x_. *ntamugs])"  # Most genes go no further than their first letter.
+    r"(?:x?__|x?[_. -]*(?:n[_. -]?)?(?:no.?features?|ambiguous|too.?low.?a?qual|not.?aligned"
     r"|alignment.?not.?unique|unmapped|multi.?mapp(?:ing|ed)|assigned|unassigned[^\0]*)(?=\0)"
     r"|(?:\*|(?:grand )?totals?(?:[_. ](?:reads|counts))?|sum|mean|average)(?=\0))"
 )

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +43,9 @@ def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matr
         return None
     flags = [at for at, name in enumerate(plain) if FLAGS.fullmatch(name)]
     # A sheet may list the columns by their whole names.
-    found += [{at: table.header[at] for at in own} for own in found]
-    samples = max(found, key=lambda own: hints.fit(list(own.values())))
+    cells = {*map(bare, chain(*hints.sheet.columns.values()))} if hints.sheet else set()
+    found += [{at: table.header[at] for at in own} for own in found if plain[min(own)] in cells]
+    samples = max(found, key=lambda own: hints.fit([*own.values()])) if found[1:] else found[0]
     name = table.header[first := min(samples)]
     scale = "counts" if "spectralcount" in plain[first] else "intensity"
     if is_long:

@@ -130,8 +130,8 @@ def _layout(text: Delimited) -> tuple[int, list[str], list[int], list[int]]:
         header = rows[0].cells[: rows[0].used] if first is not rows[0] else []
         plain = list(map(bare, header))
         named = [at for at, name in enumerate(plain) if name in COUNT_COLUMNS]
-        genes = max(first.kinds.find(WORD), 0)
-        symbolic = [at for at in symbol_columns(header) if at > genes]
+        genes = plain.index("geneid") if "geneid" in plain else max(first.kinds.find(WORD), 0)
+        symbolic = [at for at in symbol_columns(header) if at != genes]
         if named and named[0] != genes < len(header):
             return first.line, header, named[:1], [genes, *symbolic]
         if bare(first.cells[0]) == "nunmapped" and first.used == 1 + len(STRANDS):
@@ -156,7 +156,7 @@ def _gather(
             line, names, wanted, texts = _layout(text)
             numbers, (genes, *more) = text.load_joined(line, names, wanted, texts[: 1 if at else 2])
             counts = Counts(genes, numbers)
-            if numbers.shape[1] == len(STRANDS) and (numbers > np.floor(numbers)).any():
+            if STRANDS[0] in names and (numbers > np.floor(numbers)).any():
                 raise InputError("STAR's counts are whole; save it with no thousands separator")
             if at == 0:
                 first, symbols = counts, gene_symbols(split_joined("".join(more)))

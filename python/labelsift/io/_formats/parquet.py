@@ -45,7 +45,10 @@ def read_table(path: Path, runtime: Runtime) -> Table:
                     read = file.read(wanted, use_threads=runtime.threads != 1)
             # The library takes "a" to ask for "a.b" too.
             for at, cells in zip(batch, read.select(wanted).columns, strict=True):
-                yield np.asarray(cells) if kinds[at] == NUMBER else cells.to_pandas()
+                if kinds[at] == NUMBER:
+                    yield np.asarray(cells)
+                else:  # Text is fetched with other columns only in order to be numbered.
+                    yield cells.to_pandas(strings_to_categorical=len(columns) > 1)
             if runtime.on_progress and len(columns) > 1:
                 runtime.on_progress(start, len(columns))
 

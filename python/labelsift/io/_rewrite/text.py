@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import re
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
@@ -15,8 +14,6 @@ from labelsift._text import quoted
 from labelsift.io._rewrite.plan import Edit
 from labelsift.io._source import COMPRESSORS, Source
 
-LINE_END = re.compile(rb"\r\n?|\n|$")
-
 
 def edited_text(path: Path, edit: Edit) -> bytes:
     source, delimiter = Source(path), edit.sheet.delimiter
@@ -25,23 +22,19 @@ def edited_text(path: Path, edit: Edit) -> bytes:
     spans = dict(_core.cell_spans(text, delimiter))
     cells = {line: [content[start:end] for start, end in row] for line, row in spans.items()}
     pieces, at = [], 0
-    newline = re.findall(LINE_END, content[spans[edit.sheet.lines[0]][-1][1] :][:2])[0]
+    newline = b"\r\n" if b"\r\n" in content else b"\n"
     for line, rows in sorted(_changed_lines(cells, edit).items()):
         pieces += [content[at : spans[line][0][0]], newline.join(map(separator.join, rows))]
         at = spans[line][-1][1]
-        at += 0 if rows[0] else len(re.findall(LINE_END, content[at : at + 2])[0])
+        at += 0 if rows[0] else 1 + content.startswith(b"\r\n", at)
     try:
         edited = b"".join([*pieces, content[at:]]).decode().encode(source.encoding)
     except UnicodeEncodeError as error:
         letter = quoted(error.object[error.start])
         raise InputError(f"its encoding has no {letter}. Save it as UTF-8 first") from None
-    if source.kind == "gzip":
-        return gzip.compress(edited, mtime=0)
-    return (
-        import_module(COMPRESSORS[source.kind]).compress(edited)
-        if source.kind in COMPRESSORS
-        else edited
-    )
+    if source.kind in ("bzip2", "xz"):
+        edited = import_module(COMPRESSORS[source.kind]).compress(edited)
+    return gzip.compress(edited, mtime=0) if source.kind == "gzip" else edited
 
 
 def _changed_lines(cells: dict[int, list[bytes]], edit: Edit) -> dict[int, list[list[bytes]]]:
