@@ -121,3 +121,8 @@ def test_an_unknown_tools_quantities_are_told_apart(tmp_path, forms, sheet):
     study = read(tmp_path, table({"gene": IDS}, *forms).to_csv(index=False), sheet, None)
     np.testing.assert_array_equal(study.values, WANTED.T)
     assert list(study.samples) == SAMPLES
+
+
+def test_runs_that_were_renamed_are_still_samples(tmp_path):
+    frame = table(DIANN, "{}", names=["a", "b.raw", "c.raw", "d"])[:2]
+    np.testing.assert_array_equal(read(tmp_path, frame.to_csv(index=False)).values, READ)

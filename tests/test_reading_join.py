@@ -115,7 +115,9 @@ def test_no_names_in_common_shows_both_sides(tmp_path):
 
 
 def test_the_sample_column_need_not_come_first(tmp_path):
-    assert_clean(read(tmp_path, sheet="condition,tube\nnormal,d\ntumor,a\ntumor,b\nnormal,c\n"))
+    sheet = "condition,tube\nnormal,d\ntumor,a\ntumor,b\nnormal,c\n"
+    assert_clean(read(tmp_path, sheet=sheet))
+    assert_clean(read(tmp_path, sheet="Exported,2024-01-05\n" + sheet))
 
 
 def test_a_sample_may_be_named_like_an_annotation(tmp_path):
@@ -316,3 +318,7 @@ def test_a_row_of_headings_above_the_header_does_not_turn_the_sheet(tmp_path):
         "Tube,Clinic,Clinic\nsample,condition,sex\na,tumor,F\nb,tumor,F\nc,normal,M\nd,normal,F\n"
     )
     assert_clean(read(tmp_path, sheet=sheet))
+
+
+def test_files_given_the_wrong_way_round_are_refused_as_such(tmp_path):
+    assert "give the matrix first" in refusal(tmp_path, SHEET, MATRIX)

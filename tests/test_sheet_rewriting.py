@@ -305,3 +305,9 @@ def test_no_time_of_day_is_written(tmp_path):
     with zipfile.ZipFile(io.BytesIO(corrected(path))) as archive:
         assert {entry.date_time[0] for entry in archive.infolist()} == {1980}
         assert b"dcterms:modified" not in archive.read("docProps/core.xml")
+
+
+def test_labels_in_a_row_of_the_matrix_can_be_corrected(tmp_path):
+    path = write(tmp_path / "matrix", "gene,a,b,c,d\ncondition,x,x,y,y\ng,1,2,3,4\nh,1,2,3,5\n")
+    rows = ["gene,a,b,c", "condition,normal,x,y", "g,1,2,3", "h,1,2,3", "condition_original,x,x,y"]
+    assert corrected(path).decode().splitlines() == rows

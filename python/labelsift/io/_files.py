@@ -23,7 +23,6 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
 
     ``labels`` are columns that it should have. They help to find its header and its worksheet.
     """
-    runtime = Runtime(1)
     with about(path):
         kind = kind_of(path)
         if kind == "folder":
@@ -33,12 +32,12 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
         if kind == "h5ad":
             return h5ad.read_sheet(path)
         if kind in WORKBOOKS:
-            if sheet := excel.Workbook(path, kind, runtime).sheet(labels):
+            if sheet := excel.Workbook(path, kind, Runtime(1)).sheet(labels):
                 return sheet
             raise InputError("it is empty")
         if R_START.match((source := Source(path)).start):
             return r.read_sheet(source, labels)
-        text = Delimited(source, runtime)
+        text = Delimited(source, Runtime(1))
         if cls.recognises(text):
             return cls.read(text)
         if gct.recognises(text):
@@ -50,10 +49,7 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
 def read_values(
     path: Path, hints: Hints, runtime: Runtime, *, ignore: Sequence[Path] = ()
 ) -> tuple[Matrix, Sheet | None]:
-    """A matrix in any format, and its sheet: that of ``hints``, or one in the same file.
-
-    In a folder, the files to ``ignore`` are no samples.
-    """
+    """Any matrix, and the sheet of ``hints`` or of its own file. A folder skips ``ignore``."""
     with about(path):
         kind = kind_of(path)
         if kind in WORKBOOKS:

@@ -63,10 +63,7 @@ class Pairing:
 
 
 def pairings(sheet: Sheet, names: Sequence[str]) -> list[Pairing]:
-    """The columns that could name these samples, the likeliest first.
-
-    If the samples lie across the sheet, they are columns of the start of the turned sheet.
-    """
+    """The columns, or else the first rows, that could name these samples, the likeliest first."""
     down = _pairings(sheet, names)
     paired = max((len(each.pairs) for each in down), default=0)
     if len(sheet.header) < 3 or 2 * paired >= min(len(names), len(sheet.header)):

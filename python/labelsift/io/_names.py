@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import TypeVar
 
 from labelsift._text import fold
@@ -63,8 +63,9 @@ class Matcher:
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
         self._spelt = cache(lambda spelling: list(map(spelling, names)))
+        self._words = cache(lambda: set(chain(*map(_parts, names))))
 
-    def exact(self, cells: Iterable[str]) -> dict[int, str]:
+    def exact(self, cells: Sequence[str]) -> dict[int, str]:
         """The cell that each name equals, by the name's position."""
         present = set(cells) - {""}
         return {at: name for at, name in enumerate(self._names) if name in present}
@@ -77,9 +78,9 @@ class Matcher:
             if len(pairs) == len(self._names) or not free_cells:
                 break
             spelt = self._spelt(of_name)
-            names = _unique({at: key for at, key in enumerate(spelt) if at not in pairs})
             found = _unique({cell: of_cell(cell) for cell in free_cells})
-            pairs |= {at: found[key] for key, at in names.items() if key in found}
+            free = {at: key for at, key in enumerate(spelt) if key in found and at not in pairs}
+            pairs |= {at: found[key] for key, at in _unique(free).items()}
         return pairs
 
     def decorated(self, cells: Sequence[str], pairs: dict[int, str], named: bool) -> dict[int, str]:
@@ -89,6 +90,8 @@ class Matcher:
         them are paired, all have the same added, and the shorter name is not slight.
         """
         names, texts = self._names, list(set(cells) - {""})
+        if self._words().isdisjoint(chain(*map(_parts, texts))):
+            return pairs
         ways = [_inside(names, texts, anywhere) for anywhere in (False, True)]
         ways += [[(b, a) for a, b in _inside(texts, names, anywhere)] for anywhere in (False, True)]
         used, taken = {names[at] for at in pairs}, set(pairs.values())

@@ -138,7 +138,7 @@ def _checked_names(matrix: Matrix) -> list[str]:
     """The sample names, trimmed, once they are known to be usable."""
     names = [name.strip() for name in matrix.samples]
     if not names or not matrix.genes:
-        raise InputError(f"it has {len(names)} samples and {len(matrix.genes)} genes")
+        raise InputError("it holds no values. If it is the sample sheet, give the matrix first")
     if "" in names:
         raise InputError(f"sample number {names.index('') + 1} has no name. Name or remove it")
     if twice := [name for name, uses in Counter(names).items() if uses > 1]:

@@ -65,14 +65,16 @@ def _header_row(rows: Sequence[Row], hints: Hints) -> Row:
 
 
 def _top_of_turned(found: Row, wide: Sequence[Row]) -> Row:
-    """The first row instead of ``found``, if classes repeat along the rows and not down them."""
+    """The first row instead of ``found``, if classes run along the rows and not down them."""
     rows = [row for row in wide if not row.is_comment and row.used >= found.used - 1]
     grid = [row.cells[1 : found.used] for row in rows]
     across, down = (
         sum(len(own := [*filter(None, cells)]) - len({*own}) for cells in each)
         for each in (grid, zip(*grid, strict=False))
     )
-    return rows[0] if across > down and not found.is_comment else found
+    names_samples = across <= down and any(is_a(SAMPLE_NAME, cell) for cell in found.cells)
+    is_header = found.is_comment or names_samples or len({row.cells[0] for row in rows}) < len(rows)
+    return found if is_header else min([found, *rows], key=lambda row: row.line)
 
 
 def _names_a_column(row: Row, rows: Sequence[Row], test: Callable[[str], bool]) -> bool:

@@ -27,8 +27,7 @@ FORMATS = [
     ("a NumPy, pickle or MATLAB file", rb"\x93NUMPY|\x80[\x02-\x05]|MATLAB \d\.\d MAT", EXPORT),
     ("an SPSS, Stata or SAS file", rb"\$FL[23]|<stata_dta>|\0{12}\xc2\xea", EXPORT),
 ]
-#: Enough for any of those starts.
-START_BYTES = 4096
+START_BYTES = 4096  # enough for any of those
 
 
 def refuse_unsupported(start: bytes) -> None:

@@ -47,6 +47,9 @@ def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matr
     found += [{at: table.header[at] for at in own} for own in found if plain[min(own)] in cells]
     samples = max(found, key=lambda own: hints.fit([*own.values()])) if found[1:] else found[0]
     name = table.header[first := min(samples)]
+    if export.get("whole_names"):  # Some runs may have been given their samples' names.
+        renamed = (at for at in range(len(plain)) if table.kinds[at] != WORD and plain[at] in cells)
+        samples = {at: table.header[at] for at in sorted({*samples, *renamed})}
     scale = "counts" if "spectralcount" in plain[first] else "intensity"
     if is_long:
         matrix = long.read(table, (runs[0], ids[0], first), hints, flags, missing=0)
