@@ -9,8 +9,8 @@ from labelsift._text import quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._header import extent, wide_rows
 from labelsift.io._hints import Hints
-from labelsift.io._model import Row, Sheet, named_columns
-from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, is_a
+from labelsift.io._model import Row, Sheet
+from labelsift.io._vocabulary import SAMPLE_NAME, is_a, names_rows
 
 
 def parse_sheet(text: Delimited, labels: Sequence[str]) -> Sheet:
@@ -31,8 +31,10 @@ def parse_sheet(text: Delimited, labels: Sequence[str]) -> Sheet:
             )
     width = max(head.used + is_short, *(row.used for row in rows))
     columns = list(zip_longest(header[:width], *(row.cells[:width] for row in rows), fillvalue=""))
-    return Sheet(
-        named_columns(header[:width], (column[1:] for column in columns)),
+    return Sheet.of(
+        header[:width],
+        (column[1:] for column in columns),
+        delimiter=text.delimiter,
         lines=[head.line, *(row.line for row in rows)],
         header_is_short=is_short,
     )
@@ -56,10 +58,23 @@ def _header_row(rows: Sequence[Row], hints: Hints) -> Row:
     for test in (hints.is_label, partial(is_a, SAMPLE_NAME)):
         for row in sorted(candidates, key=lambda row: row.is_comment):
             if _names_a_column(row, rows, test):
-                return row
+                return _top_of_turned(row, wide) if test(row.cells[0]) else row
     if head := next((row for row in wide if not row.is_comment), None):
         return head
     raise InputError("it holds no table")
+
+
+def _top_of_turned(found: Row, wide: Sequence[Row]) -> Row:
+    """The first row instead of ``found``, if classes run along the rows and not down them."""
+    rows = [row for row in wide if not row.is_comment and row.used >= found.used - 1]
+    grid = [row.cells[1 : found.used] for row in rows]
+    across, down = (
+        sum(len(own := [*filter(None, cells)]) - len({*own}) for cells in each)
+        for each in (grid, zip(*grid, strict=False))
+    )
+    names_samples = across <= down and any(is_a(SAMPLE_NAME, cell) for cell in found.cells)
+    is_header = found.is_comment or names_samples or len({row.cells[0] for row in rows}) < len(rows)
+    return found if is_header else min([found, *rows], key=lambda row: row.line)
 
 
 def _names_a_column(row: Row, rows: Sequence[Row], test: Callable[[str], bool]) -> bool:
@@ -77,7 +92,7 @@ def _is_one_short(head: Row, rows: Sequence[Row]) -> bool:
     first = [row.cells[0] for row in rows]
     if used != head.used + 1 or not head.cells[0].strip() or len(set(first)) < len(first):
         return False
-    names_first = is_a(SAMPLE_NAME, head.cells[0]) or is_a(ROW_NAME, head.cells[0])
+    names_first = names_rows(head.cells[0])
     if len(head.cells) < width:
         second = {row.cells[1] for row in rows if len(row.cells) > 1}
         return not names_first or 2 * len(second) > len(rows) or all(map(str.isdigit, first))
