@@ -49,10 +49,41 @@ pub fn detect(source: &Source, sheet: &Sheet, scale: Option<Scale>, job: &Job) -
     let mut values = Array2::zeros((samples, plan.genes.len()));
     prepare::normalise(source, &plan, values.view_mut(), job)?;
 
-    let labels = sheet.columns.iter().filter(|each| each.role == Role::Label).map(|each| each.cells.clone());
-    let batches = sheet.batches.iter().map(|batch| batch.iter().copied().map(Some).collect());
-    let screening = checks::screen(values.view(), &Records::new(&plan, labels.chain(batches).collect()), job)?;
-    let tubes = screening.tubes(&sheet.tubes, &sheet.columns.iter().map(|each| each.cells.clone()).collect::<Vec<_>>());
-    let posterior = posterior::judge(values.view(), &Sheet { tubes, ..sheet.clone() }, &Constants::default(), job)?;
-    Ok(Findings { scale: plan.scale, duplicates: screening.duplicates, failures: screening.failures, posterior })
+    let labels = sheet
+        .columns
+        .iter()
+        .filter(|each| each.role == Role::Label)
+        .map(|each| each.cells.clone());
+    let batches = sheet
+        .batches
+        .iter()
+        .map(|batch| batch.levels.iter().copied().map(Some).collect());
+    let screening = checks::screen(
+        values.view(),
+        &Records::new(&plan, labels.chain(batches).collect()),
+        job,
+    )?;
+    let tubes = screening.tubes(
+        &sheet.tubes,
+        &sheet
+            .columns
+            .iter()
+            .map(|each| each.cells.clone())
+            .collect::<Vec<_>>(),
+    );
+    let posterior = posterior::judge(
+        values.view(),
+        &Sheet {
+            tubes,
+            ..sheet.clone()
+        },
+        &Constants::default(),
+        job,
+    )?;
+    Ok(Findings {
+        scale: plan.scale,
+        duplicates: screening.duplicates,
+        failures: screening.failures,
+        posterior,
+    })
 }

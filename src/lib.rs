@@ -23,8 +23,8 @@ pub mod threads;
 mod python;
 
 pub use detect::{Findings, detect};
-pub use posterior::{Column, Sheet, Verdict};
-pub use prepare::{Scale, Source};
 pub use error::{Error, Result};
 pub use ndarray;
+pub use posterior::{Column, Sheet, Verdict};
+pub use prepare::{Scale, Source};
 pub use threads::Job;

@@ -1,12 +1,112 @@
-"""Malossini's correction heuristic: new labels from the suspects of any method."""
+"""Acting on a result: the repairs of a whole sheet, or new labels for one column.
 
+The latter is Malossini's correction heuristic, for the suspects of any method.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
+from labelsift._detect import detect
 from labelsift._errors import InputError
+from labelsift._result import Result
+from labelsift._text import listing, quoted
 from labelsift.detectors import detector_class
-from labelsift.model._result import Result
+from labelsift.intake._factors import factor_of
+from labelsift.intake._objects import as_study
+from labelsift.intake._roles import role_of
+from labelsift.model._mending import checked_cells, mending
+from labelsift.model._sheet_columns import original_name, require_unchanged, spellings
+
+
+def repair(
+    result: Result, sheet: pd.DataFrame, *, exchange: Iterable[Sequence[Any]] = ()
+) -> pd.DataFrame:
+    """A new sheet, with each repair applied that has a probability above 0.9 and no rival.
+
+    A repair changes the columns that were checked, and those that follow from them. Their old
+    values go in ``<column>_original``. Relabelling on expression alone inflates later results, so
+    confirm each change by records or genotype.
+
+    Parameters
+    ----------
+    result
+        From :func:`labelsift.detect`.
+    sheet
+        The sheet that was checked, with the samples' names in its index or in a column. It is not
+        changed.
+    exchange
+        Pairs of samples whose tubes are confirmed to have been exchanged. Every column that
+        describes the specimens moves with them.
+
+    Raises
+    ------
+    InputError
+        If the sheet no longer holds the values that were checked.
+    """
+    if not isinstance(result, Result) or not isinstance(sheet, pd.DataFrame):
+        raise InputError("repair takes the Result of detect, and the sheet as a pandas data frame")
+    samples, names = result.table.index.tolist(), {str(each): each for each in sheet.columns}
+    key, owners = _owners(result, sheet)
+    listed = np.flatnonzero(owners >= 0)
+    for name, recorded in checked_cells(result).items():
+        if name not in names:
+            raise InputError(f"the sheet has no column {quoted(name)}, which was checked")
+        checked, now = [recorded[at] for at in owners[listed]], sheet[names[name]].iloc[listed]
+        require_unchanged(
+            name, checked, now, lambda at: f"sample {quoted(samples[owners[listed[at]]])}"
+        )
+    # Columns that the check never saw describe the specimen unless they say otherwise.
+    unseen = [name for name in names if name not in result.roles and name != key]
+    roles = (
+        {name: role_of(factor_of(sheet[names[name]].astype(str))) for name in unseen}
+        if exchange
+        else {}
+    )
+    plan = mending(result, names.keys() - {key}, exchanges=exchange, other_roles=roles)
+
+    def rows_of(sample: Any) -> Any:
+        if not len(rows := np.flatnonzero(owners == samples.index(sample))):
+            raise InputError(f"the sheet has no row for {quoted(sample)}")
+        return rows
+
+    mended = sheet.copy()
+    for name in dict.fromkeys([*plan.values, *plan.copies]):
+        old = sheet[names[name]]
+        new: dict[int, Any] = {}
+        values = plan.values.get(name, {})
+        for (sample, value), at in zip(
+            values.items(), spellings(values.values(), old), strict=True
+        ):
+            new |= dict.fromkeys(rows_of(sample), value if at is None else old.iloc[at])
+        for sample, source in plan.copies.get(name, {}).items():
+            new |= dict.fromkeys(rows_of(sample), old.iloc[rows_of(source)[0]])
+        if not (cells := _replaced(old, new)).equals(old):
+            mended[names[name]], mended[original_name(name, mended.columns)] = cells, old
+    return mended.iloc[~np.isin(owners, [samples.index(each) for each in plan.dropped])]
+
+
+def _owners(result: Result, sheet: pd.DataFrame) -> tuple[str | None, Any]:
+    """The column that names the samples, if the index does not, and each row's sample or -1."""
+    samples = pd.Index([str(each) for each in result.table.index.tolist()])
+    options: dict[str | None, Any] = {
+        None: sheet.index,
+        **{str(name): cells for name, cells in sheet.items()},
+    }
+    found = {
+        name: samples.get_indexer(pd.Index([str(each) for each in cells.tolist()]))
+        for name, cells in options.items()
+    }
+    key = max(found, key=lambda name: len(set(found[name]) - {-1}))
+    if (found[key] >= 0).any():
+        return key, found[key]
+    if isinstance(result.table.index, pd.RangeIndex) or isinstance(sheet.index, pd.RangeIndex):
+        if len(sheet) == len(samples):
+            return None, np.arange(len(sheet))
+    raise InputError(f"the sheet names none of the result's samples, such as {listing(samples, 3)}")
 
 
 def correct(
@@ -18,9 +118,10 @@ def correct(
     data: Any = None,
     batch: Any = None,
     subject: Any = None,
+    sex: Any = None,
     n_jobs: int | None = None,
 ) -> pd.Series:
-    """New labels, in which each ``mislabelled`` sample has its suggested label.
+    """New labels, in which each sample whose label is wrong has its suggested one.
 
     Relabelling on expression alone inflates later differential expression and accuracy, because
     the labels then agree with the data by construction. Confirm each change by records or
@@ -41,60 +142,72 @@ def correct(
         every suspect's label hidden, and must suggest the same class. The others keep their label.
     data
         The study or matrix that was checked. Selective correction needs it.
-    batch, subject
+    batch, subject, sex
         For selective correction: the values that ``detect`` was given, if they were not columns
         of ``data``.
 
     Returns
     -------
     pandas.Series
-        Indexed like ``result.table``. A suspect with no suggested label becomes missing. Samples
-        with any other verdict keep their label, or their lack of one.
+        Indexed like ``result.table``. A suspect with no suggested label becomes missing. A sample
+        that only contradicts its sex or subject, or is part of a tie, keeps its label.
     """
     if not isinstance(result, Result):
         raise InputError(f"correct takes the Result of detect, not a {type(result).__name__}")
     if action not in ("relabel", "drop"):
         raise InputError(f'the action must be "relabel" or "drop", not {action!r}')
     assessment = result.assessment(label)
-    labels, verdicts, suggested = (
-        result.table[assessment.prefix + name] for name in ("label", "verdict", "suggested_label")
-    )
-    labels, suspects = labels.rename(assessment.label), verdicts == "mislabelled"
+    labels = result.table[f"{assessment.prefix}label"].rename(assessment.label)
+    new = {each.row: each.suggested for each in result.wrong_labels(assessment.label)}
     if selective:
         if data is None:
             raise InputError("selective correction needs data=, the study that was checked")
-        if suspects.any():
-            hidden = labels.astype(object).mask(suspects)
-            again = _second_opinion(result, hidden, data, batch, subject, n_jobs)
-            suspects &= again.astype(object) == suggested.astype(object)
-    return _replaced(labels, suspects, suggested if action == "relabel" else None)
+        if new:
+            hidden = _replaced(labels.astype(object), dict.fromkeys(new))
+            again = _second_opinion(result, hidden, data, (batch, subject, sex), n_jobs).tolist()
+            new = {
+                row: value
+                for row, value in new.items()
+                if value is not None and again[row] == value
+            }
+    return _replaced(labels, new if action == "relabel" else dict.fromkeys(new))
 
 
 def _second_opinion(
-    result: Result, hidden: pd.Series, data: Any, batch: Any, subject: Any, n_jobs: int | None
+    result: Result, hidden: pd.Series, data: Any, design: tuple[Any, Any, Any], n_jobs: int | None
 ) -> pd.Series:
     """The labels that the result's own method suggests for the samples that have none."""
-    from labelsift.intake._objects import as_study
-    from labelsift.pipeline._detect import detect
-
     settings = result.settings
-    batch = (settings["batch"] or None) if batch is None else batch
-    subject = settings["subject"] if subject is None else subject
-    study = as_study(
-        data, [*(a.label for a in result.assessments), batch, subject, settings["sex"]]
+    recorded = (settings["batch"] or None, settings["subject"], settings["sex"])
+    batch, subject, sex = (
+        old if new is None else new for new, old in zip(design, recorded, strict=True)
     )
+    study = as_study(data, [*(each.label for each in result.assessments), batch, subject, sex])
     if not study.samples.equals(hidden.index) or len(study.genes) != result.n_genes:
         raise InputError(
             "data= must be the study that was checked, but its samples or genes differ"
         )
     if hidden.nunique() < 2:
         return hidden
+
+    def given(column: Any) -> Any:
+        """A column that the data lack is the result's own copy."""
+        names = [column] if isinstance(column, str) else column
+        is_kept = isinstance(names, list) and all(
+            isinstance(k, str) and k in result.sheet for k in names
+        )
+        return result.sheet[names] if is_kept else column
+
+    # A result of an earlier release may hold settings that the method no longer has.
+    method = detector_class(settings["method"])
+    known = {each.name for each in fields(method)}  # type: ignore[arg-type]
     again = detect(
         study,
         hidden,
-        method=detector_class(settings["method"])(**settings["method_settings"]),
-        batch=batch,
-        subject=subject,
+        method=method(**{k: v for k, v in settings["method_settings"].items() if k in known}),
+        batch=given(batch),
+        subject=given(subject),
+        sex=None if sex == hidden.name else given(sex),
         scale=settings["scale"],
         expected_error_rate=settings["expected_error_rate"],
         n_jobs=n_jobs,
@@ -103,11 +216,13 @@ def _second_opinion(
     return again.table["suggested_label"]
 
 
-def _replaced(labels: pd.Series, where: pd.Series, new: pd.Series | None) -> pd.Series:
-    """A copy with some labels replaced, of the same type or else of its nullable form."""
-    cells = labels.to_numpy(dtype=object, copy=True)
-    cells[where.to_numpy()] = None if new is None else new[where].to_numpy(dtype=object)
-    replaced = pd.Series(cells, index=labels.index, name=labels.name, dtype=object)
-    if labels.dtype.kind in "iub" and replaced.isna().any():
-        return replaced.astype(labels.convert_dtypes().dtype)
-    return replaced.astype(labels.dtype)
+def _replaced(cells: pd.Series, new: dict[int, Any]) -> pd.Series:
+    """A copy with some rows replaced, of the same type or else of one that can hold them."""
+    values = cells.to_numpy(dtype=object, copy=True)
+    for row, value in new.items():
+        values[row] = value
+    replaced = pd.Series(values, index=cells.index, name=cells.name, dtype=object)
+    if cells.dtype.kind in "iub" and replaced.isna().any():
+        return replaced.astype(cells.convert_dtypes().dtype)
+    typed = replaced.astype(cells.dtype)
+    return typed if typed.isna().equals(replaced.isna()) else replaced

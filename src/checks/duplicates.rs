@@ -10,10 +10,10 @@
 use rayon::prelude::*;
 
 use super::neighbours::{Neighbour, Neighbours};
-use crate::numeric::rows::{Rows, difference, dot};
 use super::records::Records;
 use crate::numeric::groups::{linked, members};
 use crate::numeric::kernels::{GeneMoments, median};
+use crate::numeric::rows::{Rows, difference, dot};
 use crate::{Job, Result};
 
 /// With fewer genes than this, different samples can agree by chance.

@@ -8,10 +8,10 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::neighbours::Neighbours;
-use crate::numeric::rows::{Rows, difference, dot};
 use super::records::Records;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
+use crate::numeric::rows::{Rows, difference, dot};
 use crate::{Job, Result};
 
 /// With fewer samples or genes than these, nothing is usual.
@@ -103,7 +103,10 @@ pub fn without_profile(
         }
         job.check()?;
     }
-    let observed = rows.samples().iter().map(|&sample| records.observed[sample]);
+    let observed = rows
+        .samples()
+        .iter()
+        .map(|&sample| records.observed[sample]);
     let usually_observed = median(observed.clone());
     for (failure, observed) in failures.iter_mut().zip(observed) {
         if observed < MIN_OBSERVED * usually_observed {

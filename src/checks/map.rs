@@ -32,14 +32,28 @@ pub fn map(mut points: Array2<f32>, sound: Vec<bool>, job: &Job) -> Result<Map> 
     rows.remove(own.view_mut());
     let found = Components::new(own.view(), &rows, COMPUTED, job)?;
     let count = found.values.len().min(KEPT);
-    let weights = (&found.vectors / &found.values.sqrt()).slice(s![.., ..count]).mapv(|each| each as f32);
+    let weights = (&found.vectors / &found.values.sqrt())
+        .slice(s![.., ..count])
+        .mapv(|each| each as f32);
     let scores = product(points.view(), product(own.t(), weights.view()).view());
     let mut coordinates = Array2::zeros((points.nrows(), count.max(2)));
     for (mut axis, scores) in coordinates.columns_mut().into_iter().zip(scores.columns()) {
         // The sign of a component is arbitrary. Its longer tail points right, or up.
-        let sign = scores.iter().map(|&each| f64::from(each).powi(3)).sum::<f64>().signum();
+        let sign = scores
+            .iter()
+            .map(|&each| f64::from(each).powi(3))
+            .sum::<f64>()
+            .signum();
         axis.assign(&scores.mapv(|each| sign * f64::from(each)));
     }
-    let share = |at: usize| found.values.get(at).map_or(0.0, |each| each / (found.values.sum() + found.rest));
-    Ok(Map { explained: (0..coordinates.ncols()).map(share).collect(), coordinates })
+    let share = |at: usize| {
+        found
+            .values
+            .get(at)
+            .map_or(0.0, |each| each / (found.values.sum() + found.rest))
+    };
+    Ok(Map {
+        explained: (0..coordinates.ncols()).map(share).collect(),
+        coordinates,
+    })
 }

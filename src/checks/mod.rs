@@ -20,5 +20,5 @@ pub use map::Map;
 pub use markers::{Marker, markers};
 pub use records::{Factor, Records};
 pub use replicates::{Mixture, Replicates, against_replicates};
-pub use screening::{Screening, screen};
+pub use screening::{Screening, screen, screening_bytes};
 pub use sex::{Markers, Sexes, sexes};

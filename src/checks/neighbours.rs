@@ -3,9 +3,9 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use crate::numeric::rows::{Rows, dot, squared_distance};
 use crate::numeric::kernels::{GeneMoments, largest};
 use crate::numeric::linalg::product;
+use crate::numeric::rows::{Rows, dot, squared_distance};
 use crate::{Job, Result};
 
 /// Genes in the sketch. The search is quadratic in the samples, so large studies get fewer.
@@ -24,12 +24,17 @@ pub struct Sketch {
 }
 
 impl Sketch {
-    pub fn new(rows: &Rows, moments: &GeneMoments) -> Self {
-        let size = if rows.len() > LARGE_STUDY {
+    /// Its genes in a study of this many samples.
+    pub fn size(samples: usize) -> usize {
+        if samples > LARGE_STUDY {
             SKETCH_GENES_WHEN_LARGE
         } else {
             SKETCH_GENES
-        };
+        }
+    }
+
+    pub fn new(rows: &Rows, moments: &GeneMoments) -> Self {
+        let size = Self::size(rows.len());
         let mut genes = largest(&moments.variances(), size);
         // Standardised genes can all tie.
         genes.truncate(2 * size);

@@ -28,7 +28,11 @@ impl Records {
         let level = median(plan.levels.iter().map(|each| each.abs()));
         Self {
             factors,
-            observed: plan.missing.iter().map(|&gaps| 1.0 - gaps as f64 / plan.input_dim.1 as f64).collect(),
+            observed: plan
+                .missing
+                .iter()
+                .map(|&gaps| 1.0 - gaps as f64 / plan.input_dim.1 as f64)
+                .collect(),
             depths: (plan.scale == Scale::Counts).then(|| plan.levels.clone()),
             coarse: !plan.has_fractions && level < COARSE_LEVEL,
         }

@@ -63,10 +63,18 @@ struct Group {
 
 /// Compares each sample with its group in `groups`. `values` are on a log2 scale, unless they are
 /// `linear`. The groups are described without the `suspects`, which are judged all the same.
-pub fn against_replicates(values: ArrayView2<f32>, groups: &[Option<usize>], suspects: &[bool], linear: bool, job: &Job) -> Result<Replicates> {
+pub fn against_replicates(
+    values: ArrayView2<f32>,
+    groups: &[Option<usize>],
+    suspects: &[bool],
+    linear: bool,
+    job: &Job,
+) -> Result<Replicates> {
     let all = Rows::new(&values)?;
     require!(
-        groups.len() == all.len() && suspects.len() == all.len() && groups.iter().flatten().all(|&group| group < all.len()),
+        groups.len() == all.len()
+            && suspects.len() == all.len()
+            && groups.iter().flatten().all(|&group| group < all.len()),
         "each of the {} samples needs a group, numbered from 0",
         all.len()
     );
@@ -77,25 +85,58 @@ pub fn against_replicates(values: ArrayView2<f32>, groups: &[Option<usize>], sus
         let rows = Rows::new(&view)?;
         let everyone = members(groups.iter().copied());
         let describe = |members: &Vec<usize>| {
-            let own: Vec<usize> = members.iter().copied().filter(|&at| !suspects[at]).collect();
+            let own: Vec<usize> = members
+                .iter()
+                .copied()
+                .filter(|&at| !suspects[at])
+                .collect();
             let moments = rows.select(own.iter().copied()).moments(job)?;
-            let variances = moments.variances().into_iter().map(|each| each as f32).collect();
-            Ok(Group { rows: own, means: moments.means(), variances })
+            let variances = moments
+                .variances()
+                .into_iter()
+                .map(|each| each as f32)
+                .collect();
+            Ok(Group {
+                rows: own,
+                means: moments.means(),
+                variances,
+            })
         };
         let described: Vec<Group> = everyone.par_iter().map(describe).collect::<Result<_>>()?;
         let mut mixtures: Vec<Option<Mixture>> = vec![None; all.len()];
-        let usable: Vec<usize> = (0..described.len()).filter(|&at| !described[at].rows.is_empty()).collect();
+        let usable: Vec<usize> = (0..described.len())
+            .filter(|&at| !described[at].rows.is_empty())
+            .collect();
         let of_group = |&own: &usize| {
-            let others = usable.iter().filter(|&&other| other != own).take(MAX_GROUPS);
-            let found = others.flat_map(|&other| mixed(&x, &everyone[own], &described[own], (other, &described[other]), linear));
+            let others = usable
+                .iter()
+                .filter(|&&other| other != own)
+                .take(MAX_GROUPS);
+            let found = others.flat_map(|&other| {
+                mixed(
+                    &x,
+                    &everyone[own],
+                    &described[own],
+                    (other, &described[other]),
+                    linear,
+                )
+            });
             job.check().map(|()| found.collect::<Vec<_>>())
         };
-        for (sample, mixture) in usable.par_iter().map(of_group).collect::<Result<Vec<_>>>()?.concat() {
+        for (sample, mixture) in usable
+            .par_iter()
+            .map(of_group)
+            .collect::<Result<Vec<_>>>()?
+            .concat()
+        {
             if mixtures[sample].is_none_or(|best| best.evenness < mixture.evenness) {
                 mixtures[sample] = Some(mixture);
             }
         }
-        Ok(Replicates { poor: poor(&rows, &described), mixtures })
+        Ok(Replicates {
+            poor: poor(&rows, &described),
+            mixtures,
+        })
     })
 }
 
@@ -108,7 +149,10 @@ fn markers(high: &Group, low: &Group, linear: bool) -> Vec<usize> {
         let spread = high.variances[gene] + low.variances[gene] + 0.25 * least * least;
         f64::from((high.means[gene] - low.means[gene]) / spread.sqrt())
     };
-    ranked(&genes.iter().map(strength).collect::<Vec<_>>(), MARKERS.0).into_iter().map(|at| genes[at]).collect()
+    ranked(&genes.iter().map(strength).collect::<Vec<_>>(), MARKERS.0)
+        .into_iter()
+        .map(|at| genes[at])
+        .collect()
 }
 
 /// Shares of the way from one group's level to another's, on the linear scale, in some genes.
@@ -123,32 +167,55 @@ impl Ruler {
     /// Each level is the middle value that lies further from the other group, so that it is a clean
     /// sample's even in a group of two.
     fn new(x: &Array2<f32>, low: &Group, high: &Group, linear: bool) -> Self {
-        let mut ruler = Self { genes: markers(high, low, linear), ends: Vec::new(), linear };
+        let mut ruler = Self {
+            genes: markers(high, low, linear),
+            ends: Vec::new(),
+            linear,
+        };
         let level = |group: &Group, gene: usize, upper: bool| {
-            let mut values: Vec<f64> = group.rows.iter().map(|&row| x[(row, gene)].into()).collect();
+            let mut values: Vec<f64> = group
+                .rows
+                .iter()
+                .map(|&row| x[(row, gene)].into())
+                .collect();
             let middle = (values.len() - usize::from(!upper)) / 2;
             ruler.unlogged(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
         };
         let ends = |&gene: &usize| {
             let start = level(low, gene, false);
-            (start, (level(high, gene, true) - start).max(f64::MIN_POSITIVE))
+            (
+                start,
+                (level(high, gene, true) - start).max(f64::MIN_POSITIVE),
+            )
         };
         ruler.ends = ruler.genes.iter().map(ends).collect();
         ruler
     }
 
     fn unlogged(&self, value: f64) -> f64 {
-        if self.linear { value } else { value.min(500.0).exp2() }
+        if self.linear {
+            value
+        } else {
+            value.min(500.0).exp2()
+        }
     }
 
     fn shares(&self, x: &Array2<f32>, row: usize) -> Vec<f64> {
         let genes = self.genes.iter().zip(&self.ends);
-        genes.map(|(&gene, (start, length))| (self.unlogged(x[(row, gene)].into()) - start) / length).collect()
+        genes
+            .map(|(&gene, (start, length))| (self.unlogged(x[(row, gene)].into()) - start) / length)
+            .collect()
     }
 }
 
 /// Those of `samples`, which are recorded in `own`, that hold some of the other group.
-fn mixed(x: &Array2<f32>, samples: &[usize], own: &Group, (group, other): (usize, &Group), linear: bool) -> Vec<(usize, Mixture)> {
+fn mixed(
+    x: &Array2<f32>,
+    samples: &[usize],
+    own: &Group,
+    (group, other): (usize, &Group),
+    linear: bool,
+) -> Vec<(usize, Mixture)> {
     let towards = Ruler::new(x, own, other, linear);
     if towards.genes.len() < MARKERS.1 || samples.len() < 2 {
         return Vec::new();
@@ -160,17 +227,42 @@ fn mixed(x: &Array2<f32>, samples: &[usize], own: &Group, (group, other): (usize
     }
     let back = Ruler::new(x, other, own, linear);
     let has_markers = back.genes.len() >= MARKERS.1;
-    let remains = |row: usize| if has_markers { reading(&back, row) } else { 1.0 - reading(&towards, row) };
+    let remains = |row: usize| {
+        if has_markers {
+            reading(&back, row)
+        } else {
+            1.0 - reading(&towards, row)
+        }
+    };
     let usual_remains = limit(other.rows.iter().map(|&row| remains(row)).collect());
     let judge = |(&row, &foreign): (&usize, &f64)| {
-        let others = samples.iter().zip(&readings).filter(|(at, _)| **at != row && own.rows.contains(at));
+        let others = samples
+            .iter()
+            .zip(&readings)
+            .filter(|(at, _)| **at != row && own.rows.contains(at));
         if foreign < 0.5 * MIN_SHARE || foreign <= limit(others.map(|each| *each.1).collect()) {
             return None;
         }
         let (left, mut shares) = (remains(row), towards.shares(x, row));
-        let (share, evenness) = (foreign / (foreign + left.max(0.0)), quantile(&mut shares, 0.25) / foreign);
-        let is_mixed = (MIN_SHARE..1.0 - MIN_SHARE).contains(&share) && evenness > EVEN && left > usual_remains && (0.6..1.6).contains(&(foreign + left));
-        is_mixed.then(|| (row, Mixture { group, source: source(x, row, other, &towards), share, evenness }))
+        let (share, evenness) = (
+            foreign / (foreign + left.max(0.0)),
+            quantile(&mut shares, 0.25) / foreign,
+        );
+        let is_mixed = (MIN_SHARE..1.0 - MIN_SHARE).contains(&share)
+            && evenness > EVEN
+            && left > usual_remains
+            && (0.6..1.6).contains(&(foreign + left));
+        is_mixed.then(|| {
+            (
+                row,
+                Mixture {
+                    group,
+                    source: source(x, row, other, &towards),
+                    share,
+                    evenness,
+                },
+            )
+        })
     };
     samples.iter().zip(&readings).filter_map(judge).collect()
 }
@@ -187,39 +279,80 @@ fn limit(mut readings: Vec<f64>) -> f64 {
 /// The member of `other` whose own ups and downs in the markers the mixed sample repeats.
 fn source(x: &Array2<f32>, row: usize, other: &Group, ruler: &Ruler) -> Option<usize> {
     let pattern = |row: usize| {
-        let logs = ndarray::Array1::from_iter(ruler.shares(x, row).into_iter().map(|each| each.max(0.02).ln()));
+        let logs = ndarray::Array1::from_iter(
+            ruler
+                .shares(x, row)
+                .into_iter()
+                .map(|each| each.max(0.02).ln()),
+        );
         let centred = &logs - logs.mean().unwrap_or(0.0);
         &centred / centred.dot(&centred).sqrt().max(1e-12)
     };
     let own = pattern(row);
-    let correlations: Vec<f64> = other.rows.iter().map(|&row| own.dot(&pattern(row))).collect();
-    let [best, next] = ranked(&correlations, 2)[..] else { return None };
+    let correlations: Vec<f64> = other
+        .rows
+        .iter()
+        .map(|&row| own.dot(&pattern(row)))
+        .collect();
+    let [best, next] = ranked(&correlations, 2)[..] else {
+        return None;
+    };
     let unexplained = |at: usize| 1.0 - correlations[at].max(0.0).powi(2);
-    (correlations[best] > SOURCE.0 && unexplained(best) < SOURCE.1 * unexplained(next)).then_some(other.rows[best])
+    (correlations[best] > SOURCE.0 && unexplained(best) < SOURCE.1 * unexplained(next))
+        .then_some(other.rows[best])
 }
 
 /// The samples that are far from their group, for that group and for the study.
 fn poor(rows: &Rows, groups: &[Group]) -> Vec<Option<f64>> {
     // To the gene-wise mean of the nearer half of the group, which other poor samples cannot move.
     let distances = |group: &Group| {
-        let to = |centre: &[f32]| group.rows.iter().map(|&row| squared_distance(rows.row(row), centre)).collect::<Vec<_>>();
+        let to = |centre: &[f32]| {
+            group
+                .rows
+                .iter()
+                .map(|&row| squared_distance(rows.row(row), centre))
+                .collect::<Vec<_>>()
+        };
         let nearness: Vec<f64> = to(&group.means).into_iter().map(|each| -each).collect();
         let core = ranked(&nearness, group.rows.len() / 2 + 1);
         let mut centre = vec![0.0; rows.genes()];
         for &at in &core {
-            centre.iter_mut().zip(rows.row(group.rows[at])).for_each(|(sum, x)| *sum += x / core.len() as f32);
+            centre
+                .iter_mut()
+                .zip(rows.row(group.rows[at]))
+                .for_each(|(sum, x)| *sum += x / core.len() as f32);
         }
         // A member of the core is nearer to its mean, and any other further, than to the true one.
         let size = core.len() as f64;
-        let unbiased = |(at, distance): (usize, f64)| distance * size / if core.contains(&at) { size - 1.0 } else { size + 1.0 };
-        to(&centre).into_iter().enumerate().map(unbiased).map(f64::ln).collect::<Vec<_>>()
+        let unbiased = |(at, distance): (usize, f64)| {
+            distance * size
+                / if core.contains(&at) {
+                    size - 1.0
+                } else {
+                    size + 1.0
+                }
+        };
+        to(&centre)
+            .into_iter()
+            .enumerate()
+            .map(unbiased)
+            .map(f64::ln)
+            .collect::<Vec<_>>()
     };
-    let groups: Vec<(&Group, Vec<f64>)> = groups.par_iter().filter(|group| group.rows.len() > 2).map(|group| (group, distances(group))).collect();
+    let groups: Vec<(&Group, Vec<f64>)> = groups
+        .par_iter()
+        .filter(|group| group.rows.len() > 2)
+        .map(|group| (group, distances(group)))
+        .collect();
     let usual = median(groups.iter().flat_map(|(_, logs)| logs.iter().copied()));
     // A small group's own level is uncertain, and a large one may be looser than the rest.
     let excess = |logs: &Vec<f64>| {
         let level = median(logs.iter().copied());
-        let level = if logs.len() < 8 { level.max(usual) } else { level };
+        let level = if logs.len() < 8 {
+            level.max(usual)
+        } else {
+            level
+        };
         logs.iter().map(|each| each - level).collect::<Vec<_>>()
     };
     let excesses: Vec<Vec<f64>> = groups.iter().map(|(_, logs)| excess(logs)).collect();
@@ -227,7 +360,8 @@ fn poor(rows: &Rows, groups: &[Group]) -> Vec<Option<f64>> {
     let mut found = vec![None; rows.len()];
     for ((group, _), excesses) in groups.iter().zip(excesses) {
         for (&row, excess) in group.rows.iter().zip(excesses) {
-            found[row] = (excess > POOR.0.ln().max(POOR.1 * spread) && excess.is_finite()).then(|| (0.5 * excess).exp());
+            found[row] = (excess > POOR.0.ln().max(POOR.1 * spread) && excess.is_finite())
+                .then(|| (0.5 * excess).exp());
         }
     }
     found

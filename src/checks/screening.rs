@@ -9,6 +9,7 @@ use super::neighbours::{Neighbours, Sketch};
 use super::records::{Factor, Records, require_factors};
 use crate::error::{Result, require};
 use crate::numeric::groups::{codes, linked, members};
+use crate::numeric::kernels::pass_bytes;
 use crate::numeric::rows::Rows;
 use crate::threads::Job;
 
@@ -31,14 +32,17 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
     let samples = all.len();
     require_factors(&records.factors, samples)?;
     require!(
-        records.observed.len() == samples && records.depths.iter().all(|each| each.len() == samples),
+        records.observed.len() == samples
+            && records.depths.iter().all(|each| each.len() == samples),
         "the records must have one entry for each of the {samples} samples"
     );
     job.install(|| {
         let measured = all.keeping(|sample| records.observed[sample] > 0.0);
         let mut moments = measured.moments(job)?;
         let mut failures = vec![Some(Failure::Empty); samples];
-        for (&sample, failure) in measured.samples().iter().zip(failures::without_profile(&measured, &moments, records, job)?) {
+        for (&sample, failure) in measured.samples().iter().zip(failures::without_profile(
+            &measured, &moments, records, job,
+        )?) {
             failures[sample] = failure;
         }
         let usable = all.keeping(|sample| failures[sample].is_none());
@@ -49,16 +53,34 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
         let points = sketch.of(&usable);
         let neighbours = Neighbours::new(&usable, points.view(), job)?;
         let sets = duplicates::find(&usable, &neighbours, &moments, records, job)?;
-        let isolated = failures::isolated(&usable, points.view(), &neighbours, &sets, records, job)?;
-        let (mut duplicates, mut nearest): (Vec<usize>, _) = ((0..samples).collect(), vec![None; samples]);
+        let isolated =
+            failures::isolated(&usable, points.view(), &neighbours, &sets, records, job)?;
+        let (mut duplicates, mut nearest): (Vec<usize>, _) =
+            ((0..samples).collect(), vec![None; samples]);
         for (at, &sample) in usable.samples().iter().enumerate() {
             duplicates[sample] = usable.samples()[sets[at]];
-            nearest[sample] = neighbours.0[at].first().map(|each| usable.samples()[each.at]);
+            nearest[sample] = neighbours.0[at]
+                .first()
+                .map(|each| usable.samples()[each.at]);
             failures[sample] = isolated[at];
         }
-        let map = map(sketch.of(&all), failures.iter().map(Option::is_none).collect(), job)?;
-        Ok(Screening { duplicates, failures, nearest, map })
+        let map = map(
+            sketch.of(&all),
+            failures.iter().map(Option::is_none).collect(),
+            job,
+        )?;
+        Ok(Screening {
+            duplicates,
+            failures,
+            nearest,
+            map,
+        })
     })
+}
+
+/// About the most memory that [`screen`] needs: the genes' moments, and three copies of the sketch.
+pub fn screening_bytes(samples: usize, genes: usize) -> usize {
+    pass_bytes(samples, genes, 20) + 3 * 4 * samples * genes.min(Sketch::size(samples))
 }
 
 impl Screening {
@@ -69,17 +91,32 @@ impl Screening {
     pub fn tubes(&self, declared: &[Option<usize>], columns: &[Factor]) -> Factor {
         let samples = self.failures.len();
         let groups = members(declared.iter().copied());
-        let lanes: Vec<usize> = groups.iter().filter(|each| each.len() > 1).flatten().copied().collect();
-        let strays = |&sample: &usize| self.nearest[sample].is_some_and(|other| declared[other] != declared[sample]);
+        let lanes: Vec<usize> = groups
+            .iter()
+            .filter(|each| each.len() > 1)
+            .flatten()
+            .copied()
+            .collect();
+        let strays = |&sample: &usize| {
+            self.nearest[sample].is_some_and(|other| declared[other] != declared[sample])
+        };
         let are_tight = 4 * lanes.iter().filter(|&each| strays(each)).count() < lanes.len();
         let together = groups.iter().flat_map(|group| {
-            let kept: Vec<usize> = group.iter().copied().filter(|each| !(are_tight && strays(each))).collect();
+            let kept: Vec<usize> = group
+                .iter()
+                .copied()
+                .filter(|each| !(are_tight && strays(each)))
+                .collect();
             kept.clone().into_iter().zip(kept.into_iter().skip(1))
         });
         let pairs = self.duplicates.iter().copied().enumerate().chain(together);
         let agreeing = pairs.filter(|&(a, b)| columns.iter().all(|cells| cells[a] == cells[b]));
-        let is_judged = |sample: usize| self.failures[sample].is_none() && declared.get(sample).is_none_or(Option::is_some);
+        let is_judged = |sample: usize| {
+            self.failures[sample].is_none() && declared.get(sample).is_none_or(Option::is_some)
+        };
         let tubes = codes(linked(samples, agreeing)).into_iter().enumerate();
-        tubes.map(|(sample, tube)| is_judged(sample).then_some(tube)).collect()
+        tubes
+            .map(|(sample, tube)| is_judged(sample).then_some(tube))
+            .collect()
     }
 }

@@ -72,20 +72,36 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
     );
     let mut levels = markers.levels.clone();
     let bottom = quantile(&mut levels, 0.01);
-    let levels = (levels.len() >= MIN_GENES_FOR_LEVELS).then(|| LEVELS.map(|share| quantile(&mut levels, share)));
+    let levels = (levels.len() >= MIN_GENES_FOR_LEVELS)
+        .then(|| LEVELS.map(|share| quantile(&mut levels, share)));
     let scores = markers.genes.map(|genes| scores(genes, bottom));
-    let [xist, y] = scores.each_ref().map(|scores| read(scores, &markers.batches, levels));
+    let [xist, y] = scores
+        .each_ref()
+        .map(|scores| read(scores, &markers.batches, levels));
     // A marker that is on in nobody, beside one that is off in somebody, is not measured.
     let is_on = |readings: &[Reading]| readings.iter().any(|each| each.odds > CLEARLY);
     let is_off = |readings: &[Reading]| readings.iter().any(|each| each.odds < -CLEARLY);
-    let works = [is_on(&xist) || (is_on(&y) && !is_off(&y) && is_off(&xist)), is_on(&y) || (is_on(&xist) && !is_off(&xist) && is_off(&y))];
+    let works = [
+        is_on(&xist) || (is_on(&y) && !is_off(&y) && is_off(&xist)),
+        is_on(&y) || (is_on(&xist) && !is_off(&xist) && is_off(&y)),
+    ];
     let mut table = Array2::zeros((samples, 2));
-    let losses = [(&xist, 0), (&y, 1)].map(|(readings, sex)| loss(readings, &markers.recorded, sex));
+    let losses =
+        [(&xist, 0), (&y, 1)].map(|(readings, sex)| loss(readings, &markers.recorded, sex));
     for (mut out, (xist, y)) in table.outer_iter_mut().zip(xist.iter().zip(&y)) {
         let likelihood = |sex: usize| {
-            let [own, other] = if sex == 0 { [xist.odds, y.odds] } else { [y.odds, xist.odds] };
+            let [own, other] = if sex == 0 {
+                [xist.odds, y.odds]
+            } else {
+                [y.odds, xist.odds]
+            };
             match [works[sex], works[1 - sex]] {
-                [true, true] => log_sum_exp([own, NEITHER.ln(), WRONG.sqrt().ln() + own + other, WRONG.ln() + other]),
+                [true, true] => log_sum_exp([
+                    own,
+                    NEITHER.ln(),
+                    WRONG.sqrt().ln() + own + other,
+                    WRONG.ln() + other,
+                ]),
                 [true, false] => log_sum_exp([own, losses[sex].ln()]),
                 [false, true] => log_sum_exp([0.0, WRONG.ln() + other]),
                 [false, false] => 0.0,
@@ -97,14 +113,21 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
     let male_share = |(xist, y): (&Reading, &Reading)| {
         (xist.odds.min(y.odds) > CLEARLY).then(|| y.share / (xist.share + y.share))
     };
-    Ok(Sexes { table, male_shares: xist.iter().zip(&y).map(male_share).collect(), levels: scores })
+    Ok(Sexes {
+        table,
+        male_shares: xist.iter().zip(&y).map(male_share).collect(),
+        levels: scores,
+    })
 }
 
 /// How often a sample of `sex` lacks its marker. Slips of the pen go both ways, so it is the
 /// excess of those that lack it over those of the other sex that have it.
 fn loss(readings: &[Reading], recorded: &[Option<usize>], sex: usize) -> f64 {
     let expected = |of: usize, sign: f64| {
-        let own = readings.iter().zip(recorded).filter(|(_, cell)| **cell == Some(of));
+        let own = readings
+            .iter()
+            .zip(recorded)
+            .filter(|(_, cell)| **cell == Some(of));
         own.map(|(each, _)| logistic(sign * each.odds)).sum::<f64>()
     };
     let (lacking, having) = (expected(sex, -1.0), expected(1 - sex, 1.0));
@@ -115,9 +138,14 @@ fn loss(readings: &[Reading], recorded: &[Option<usize>], sex: usize) -> f64 {
 /// The mean on the linear scale follows the strongest gene, and ignores the silent ones. A gap is
 /// a value too low to see.
 fn scores(genes: ArrayView2<f32>, bottom: f64) -> Vec<f64> {
-    let lowest = genes.fold(f64::INFINITY, |low, &each| low.min(each.into())).min(bottom) - 1.0;
+    let lowest = genes
+        .fold(f64::INFINITY, |low, &each| low.min(each.into()))
+        .min(bottom)
+        - 1.0;
     let score = |row: ndarray::ArrayView1<f32>| {
-        let logs = row.iter().map(|&each| if each.is_nan() { lowest } else { each.into() } * std::f64::consts::LN_2);
+        let logs = row
+            .iter()
+            .map(|&each| if each.is_nan() { lowest } else { each.into() } * std::f64::consts::LN_2);
         (log_sum_exp(logs.collect::<Vec<_>>()) - (row.len() as f64).ln()) / std::f64::consts::LN_2
     };
     genes.outer_iter().map(score).collect()
@@ -128,7 +156,10 @@ fn read(scores: &[f64], batches: &[usize], levels: Option<[f64; 3]>) -> Vec<Read
         return vec![Reading::default(); scores.len()];
     }
     let mut readings = split(scores, levels).unwrap_or_else(|| by_level(scores, levels));
-    for rows in members(batches.iter().copied().map(Some)).iter().filter(|rows| rows.len() >= MIN_BATCH) {
+    for rows in members(batches.iter().copied().map(Some))
+        .iter()
+        .filter(|rows| rows.len() >= MIN_BATCH)
+    {
         let own: Vec<f64> = rows.iter().map(|&row| scores[row]).collect();
         for (&row, reading) in rows.iter().zip(split(&own, levels).into_iter().flatten()) {
             readings[row] = reading;
@@ -141,7 +172,10 @@ fn read(scores: &[f64], batches: &[usize], levels: Option<[f64; 3]>) -> Vec<Read
 fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
     let mut sorted = scores.to_vec();
     sorted.sort_by(f64::total_cmp);
-    let (count, mean) = (sorted.len() as f64, sorted.iter().sum::<f64>() / sorted.len() as f64);
+    let (count, mean) = (
+        sorted.len() as f64,
+        sorted.iter().sum::<f64>() / sorted.len() as f64,
+    );
     let mut below = 0.0;
     let explained = (1..sorted.len()).map(|at| {
         below += sorted[at - 1] - mean;
@@ -149,13 +183,20 @@ fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
     });
     let (lower, upper) = sorted.split_at(explained.max_by(|a, b| a.0.total_cmp(&b.0))?.1);
     let [(low, low_spread), (high, high_spread)] = [lower, upper].map(centre_and_spread);
-    let pooled = ((lower.len() as f64 * low_spread.powi(2) + upper.len() as f64 * high_spread.powi(2)) / count).sqrt();
+    let pooled = ((lower.len() as f64 * low_spread.powi(2)
+        + upper.len() as f64 * high_spread.powi(2))
+        / count)
+        .sqrt();
     let gap = high - low;
-    if gap < SPLIT.0.max(SPLIT.1 * pooled) || levels.is_some_and(|[off, _, never_off]| high <= off || low >= never_off) {
+    if gap < SPLIT.0.max(SPLIT.1 * pooled)
+        || levels.is_some_and(|[off, _, never_off]| high <= off || low >= never_off)
+    {
         return None;
     }
     let density = |distance: f64, spread: f64| {
-        let spread = (0.5 * (spread * spread + pooled * pooled)).sqrt().max(MIN_SPREAD * gap);
+        let spread = (0.5 * (spread * spread + pooled * pooled))
+            .sqrt()
+            .max(MIN_SPREAD * gap);
         -0.5 * (TAIL + 1.0) * ((distance.max(0.0) / spread).powi(2) / TAIL).ln_1p()
     };
     let reading = |&score: &f64| Reading {
@@ -174,7 +215,10 @@ fn by_level(scores: &[f64], levels: Option<[f64; 3]>) -> Vec<Reading> {
             Some([off, on, _]) if usual <= off && score <= on => -BY_LEVEL,
             _ => 0.0,
         };
-        Reading { odds, share: (score - usual).exp2() }
+        Reading {
+            odds,
+            share: (score - usual).exp2(),
+        }
     };
     scores.iter().map(reading).collect()
 }

@@ -70,16 +70,32 @@ impl Batches {
 pub fn shrink(mut x: ArrayViewMut2<f64>, factors: &[Vec<Vec<usize>>]) {
     /// Passes over several factors. Centring one disturbs another less each time.
     const PASSES: usize = 3;
-    let Some(centre) = x.mean_axis(Axis(0)) else { return };
+    let Some(centre) = x.mean_axis(Axis(0)) else {
+        return;
+    };
     x -= &centre;
-    for levels in factors.iter().cycle().take(factors.len() * if factors.len() > 1 { PASSES } else { 1 }) {
-        let levels: Vec<_> = levels.iter().filter_map(|rows| Some((rows, x.select(Axis(0), rows).mean_axis(Axis(0))?))).collect();
-        let between: f64 = levels.iter().map(|(rows, mean)| rows.len() as f64 * mean.dot(mean)).sum();
+    for levels in factors
+        .iter()
+        .cycle()
+        .take(factors.len() * if factors.len() > 1 { PASSES } else { 1 })
+    {
+        let levels: Vec<_> = levels
+            .iter()
+            .filter_map(|rows| Some((rows, x.select(Axis(0), rows).mean_axis(Axis(0))?)))
+            .collect();
+        let between: f64 = levels
+            .iter()
+            .map(|(rows, mean)| rows.len() as f64 * mean.dot(mean))
+            .sum();
         let total: f64 = x.iter().map(|each| each * each).sum();
-        let noise = (total - between).max(0.0) / x.nrows().saturating_sub(levels.len()).max(1) as f64;
+        let noise =
+            (total - between).max(0.0) / x.nrows().saturating_sub(levels.len()).max(1) as f64;
         for (rows, mean) in levels {
-            let kept = (noise / (rows.len() as f64 * mean.dot(&mean)).max(f64::MIN_POSITIVE)).min(1.0).sqrt();
-            rows.iter().for_each(|&row| x.row_mut(row).scaled_add(kept - 1.0, &mean));
+            let kept = (noise / (rows.len() as f64 * mean.dot(&mean)).max(f64::MIN_POSITIVE))
+                .min(1.0)
+                .sqrt();
+            rows.iter()
+                .for_each(|&row| x.row_mut(row).scaled_add(kept - 1.0, &mean));
         }
     }
     x += &centre;

@@ -43,10 +43,18 @@ impl Components {
             let (axes, values) = leading(gram(scores.t(), job)?.view(), rank);
             let axes = axes / values.sqrt();
             let total = x.outer_iter().map(|row| f64::from(row.dot(&row))).sum();
-            (parallel_product(scores.view(), axes.view(), job)?, values, total)
+            (
+                parallel_product(scores.view(), axes.view(), job)?,
+                values,
+                total,
+            )
         };
         let rest = (total - values.sum()).max(0.0);
-        Ok(Self { vectors, values, rest })
+        Ok(Self {
+            vectors,
+            values,
+            rest,
+        })
     }
 
     /// Samples x components: each sample's coordinates.

@@ -19,6 +19,11 @@ pub fn stripe_rows(samples: usize) -> usize {
         .max(STRIPE_ROWS.0)
 }
 
+/// The memory of a pass whose stripes each keep this many bytes for a gene.
+pub fn pass_bytes(samples: usize, genes: usize, per_gene: usize) -> usize {
+    samples.div_ceil(stripe_rows(samples)) * genes * per_gene
+}
+
 /// The value below which `share` of `values` lie, interpolated. It reorders them; NaN if empty.
 pub fn quantile(values: &mut [f64], share: f64) -> f64 {
     if values.is_empty() {

@@ -92,7 +92,11 @@ pub fn invert(a: &mut [f64], size: usize, mut is_lost: impl FnMut(usize, f64) ->
         let pivot = a[k * size + k];
         let (above, rest) = a.split_at_mut(k * size);
         let (own, below) = rest.split_at_mut(size);
-        let scale = if is_lost(k, pivot) { 0.0 } else { pivot.recip() };
+        let scale = if is_lost(k, pivot) {
+            0.0
+        } else {
+            pivot.recip()
+        };
         if scale != 0.0 {
             log_determinant += pivot.ln();
         }
@@ -100,7 +104,9 @@ pub fn invert(a: &mut [f64], size: usize, mut is_lost: impl FnMut(usize, f64) ->
         own.iter_mut().for_each(|each| *each *= scale);
         for row in above.chunks_mut(size).chain(below.chunks_mut(size)) {
             let share = std::mem::take(&mut row[k]);
-            row.iter_mut().zip(&*own).for_each(|(each, own)| *each -= share * own);
+            row.iter_mut()
+                .zip(&*own)
+                .for_each(|(each, own)| *each -= share * own);
         }
     }
     log_determinant

@@ -67,10 +67,15 @@ impl<'a> Rows<'a> {
     /// A copy of some genes.
     pub fn columns(&self, genes: &[usize]) -> Array2<f32> {
         let mut copy = Array2::zeros((self.len(), genes.len()));
-        copy.outer_iter_mut().into_par_iter().enumerate().for_each(|(at, mut out)| {
-            let row = self.row(at);
-            out.iter_mut().zip(genes).for_each(|(out, &gene)| *out = row[gene]);
-        });
+        copy.outer_iter_mut()
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(at, mut out)| {
+                let row = self.row(at);
+                out.iter_mut()
+                    .zip(genes)
+                    .for_each(|(out, &gene)| *out = row[gene]);
+            });
         copy
     }
 

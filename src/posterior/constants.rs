@@ -24,7 +24,25 @@ pub struct Constants {
 
 impl Default for Constants {
     fn default() -> Self {
-        Self { clip: 1.7, view_sizes: vec![10, 100, 1000], powers: vec![1.0, 2.0, 4.0], noises: vec![0.005, 0.05, 0.5], variance_floor: 2.0, chosen_genes: 0.02, pooling: 0.03, prior_samples: 2.0, tail: 7.0, boost: 1.25, alike: 0.02, exchange_rate: 0.05, slip_rate: 0.002, careless: 0.006, hidden_factor: 0.05,
-            extra: vec![0.5, 1.0, 1.0, 0.1, 0.003, -1.36, 3.0, 1.0, 0.0, 4.0, 1.7, 2.4, 0.7, 1.8] }
+        Self {
+            clip: 1.7,
+            view_sizes: vec![10, 100, 1000],
+            powers: vec![1.0, 2.0, 4.0],
+            noises: vec![0.005, 0.05, 0.5],
+            variance_floor: 2.0,
+            chosen_genes: 0.02,
+            pooling: 0.03,
+            prior_samples: 2.0,
+            tail: 7.0,
+            boost: 1.25,
+            alike: 0.02,
+            exchange_rate: 0.05,
+            slip_rate: 0.002,
+            careless: 0.006,
+            hidden_factor: 0.05,
+            extra: vec![
+                0.5, 1.0, 1.0, 0.1, 0.003, -1.36, 3.0, 1.0, 0.0, 4.0, 1.7, 2.4, 0.7, 1.8,
+            ],
+        }
     }
 }

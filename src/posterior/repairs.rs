@@ -75,13 +75,22 @@ pub fn repairs(sheets: &Sheets, decision: &Decision, tubes: &Tubes) -> Vec<Repai
     for accounts in decision.accounts.iter().filter(|each| !each.is_empty()) {
         let accounts = with_ends_pooled(accounts);
         let share = |row: usize| {
-            let touching = accounts.iter().filter(|each| each.changes.iter().any(|change| change.1 == row));
+            let touching = accounts
+                .iter()
+                .filter(|each| each.changes.iter().any(|change| change.1 == row));
             touching.map(|each| each.probability).sum::<f64>()
         };
-        if accounts[0].changes.iter().any(|change| share(change.1) > WORTH_A_LOOK) {
+        if accounts[0]
+            .changes
+            .iter()
+            .any(|change| share(change.1) > WORTH_A_LOOK)
+        {
             let others = accounts[1..tied(&accounts)].iter().take(ALTERNATIVES);
             let alternatives = others.map(|each| repair(sheets, each, tubes)).collect();
-            found.push(Repair { alternatives, ..repair(sheets, &accounts[0], tubes) });
+            found.push(Repair {
+                alternatives,
+                ..repair(sheets, &accounts[0], tubes)
+            });
         }
     }
     let mut found = joined(found, sheets, tubes);
@@ -94,13 +103,20 @@ fn with_ends_pooled(accounts: &[Account]) -> Vec<Account> {
     let mut pooled: Vec<Account> = Vec::new();
     for account in accounts {
         let is_near = |other: &&mut Account| {
-            let shared = account.changes.iter().filter(|each| other.changes.binary_search(each).is_ok());
+            let shared = account
+                .changes
+                .iter()
+                .filter(|each| other.changes.binary_search(each).is_ok());
             let both_wide = account.event.accident.is_wide() && other.event.accident.is_wide();
             both_wide && 2 * shared.count() > account.changes.len().max(other.changes.len())
         };
         match pooled.iter_mut().find(is_near) {
             Some(near) => near.probability += account.probability,
-            None => pooled.push(Account { event: account.event.clone(), changes: account.changes.clone(), ..*account }),
+            None => pooled.push(Account {
+                event: account.event.clone(),
+                changes: account.changes.clone(),
+                ..*account
+            }),
         }
     }
     pooled.sort_by(|a, b| b.probability.total_cmp(&a.probability));
@@ -112,7 +128,9 @@ fn repair(sheets: &Sheets, account: &Account, tubes: &Tubes) -> Repair {
     let sample = |row: usize| tubes.samples[row][0];
     let kind = match *accident {
         Accident::Slip { .. } => Kind::Relabel,
-        Accident::Exchange(..) => Kind::Exchange { in_any_order: false },
+        Accident::Exchange(..) => Kind::Exchange {
+            in_any_order: false,
+        },
         Accident::Shift(_, by) => Kind::Shift { by },
         Accident::Reversal(_) => Kind::Reversal,
         Accident::Turn(turn) => Kind::Turn(turn),
@@ -127,12 +145,22 @@ fn repair(sheets: &Sheets, account: &Account, tubes: &Tubes) -> Repair {
             Place::Stretch(stretch.order, sample(rows[0]), sample(rows[rows.len() - 1]))
         }),
     };
-    let change = |&(column, row, cell): &(usize, usize, Cell)| (column, sample(row), cell.and_then(|level| tubes.levels[column][level]));
+    let change = |&(column, row, cell): &(usize, usize, Cell)| {
+        (
+            column,
+            sample(row),
+            cell.and_then(|level| tubes.levels[column][level]),
+        )
+    };
     Repair {
         kind,
         place,
         columns: account.event.columns.to_vec(),
-        sources: accident.sources(sheet).into_iter().map(|(row, source)| (sample(row), sample(source))).collect(),
+        sources: accident
+            .sources(sheet)
+            .into_iter()
+            .map(|(row, source)| (sample(row), sample(source)))
+            .collect(),
         changes: account.changes.iter().map(change).collect(),
         probability: account.probability.min(1.0),
         alternatives: Vec::new(),
@@ -141,31 +169,64 @@ fn repair(sheets: &Sheets, account: &Account, tubes: &Tubes) -> Repair {
 
 /// Exchanges that share a sample are a cycle, and those between the same records cannot be paired.
 fn joined(repairs: Vec<Repair>, sheets: &Sheets, tubes: &Tubes) -> Vec<Repair> {
-    let is_plain = |each: &Repair| matches!(each.kind, Kind::Exchange { .. }) && each.alternatives.is_empty() && each.probability > 0.5;
-    let (exchanges, mut others): (Vec<Repair>, Vec<Repair>) = repairs.into_iter().partition(is_plain);
-    let row_of: BTreeMap<usize, usize> = tubes.samples.iter().enumerate().map(|(row, tube)| (tube[0], row)).collect();
+    let is_plain = |each: &Repair| {
+        matches!(each.kind, Kind::Exchange { .. })
+            && each.alternatives.is_empty()
+            && each.probability > 0.5
+    };
+    let (exchanges, mut others): (Vec<Repair>, Vec<Repair>) =
+        repairs.into_iter().partition(is_plain);
+    let row_of: BTreeMap<usize, usize> = tubes
+        .samples
+        .iter()
+        .enumerate()
+        .map(|(row, tube)| (tube[0], row))
+        .collect();
     let records = |each: &Repair| {
-        let record = |sample: usize| each.columns.iter().map(|&at| sheets.recorded.cells(at)[row_of[&sample]]).collect::<Vec<_>>();
+        let record = |sample: usize| {
+            each.columns
+                .iter()
+                .map(|&at| sheets.recorded.cells(at)[row_of[&sample]])
+                .collect::<Vec<_>>()
+        };
         let mut both = [record(each.sources[0].0), record(each.sources[0].1)];
         both.sort();
         (each.columns.clone(), both)
     };
     let alike = codes(exchanges.iter().map(records));
-    let share_a_sample = |a: &Repair, b: &Repair| a.columns == b.columns && a.sources.iter().any(|x| b.sources.iter().any(|y| x.0 == y.0));
+    let share_a_sample = |a: &Repair, b: &Repair| {
+        a.columns == b.columns
+            && a.sources
+                .iter()
+                .any(|x| b.sources.iter().any(|y| x.0 == y.0))
+    };
     let pairs = (0..exchanges.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-    let links = pairs.filter(|&(a, b)| alike[a] == alike[b] || share_a_sample(&exchanges[a], &exchanges[b]));
-    for group in members(linked(exchanges.len(), links).into_iter().map(Some)).iter().filter(|each| !each.is_empty()) {
+    let links = pairs
+        .filter(|&(a, b)| alike[a] == alike[b] || share_a_sample(&exchanges[a], &exchanges[b]));
+    for group in members(linked(exchanges.len(), links).into_iter().map(Some))
+        .iter()
+        .filter(|each| !each.is_empty())
+    {
         let (mut sources, mut changes) = (BTreeMap::new(), BTreeMap::new());
         for each in group.iter().map(|&at| &exchanges[at]) {
             let (a, b) = each.sources[0];
             let [of_a, of_b] = [a, b].map(|sample| sources.get(&sample).copied().unwrap_or(sample));
             sources.extend([(a, of_b), (b, of_a)]);
-            changes.extend(each.changes.iter().map(|&(column, sample, cell)| ((column, sample), cell)));
+            changes.extend(
+                each.changes
+                    .iter()
+                    .map(|&(column, sample, cell)| ((column, sample), cell)),
+            );
         }
         others.push(Repair {
-            kind: Kind::Exchange { in_any_order: group.len() > 1 && sources.len() == 2 * group.len() },
+            kind: Kind::Exchange {
+                in_any_order: group.len() > 1 && sources.len() == 2 * group.len(),
+            },
             sources: sources.into_iter().collect(),
-            changes: changes.into_iter().map(|((column, sample), cell)| (column, sample, cell)).collect(),
+            changes: changes
+                .into_iter()
+                .map(|((column, sample), cell)| (column, sample, cell))
+                .collect(),
             probability: group.iter().map(|&at| exchanges[at].probability).product(),
             ..exchanges[group[0]].clone()
         });

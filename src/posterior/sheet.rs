@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndarray::Array2;
 
 use crate::error::{Result, require};
+use crate::numeric::groups::codes;
 
 /// A level of a column, counted from 0, or `None` where nothing is recorded.
 pub type Cell = Option<usize>;
@@ -45,7 +46,11 @@ impl Column {
     /// A column of classes that is to be checked.
     pub fn label(cells: impl IntoIterator<Item = Cell>) -> Self {
         let cells = cells.into_iter().collect();
-        Self { role: Role::Label, cells, optional: false }
+        Self {
+            role: Role::Label,
+            cells,
+            optional: false,
+        }
     }
 
     pub(super) fn is_assay(&self) -> bool {
@@ -53,13 +58,22 @@ impl Column {
     }
 }
 
+/// A column that describes the measurements, and so is taken to be right.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    /// Each sample's level.
+    pub levels: Vec<usize>,
+    /// Whether to pass over it unless expression shows it, as for a column nobody asked about.
+    pub optional: bool,
+}
+
 /// The design of a study.
 #[derive(Clone, Debug, Default)]
 pub struct Sheet {
     /// What describes the specimens, and so may be wrong.
     pub columns: Vec<Column>,
-    /// What describes the measurements: each sample's level in each batch column.
-    pub batches: Vec<Vec<usize>>,
+    /// What describes the measurements.
+    pub batches: Vec<Batch>,
     /// Samples with one code are technical replicates, and are judged as one. A sample without a
     /// code is left out. If this is empty, each sample is a tube of its own.
     pub tubes: Vec<Cell>,
@@ -72,6 +86,23 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    /// A code for each combination of levels in the batch columns that `counts` accepts.
+    pub(super) fn strata(&self, counts: impl Fn(usize, &Batch) -> bool) -> Vec<usize> {
+        let batches: Vec<_> = self
+            .batches
+            .iter()
+            .enumerate()
+            .filter(|(at, each)| counts(*at, each))
+            .collect();
+        let rows = 0..self.columns.first().map_or(0, |column| column.cells.len());
+        codes(rows.map(|row| {
+            batches
+                .iter()
+                .map(|(_, each)| each.levels[row])
+                .collect::<Vec<_>>()
+        }))
+    }
+
     /// Refuses a sheet that does not describe this many samples.
     pub(crate) fn require_fit(&self, samples: usize) -> Result<()> {
         let fits = |cells: &[Cell], levels: usize| {
@@ -79,22 +110,38 @@ impl Sheet {
         };
         for column in &self.columns {
             let fit = match &column.role {
-                Role::Marked(table) => table.nrows() == samples && fits(&column.cells, table.ncols()),
-                Role::Assay(table) => table.dim() == (samples, samples + 1) && fits(&column.cells, samples),
+                Role::Marked(table) => {
+                    table.nrows() == samples && fits(&column.cells, table.ncols())
+                }
+                Role::Assay(table) => {
+                    table.dim() == (samples, samples + 1) && fits(&column.cells, samples)
+                }
                 _ => fits(&column.cells, samples),
             };
-            require!(fit, "each column needs a cell for each of the {samples} samples, counted from 0");
+            require!(
+                fit,
+                "each column needs a cell for each of the {samples} samples, counted from 0"
+            );
         }
         let turned = self.turns.iter().flatten().flat_map(|&(a, b)| [a, b]);
-        let listed = self.orders.iter().chain(&self.batches).flatten().copied();
+        let listed = self
+            .orders
+            .iter()
+            .chain(self.batches.iter().map(|batch| &batch.levels))
+            .flatten()
+            .copied();
         require!(
             (self.tubes.is_empty() || fits(&self.tubes, samples))
-                && self.batches.iter().all(|batch| batch.len() == samples)
+                && self
+                    .batches
+                    .iter()
+                    .all(|batch| batch.levels.len() == samples)
                 && listed.chain(turned).all(|at| at < samples),
             "the tubes, batches, orders and turns must refer to the {samples} samples"
         );
         require!(
-            self.expected_error_rate.is_none_or(|rate| rate > 0.0 && rate < 0.5),
+            self.expected_error_rate
+                .is_none_or(|rate| rate > 0.0 && rate < 0.5),
             "the expected error rate must lie above 0 and below 0.5"
         );
         Ok(())

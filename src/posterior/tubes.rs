@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
-use super::sheet::{Cell, Column, Role, Sheet};
+use super::sheet::{Batch, Cell, Column, Role, Sheet};
 use crate::error::Result;
 use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::ranked;
@@ -38,7 +38,12 @@ impl Tubes {
     pub fn new(all: &Rows, sheet: &Sheet, job: &Job) -> Result<Self> {
         let (samples, values) = gather(all, &sheet.tubes, MAX_GENES, job)?;
         let (sheet, levels) = by_row(sheet, &samples, all.len());
-        Ok(Self { samples, values, sheet, levels })
+        Ok(Self {
+            samples,
+            values,
+            sheet,
+            levels,
+        })
     }
 }
 
@@ -46,31 +51,47 @@ impl Tubes {
 pub fn members_of(samples: usize, tubes: &[Cell]) -> Vec<Vec<usize>> {
     match tubes.is_empty() {
         true => (0..samples).map(|at| vec![at]).collect(),
-        false => members(tubes.iter().copied()).into_iter().filter(|tube| !tube.is_empty()).collect(),
+        false => members(tubes.iter().copied())
+            .into_iter()
+            .filter(|tube| !tube.is_empty())
+            .collect(),
     }
 }
 
 /// The samples of each row, and the rows' mean values of the most variable genes.
-pub fn gather(all: &Rows, tubes: &[Cell], most_genes: usize, job: &Job) -> Result<(Vec<Vec<usize>>, Array2<f32>)> {
-        let mut samples = members_of(all.len(), tubes);
-        let variances = all.select(samples.concat()).moments(job)?.variances();
-        let mut genes = ranked(&variances, std::env::var("MAXG").map_or(most_genes, |v| v.parse().unwrap()));
-        let value = |tube: &[usize], gene: usize| {
-            tube.iter().map(|&at| all.row(at)[gene]).sum::<f32>() / tube.len() as f32
-        };
-        samples.sort_by(|a, b| {
-            let mut by_gene = genes.iter().map(|&g| value(a, g).total_cmp(&value(b, g)));
-            by_gene.find(|each| each.is_ne()).unwrap_or(a.cmp(b))
-        });
-        genes.sort_unstable();
-        let mut values = Array2::zeros((samples.len(), genes.len()));
-        let rows = values.outer_iter_mut().into_par_iter().zip(&samples);
-        rows.for_each(|(mut out, tube)| {
-            let (out, share) = (out.as_slice_mut().expect("row-major"), (tube.len() as f32).recip());
-            for row in tube.iter().map(|&at| all.row(at)) {
-                out.iter_mut().zip(&genes).for_each(|(out, &gene)| *out += share * row[gene]);
-            }
-        });
+pub fn gather(
+    all: &Rows,
+    tubes: &[Cell],
+    most_genes: usize,
+    job: &Job,
+) -> Result<(Vec<Vec<usize>>, Array2<f32>)> {
+    let mut samples = members_of(all.len(), tubes);
+    let variances = all.select(samples.concat()).moments(job)?.variances();
+    let mut genes = ranked(
+        &variances,
+        std::env::var("MAXG").map_or(most_genes, |v| v.parse().unwrap()),
+    );
+    let value = |tube: &[usize], gene: usize| {
+        tube.iter().map(|&at| all.row(at)[gene]).sum::<f32>() / tube.len() as f32
+    };
+    samples.sort_by(|a, b| {
+        let mut by_gene = genes.iter().map(|&g| value(a, g).total_cmp(&value(b, g)));
+        by_gene.find(|each| each.is_ne()).unwrap_or(a.cmp(b))
+    });
+    genes.sort_unstable();
+    let mut values = Array2::zeros((samples.len(), genes.len()));
+    let rows = values.outer_iter_mut().into_par_iter().zip(&samples);
+    rows.for_each(|(mut out, tube)| {
+        let (out, share) = (
+            out.as_slice_mut().expect("row-major"),
+            (tube.len() as f32).recip(),
+        );
+        for row in tube.iter().map(|&at| all.row(at)) {
+            out.iter_mut()
+                .zip(&genes)
+                .for_each(|(out, &gene)| *out += share * row[gene]);
+        }
+    });
     Ok((samples, values))
 }
 
@@ -88,10 +109,18 @@ fn by_row(sheet: &Sheet, samples: &[Vec<usize>], count: usize) -> (Sheet, Vec<Ve
     let turn = |pairs: &Vec<(usize, usize)>| {
         let mut seen = HashSet::new();
         let rows = pairs.iter().filter_map(|&(a, b)| row_of[a].zip(row_of[b]));
-        rows.filter(|&(a, b)| seen.insert(a) && seen.insert(b)).collect()
+        rows.filter(|&(a, b)| seen.insert(a) && seen.insert(b))
+            .collect()
     };
-    let batch = |batch: &Vec<usize>| codes(firsts.iter().map(|&at| batch[at]));
-    let (columns, levels) = sheet.columns.iter().map(|each| renumbered(each, &firsts)).unzip();
+    let batch = |batch: &Batch| Batch {
+        levels: codes(firsts.iter().map(|&at| batch.levels[at])),
+        ..*batch
+    };
+    let (columns, levels) = sheet
+        .columns
+        .iter()
+        .map(|each| renumbered(each, &firsts))
+        .unzip();
     let sheet = Sheet {
         columns,
         batches: sheet.batches.iter().map(batch).collect(),
@@ -116,7 +145,11 @@ fn renumbered(column: &Column, firsts: &[usize]) -> (Column, Vec<Cell>) {
                 table[(firsts[i], firsts.get(k).copied().unwrap_or(table.nrows()))]
             });
             let levels = given.into_iter().chain([None]).collect();
-            (Role::Assay(Arc::new(table)), (0..rows).map(Some).collect(), levels)
+            (
+                Role::Assay(Arc::new(table)),
+                (0..rows).map(Some).collect(),
+                levels,
+            )
         }
         Role::Number => (Role::Number, quantiles(&given), vec![None; NUMBER_LEVELS]),
         role => {
@@ -124,7 +157,14 @@ fn renumbered(column: &Column, firsts: &[usize]) -> (Column, Vec<Cell>) {
             (role.clone(), cells, levels)
         }
     };
-    (Column { role, cells, optional: column.optional }, levels)
+    (
+        Column {
+            role,
+            cells,
+            optional: column.optional,
+        },
+        levels,
+    )
 }
 
 /// Each level's middle rank, on a scale of `NUMBER_LEVELS`.
@@ -145,7 +185,8 @@ fn classes(given: &[Cell], keeps_singles: bool) -> (Vec<Cell>, Vec<Cell>) {
     let singles = groups.iter().filter(|each| each.len() == 1).count();
     let are_levels = keeps_singles && singles as f64 <= MAX_SINGLES * given.len() as f64;
     let key = |level: usize| (are_levels || groups[level].len() > 1).then_some(level);
-    let is_kept = |&row: &usize| given[row].is_some_and(|level| keeps_singles || key(level).is_some());
+    let is_kept =
+        |&row: &usize| given[row].is_some_and(|level| keeps_singles || key(level).is_some());
     let rows: Vec<usize> = (0..given.len()).filter(is_kept).collect();
     let keys: Vec<Cell> = rows.iter().map(|&row| given[row].and_then(key)).collect();
     let (mut cells, mut levels) = (vec![None; given.len()], Vec::new());

@@ -56,7 +56,10 @@ impl Profile {
         let level = plan.trust * ramp(between / (PROFILE_VARIANCE * within).max(f64::MIN_POSITIVE));
         let slope = level * ramp(genes / GENES_FOR_HALF_CONTRAST) * f64::from(!plan.shallow);
         Self {
-            trust: Line { level: level as f32, slope: slope as f32 },
+            trust: Line {
+                level: level as f32,
+                slope: slope as f32,
+            },
             fills: fills(moments, plan, within.sqrt()),
             clip: (CLIP * within.sqrt()) as f32,
             shape,
@@ -72,7 +75,11 @@ fn fills(moments: &GeneMoments, plan: &Plan, spread: f64) -> Vec<f32> {
     let gaps = |gene: usize| plan.samples.len() as f64 - moments.count(gene);
     let by_accident = match plan.scale {
         Scale::Ratio | Scale::LogRatio | Scale::Beta => f64::INFINITY,
-        _ => median(largest(&means, means.len().div_ceil(4)).into_iter().map(gaps)),
+        _ => median(
+            largest(&means, means.len().div_ceil(4))
+                .into_iter()
+                .map(gaps),
+        ),
     };
     let censored = |gene: usize| (1.0 - by_accident / gaps(gene).max(1.0)).max(0.0);
     let depth = std::env::var("GAP").map_or(GAP_DEPTH, |v| v.parse().unwrap());

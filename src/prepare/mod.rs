@@ -26,13 +26,12 @@ mod standardise;
 mod survey;
 mod transform;
 
-
 pub use normalise::{logs_of, normalise};
 pub use plan::Plan;
 pub use scale::Scale;
 pub use source::{Csr, Source};
 pub use standardise::{copy_values, scale_genes, scale_samples};
-
+pub use survey::survey_bytes;
 
 #[cfg(test)]
 mod tests;

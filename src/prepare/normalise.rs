@@ -68,7 +68,9 @@ fn spread(out: &mut [f32], plan: &Plan, blank: &[f32]) {
         if let Some((at, sample)) = place.filter(|(at, sample)| at != sample) {
             out.copy_within(at * genes..(at + 1) * genes, sample * genes);
         }
-        out[after * genes..end * genes].chunks_mut(genes).for_each(|row| row.copy_from_slice(blank));
+        out[after * genes..end * genes]
+            .chunks_mut(genes)
+            .for_each(|row| row.copy_from_slice(blank));
         end = after.saturating_sub(1);
     }
 }

@@ -1,10 +1,10 @@
 //! What will be done to a matrix, decided from its survey.
 
-use super::transform::Transform;
-use super::scale::zeros_are_missing;
-use super::survey::{MAX_MAGNITUDE, Survey};
 use super::scale::Scale;
+use super::scale::zeros_are_missing;
 use super::source::Source;
+use super::survey::{MAX_MAGNITUDE, Survey};
+use super::transform::Transform;
 use crate::error::require;
 use crate::numeric::kernels::{largest, median};
 use crate::{Job, Result};
@@ -24,7 +24,9 @@ const INTENSITY_OFFSET_SHARE: f64 = 1.0 / 256.0;
 /// On a panel of this many genes, a sample's level is as likely its signal as its loading.
 const GENES_FOR_HALF_TRUST: f64 = 5.0;
 /// Damping adds this share of the median gene's level before the logarithm.
-fn damping() -> f64 { std::env::var("DAMP").map_or(0.3, |v| v.parse().unwrap()) }
+fn damping() -> f64 {
+    std::env::var("DAMP").map_or(0.3, |v| v.parse().unwrap())
+}
 /// Depth is measured on the brighter half of the genes, within these bounds on their number.
 const ANCHORS: (usize, usize) = (100, 1000);
 /// Magnitudes outside this range are rescaled, so that squares fit single precision.
@@ -41,6 +43,8 @@ pub struct Plan {
     pub genes: Vec<usize>,
     /// The number of missing values in every sample. All those of an empty one are.
     pub missing: Vec<usize>,
+    /// The number of values in every sample that are neither missing nor zero.
+    pub detected: Vec<usize>,
     /// The mean value of every sample, or NaN if it is empty.
     pub levels: Vec<f64>,
     /// Whether some value is negative.
@@ -101,9 +105,12 @@ impl Plan {
         };
         let zeros_are_missing = zeros_are_missing(&survey, scale);
         let unmeasured = |zeros: f64| if zeros_are_missing { zeros as usize } else { 0 };
-        let (mut missing, mut levels) = (vec![input_dim.1; input_dim.0], vec![f64::NAN; input_dim.0]);
+        let (mut missing, mut levels) =
+            (vec![input_dim.1; input_dim.0], vec![f64::NAN; input_dim.0]);
+        let mut detected = vec![0; input_dim.0];
         for (&at, sample) in survey.samples.iter().zip(&survey.by_sample) {
             missing[at] -= sample.count as usize - unmeasured(sample.zeros);
+            detected[at] = (sample.count - sample.zeros) as usize;
             levels[at] = sample.mean();
         }
         let median_gene = unit * median(typical.iter().copied());
@@ -118,12 +125,15 @@ impl Plan {
                 Scale::Counts if shallow => Transform::log(1.0),
                 Scale::Counts => Transform::log(offset.max(PSEUDOCOUNT)),
                 Scale::Tpm => Transform::log(offset.max(tpm_offset(unit * depth))),
-                _ if all.min <= 0.0 && !zeros_are_missing => Transform::arcsinh(median_gene*std::env::var("WID").map_or(1.0, |v| v.parse().unwrap())),
+                _ if all.min <= 0.0 && !zeros_are_missing => Transform::arcsinh(
+                    median_gene * std::env::var("WID").map_or(1.0, |v| v.parse().unwrap()),
+                ),
                 _ => Transform::log(offset.max(INTENSITY_OFFSET_SHARE * median_gene)),
             },
             trust: 1.0 / (1.0 + (GENES_FOR_HALF_TRUST / genes.len() as f64).powi(6)),
             anchors: anchors(scale, &genes, &typical),
             missing,
+            detected,
             levels,
             has_negatives: all.min < 0.0,
             has_fractions: all.whole < all.count,

@@ -83,7 +83,10 @@ impl Scale {
             .find(|scale| scale.name() == name)
             .ok_or_else(|| {
                 let names = Self::ALL.map(Self::name).join(", ");
-                Error::Input(format!("there is no scale {name:?}; choose auto, {names}"))
+                Error::Input(format!(
+                    "there is no scale '{}'; choose auto, {names}",
+                    name.escape_debug()
+                ))
             })
     }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::source::Source;
 use crate::error::require;
-use crate::numeric::kernels::stripe_rows;
+use crate::numeric::kernels::{pass_bytes, stripe_rows};
 use crate::{Job, Result};
 
 /// Larger magnitudes are refused. Cubes of this one can still be summed.
@@ -163,7 +163,13 @@ impl Genes {
         let [first, second, third] = &mut self.top;
         keep_largest(first, second, third, row);
         let weight = 1.0 / mean_magnitude.max(1.0 / MAX_MAGNITUDE);
-        add_levels(&mut self.min, &mut self.relative, &mut self.seen, row, weight);
+        add_levels(
+            &mut self.min,
+            &mut self.relative,
+            &mut self.seen,
+            row,
+            weight,
+        );
     }
 }
 
@@ -184,6 +190,11 @@ fn add_levels(min: &mut [f64], relative: &mut [f64], seen: &mut [f64], row: &[f6
         *relative += greater(value.abs() * weight, 0.0);
         *seen += if value.abs() > 0.0 { 1.0 } else { 0.0 };
     }
+}
+
+/// About the most memory that a survey needs: the six sums of [`Genes`] for each stripe.
+pub fn survey_bytes(samples: usize, genes: usize) -> usize {
+    pass_bytes(samples, genes, 6 * 8) + samples * size_of::<Totals>()
 }
 
 /// The facts of a matrix, without its empty samples.

@@ -9,13 +9,9 @@ pub enum Transform {
     /// For values that are logs already.
     Times(f32),
     /// `log2(x + offset)`.
-    Log {
-        offset: f32,
-    },
+    Log { offset: f32 },
     /// `asinh(x / width) / ln 2`: a logarithm for large values, and linear through zero.
-    Arcsinh {
-        width: f32,
-    },
+    Arcsinh { width: f32 },
 }
 
 impl Transform {
@@ -31,4 +27,3 @@ impl Transform {
         }
     }
 }
-

@@ -3,14 +3,22 @@
 use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::codes::{Codes, Floats, Integers, from_codes, from_positions, to_codes, to_floats, to_positions};
+use super::codes::{
+    Codes, Floats, Integers, from_codes, from_positions, to_codes, to_floats, to_positions,
+};
 use super::prepare::PreparationPlan;
 use super::runtime::Runtime;
 use crate::checks::{self, Failure, Records};
 use crate::error::require;
 use crate::numeric::groups::members;
 
-#[pyclass(eq, frozen, hash, module = "labelsift._core", rename_all = "SCREAMING_SNAKE_CASE")]
+#[pyclass(
+    eq,
+    frozen,
+    hash,
+    module = "labelsift._core",
+    rename_all = "SCREAMING_SNAKE_CASE"
+)]
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum FailureKind {
     Empty,
@@ -38,9 +46,21 @@ struct Screening {
 }
 
 #[pyfunction]
-fn screen_samples(py: Python, values: PyReadonlyArray2<f32>, plan: &PreparationPlan, factors: Vec<Codes>, columns: Vec<Codes>, tubes: Codes, runtime: Runtime) -> PyResult<Screening> {
-    let (values, records) = (values.as_array(), Records::new(&plan.plan, factors.iter().map(from_codes).collect()));
-    let (declared, columns): (_, Vec<_>) = (from_codes(&tubes), columns.iter().map(from_codes).collect());
+fn screen_samples(
+    py: Python,
+    values: PyReadonlyArray2<f32>,
+    plan: &PreparationPlan,
+    factors: Vec<Codes>,
+    columns: Vec<Codes>,
+    tubes: Codes,
+    runtime: Runtime,
+) -> PyResult<Screening> {
+    let (values, records) = (
+        values.as_array(),
+        Records::new(&plan.plan, factors.iter().map(from_codes).collect()),
+    );
+    let (declared, columns): (_, Vec<_>) =
+        (from_codes(&tubes), columns.iter().map(from_codes).collect());
     let (found, tubes) = runtime.run(py, |job| {
         let found = checks::screen(values, &records, job)?;
         let tubes = found.tubes(&declared, &columns);
@@ -54,11 +74,20 @@ fn screen_samples(py: Python, values: PyReadonlyArray2<f32>, plan: &PreparationP
             Failure::Shallow(share) => (FailureKind::Shallow, share),
             Failure::Isolated(times) => (FailureKind::Isolated, times),
         };
-        Some(FailedSample { sample, kind, measure })
+        Some(FailedSample {
+            sample,
+            kind,
+            measure,
+        })
     };
     Ok(Screening {
         duplicates: to_positions(py, &found.duplicates),
-        failures: found.failures.iter().enumerate().filter_map(failed).collect(),
+        failures: found
+            .failures
+            .iter()
+            .enumerate()
+            .filter_map(failed)
+            .collect(),
         tubes: to_codes(py, tubes),
         coordinates: PyArray2::from_owned_array(py, found.map.coordinates).unbind(),
         explained: found.map.explained,
@@ -74,7 +103,15 @@ struct Sexes {
 }
 
 #[pyfunction]
-fn sexes(py: Python, xist: PyReadonlyArray2<f32>, y: PyReadonlyArray2<f32>, levels: PyReadonlyArray1<f64>, batches: Codes, recorded: Codes, runtime: Runtime) -> PyResult<Sexes> {
+fn sexes(
+    py: Python,
+    xist: PyReadonlyArray2<f32>,
+    y: PyReadonlyArray2<f32>,
+    levels: PyReadonlyArray1<f64>,
+    batches: Codes,
+    recorded: Codes,
+    runtime: Runtime,
+) -> PyResult<Sexes> {
     let markers = checks::Markers {
         genes: [xist.as_array(), y.as_array()],
         levels: levels.as_array().to_vec(),
@@ -82,8 +119,15 @@ fn sexes(py: Python, xist: PyReadonlyArray2<f32>, y: PyReadonlyArray2<f32>, leve
         recorded: from_codes(&recorded),
     };
     let found = runtime.run(py, |_| checks::sexes(&markers))?;
-    let [xist, y] = found.levels.map(|levels| PyArray1::from_vec(py, levels).unbind());
-    Ok(Sexes { table: PyArray2::from_owned_array(py, found.table).unbind(), male_shares: to_floats(py, found.male_shares), xist, y })
+    let [xist, y] = found
+        .levels
+        .map(|levels| PyArray1::from_vec(py, levels).unbind());
+    Ok(Sexes {
+        table: PyArray2::from_owned_array(py, found.table).unbind(),
+        male_shares: to_floats(py, found.male_shares),
+        xist,
+        y,
+    })
 }
 
 #[pyclass(frozen, get_all, module = "labelsift._core")]
@@ -95,9 +139,18 @@ struct Replicates {
 }
 
 #[pyfunction]
-fn against_replicates(py: Python, values: PyReadonlyArray2<f32>, groups: Codes, suspects: Vec<bool>, linear: bool, runtime: Runtime) -> PyResult<Replicates> {
+fn against_replicates(
+    py: Python,
+    values: PyReadonlyArray2<f32>,
+    groups: Codes,
+    suspects: Vec<bool>,
+    linear: bool,
+    runtime: Runtime,
+) -> PyResult<Replicates> {
     let (values, groups) = (values.as_array(), from_codes(&groups));
-    let found = runtime.run(py, |job| checks::against_replicates(values, &groups, &suspects, linear, job))?;
+    let found = runtime.run(py, |job| {
+        checks::against_replicates(values, &groups, &suspects, linear, job)
+    })?;
     let mixtures = || found.mixtures.iter().copied();
     Ok(Replicates {
         mixed_group: to_codes(py, mixtures().map(|each| Some(each?.group))),
@@ -120,12 +173,29 @@ struct MarkerGenes {
 }
 
 #[pyfunction]
-fn marker_genes(py: Python, values: PyReadonlyArray2<f32>, labels: Codes, suspects: Codes, rivals: Codes, count: usize, runtime: Runtime) -> PyResult<MarkerGenes> {
+fn marker_genes(
+    py: Python,
+    values: PyReadonlyArray2<f32>,
+    labels: Codes,
+    suspects: Codes,
+    rivals: Codes,
+    count: usize,
+    runtime: Runtime,
+) -> PyResult<MarkerGenes> {
     let (values, labels) = (values.as_array(), from_codes(&labels));
-    let suspects: Vec<_> = from_positions(&suspects).into_iter().zip(from_codes(&rivals)).collect();
-    let found = runtime.run(py, |job| checks::markers(values, &labels, &suspects, count, job))?;
-    let codes = |field: fn(&checks::Marker) -> usize| to_codes(py, found.iter().map(|each| Some(field(each))));
-    let floats = |field: fn(&checks::Marker) -> f32| to_floats(py, found.iter().map(|each| Some(field(each).into())));
+    let suspects: Vec<_> = from_positions(&suspects)
+        .into_iter()
+        .zip(from_codes(&rivals))
+        .collect();
+    let found = runtime.run(py, |job| {
+        checks::markers(values, &labels, &suspects, count, job)
+    })?;
+    let codes = |field: fn(&checks::Marker) -> usize| {
+        to_codes(py, found.iter().map(|each| Some(field(each))))
+    };
+    let floats = |field: fn(&checks::Marker) -> f32| {
+        to_floats(py, found.iter().map(|each| Some(field(each).into())))
+    };
     Ok(MarkerGenes {
         samples: codes(|each| each.sample),
         genes: codes(|each| each.gene),
@@ -138,13 +208,32 @@ fn marker_genes(py: Python, values: PyReadonlyArray2<f32>, labels: Codes, suspec
 }
 
 #[pyfunction]
-fn shrink_batches(py: Python, mut values: numpy::PyReadwriteArray2<f64>, batches: Vec<Codes>, runtime: Runtime) -> PyResult<()> {
-    let (values, batches): (_, Vec<_>) = (values.as_array_mut(), batches.iter().map(from_codes).collect());
+fn shrink_batches(
+    py: Python,
+    mut values: numpy::PyReadwriteArray2<f64>,
+    batches: Vec<Codes>,
+    runtime: Runtime,
+) -> PyResult<()> {
+    let (values, batches): (_, Vec<_>) = (
+        values.as_array_mut(),
+        batches.iter().map(from_codes).collect(),
+    );
     runtime.run(py, |_| {
-        require!(batches.iter().all(|each| each.len() == values.nrows()), "each batch needs a level for each sample");
-        crate::numeric::batches::shrink(values, &batches.into_iter().map(members).collect::<Vec<_>>());
+        require!(
+            batches.iter().all(|each| each.len() == values.nrows()),
+            "each batch needs a level for each sample"
+        );
+        crate::numeric::batches::shrink(
+            values,
+            &batches.into_iter().map(members).collect::<Vec<_>>(),
+        );
         Ok(())
     })
+}
+
+#[pyfunction]
+fn screening_bytes(samples: usize, genes: usize) -> usize {
+    checks::screening_bytes(samples, genes)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -154,6 +243,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Sexes>()?;
     module.add_class::<Replicates>()?;
     module.add_class::<MarkerGenes>()?;
+    module.add_function(wrap_pyfunction!(screening_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(screen_samples, module)?)?;
     module.add_function(wrap_pyfunction!(sexes, module)?)?;
     module.add_function(wrap_pyfunction!(against_replicates, module)?)?;

@@ -8,7 +8,9 @@ pub type Integers = Py<PyArray1<i64>>;
 pub type Floats = Py<PyArray1<f64>>;
 
 pub fn to_codes(py: Python, cells: impl IntoIterator<Item = Option<usize>>) -> Integers {
-    let codes = cells.into_iter().map(|cell| cell.map_or(-1, |code| code as i64));
+    let codes = cells
+        .into_iter()
+        .map(|cell| cell.map_or(-1, |code| code as i64));
     PyArray1::from_iter(py, codes).unbind()
 }
 
@@ -22,7 +24,11 @@ pub fn to_floats(py: Python, numbers: impl IntoIterator<Item = Option<f64>>) -> 
 }
 
 pub fn from_codes(codes: &Codes) -> Vec<Option<usize>> {
-    codes.as_array().iter().map(|&code| usize::try_from(code).ok()).collect()
+    codes
+        .as_array()
+        .iter()
+        .map(|&code| usize::try_from(code).ok())
+        .collect()
 }
 
 /// A negative position becomes huge, and fails the callee's range check.

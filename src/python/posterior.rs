@@ -9,7 +9,14 @@ use super::codes::{Codes, Floats, Integers, from_codes, from_positions, to_codes
 use super::runtime::Runtime;
 use crate::posterior::{self, Constants, Judgement, Kind, Place};
 
-#[pyclass(eq, frozen, hash, from_py_object, module = "labelsift._core", rename_all = "SCREAMING_SNAKE_CASE")]
+#[pyclass(
+    eq,
+    frozen,
+    hash,
+    from_py_object,
+    module = "labelsift._core",
+    rename_all = "SCREAMING_SNAKE_CASE"
+)]
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum ColumnKind {
     Label,
@@ -20,16 +27,29 @@ enum ColumnKind {
     Assay,
 }
 
-#[pyclass(eq, frozen, hash, module = "labelsift._core", rename_all = "SCREAMING_SNAKE_CASE")]
+#[pyclass(
+    eq,
+    frozen,
+    hash,
+    module = "labelsift._core",
+    rename_all = "SCREAMING_SNAKE_CASE"
+)]
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum Standing {
     Checked,
     NoSignal,
     OtherSplit,
+    OutOfOrder,
     TooFew,
 }
 
-#[pyclass(eq, frozen, hash, module = "labelsift._core", rename_all = "SCREAMING_SNAKE_CASE")]
+#[pyclass(
+    eq,
+    frozen,
+    hash,
+    module = "labelsift._core",
+    rename_all = "SCREAMING_SNAKE_CASE"
+)]
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum Verdict {
     Ok,
@@ -38,7 +58,13 @@ enum Verdict {
     Unassessed,
 }
 
-#[pyclass(eq, frozen, hash, module = "labelsift._core", rename_all = "SCREAMING_SNAKE_CASE")]
+#[pyclass(
+    eq,
+    frozen,
+    hash,
+    module = "labelsift._core",
+    rename_all = "SCREAMING_SNAKE_CASE"
+)]
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum Accident {
     Exchange,
@@ -62,7 +88,7 @@ struct Column<'py> {
 #[derive(FromPyObject)]
 struct Sheet<'py> {
     columns: Vec<Column<'py>>,
-    batches: Vec<Codes<'py>>,
+    batches: Vec<(Codes<'py>, bool)>,
     tubes: Codes<'py>,
     orders: Vec<Codes<'py>>,
     turns: Vec<Vec<(usize, usize)>>,
@@ -71,7 +97,15 @@ struct Sheet<'py> {
 
 impl From<&Column<'_>> for posterior::Column {
     fn from(column: &Column) -> Self {
-        let table = || Arc::new(column.table.as_ref().map(|table| table.as_array().to_owned()).unwrap_or_default());
+        let table = || {
+            Arc::new(
+                column
+                    .table
+                    .as_ref()
+                    .map(|table| table.as_array().to_owned())
+                    .unwrap_or_default(),
+            )
+        };
         let role = match column.kind {
             ColumnKind::Label => posterior::Role::Label,
             ColumnKind::Outcome => posterior::Role::Outcome,
@@ -80,7 +114,11 @@ impl From<&Column<'_>> for posterior::Column {
             ColumnKind::Marked => posterior::Role::Marked(table()),
             ColumnKind::Assay => posterior::Role::Assay(table()),
         };
-        Self { role, cells: from_codes(&column.codes), optional: column.optional }
+        Self {
+            role,
+            cells: from_codes(&column.codes),
+            optional: column.optional,
+        }
     }
 }
 
@@ -95,6 +133,8 @@ struct ColumnFindings {
     believed: Integers,
     rivals: Integers,
     positions: Floats,
+    scores: Floats,
+    unseen: Integers,
 }
 
 #[pyclass(frozen, get_all, module = "labelsift._core")]
@@ -155,6 +195,7 @@ struct Posterior {
     columns: Vec<Py<ColumnFindings>>,
     repairs: Vec<Repair>,
     caught_share: f64,
+    batches_shown: Vec<bool>,
 }
 
 fn judgements(py: Python, all: impl Iterator<Item = Judgement> + Clone) -> (Vec<Verdict>, Floats) {
@@ -164,7 +205,10 @@ fn judgements(py: Python, all: impl Iterator<Item = Judgement> + Clone) -> (Vec<
         posterior::Verdict::Mislabelled => Verdict::Mislabelled,
         posterior::Verdict::Unassessed => Verdict::Unassessed,
     };
-    (all.clone().map(verdict).collect(), to_floats(py, all.map(|each| each.probability)))
+    (
+        all.clone().map(verdict).collect(),
+        to_floats(py, all.map(|each| each.probability)),
+    )
 }
 
 fn column_findings(py: Python, column: posterior::ColumnFindings) -> PyResult<Py<ColumnFindings>> {
@@ -175,6 +219,7 @@ fn column_findings(py: Python, column: posterior::ColumnFindings) -> PyResult<Py
             posterior::Standing::Checked => Standing::Checked,
             posterior::Standing::NoSignal => Standing::NoSignal,
             posterior::Standing::OtherSplit => Standing::OtherSplit,
+            posterior::Standing::OutOfOrder => Standing::OutOfOrder,
             posterior::Standing::TooFew => Standing::TooFew,
         },
         verdicts,
@@ -182,6 +227,14 @@ fn column_findings(py: Python, column: posterior::ColumnFindings) -> PyResult<Py
         believed: to_codes(py, cells().map(|cell| cell.believed)),
         rivals: to_codes(py, cells().map(|cell| cell.rival)),
         positions: to_floats(py, cells().map(|cell| cell.position)),
+        scores: to_floats(py, cells().map(|cell| cell.score)),
+        unseen: to_codes(
+            py,
+            cells()
+                .enumerate()
+                .filter(|(_, cell)| cell.is_unseen)
+                .map(|(at, _)| Some(at)),
+        ),
         confounded: column.confounded,
         accuracy: column.accuracy,
         caught_share: column.caught_share,
@@ -190,11 +243,24 @@ fn column_findings(py: Python, column: posterior::ColumnFindings) -> PyResult<Py
 }
 
 #[pyfunction]
-fn judge(py: Python, values: PyReadonlyArray2<f32>, sheet: Sheet, constants: Option<Constants>, runtime: Runtime) -> PyResult<Posterior> {
+fn judge(
+    py: Python,
+    values: PyReadonlyArray2<f32>,
+    sheet: Sheet,
+    constants: Option<Constants>,
+    runtime: Runtime,
+) -> PyResult<Posterior> {
     let constants = constants.unwrap_or_default();
     let sheet = posterior::Sheet {
         columns: sheet.columns.iter().map(Into::into).collect(),
-        batches: sheet.batches.iter().map(from_positions).collect(),
+        batches: sheet
+            .batches
+            .iter()
+            .map(|(levels, optional)| posterior::Batch {
+                levels: from_positions(levels),
+                optional: *optional,
+            })
+            .collect(),
         tubes: from_codes(&sheet.tubes),
         orders: sheet.orders.iter().map(from_positions).collect(),
         turns: sheet.turns,
@@ -206,9 +272,14 @@ fn judge(py: Python, values: PyReadonlyArray2<f32>, sheet: Sheet, constants: Opt
     Ok(Posterior {
         verdicts,
         probabilities,
-        columns: found.columns.into_iter().map(|each| column_findings(py, each)).collect::<PyResult<_>>()?,
+        columns: found
+            .columns
+            .into_iter()
+            .map(|each| column_findings(py, each))
+            .collect::<PyResult<_>>()?,
         repairs: found.repairs.into_iter().map(Repair::from).collect(),
         caught_share: found.caught_share,
+        batches_shown: found.batches_shown,
     })
 }
 
@@ -216,15 +287,42 @@ fn judge(py: Python, values: PyReadonlyArray2<f32>, sheet: Sheet, constants: Opt
 struct Link {
     table: Py<PyArray2<f32>>,
     owners: Integers,
+    own: Floats,
+    other: Floats,
 }
 
 #[pyfunction]
-fn link_assay(py: Python, values: PyReadonlyArray2<f32>, assay: PyReadonlyArray2<f32>, entries: Codes, shared: (Codes, Codes), tubes: Codes, runtime: Runtime) -> PyResult<Option<Link>> {
-    let shared = from_positions(&shared.0).into_iter().zip(from_positions(&shared.1)).collect();
-    let assay = posterior::Assay { values: assay.as_array(), entries: from_codes(&entries), shared };
+fn link_assay(
+    py: Python,
+    values: PyReadonlyArray2<f32>,
+    assay: PyReadonlyArray2<f32>,
+    entries: Codes,
+    shared: (Codes, Codes),
+    tubes: Codes,
+    runtime: Runtime,
+) -> PyResult<Option<Link>> {
+    let shared = from_positions(&shared.0)
+        .into_iter()
+        .zip(from_positions(&shared.1))
+        .collect();
+    let assay = posterior::Assay {
+        values: assay.as_array(),
+        entries: from_codes(&entries),
+        shared,
+    };
     let (values, tubes) = (values.as_array(), from_codes(&tubes));
     let found = runtime.run(py, |job| posterior::link(values, &assay, &tubes, job))?;
-    Ok(found.map(|link| Link { table: PyArray2::from_owned_array(py, link.table).unbind(), owners: to_codes(py, link.owners) }))
+    Ok(found.map(|link| Link {
+        own: to_floats(py, link.matches.iter().map(|each| Some((*each)?[0]))),
+        other: to_floats(py, link.matches.iter().map(|each| Some((*each)?[1]))),
+        table: PyArray2::from_owned_array(py, link.table).unbind(),
+        owners: to_codes(py, link.owners),
+    }))
+}
+
+#[pyfunction]
+fn posterior_bytes(samples: usize, genes: usize) -> usize {
+    posterior::working_bytes(samples, genes)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -236,6 +334,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ColumnFindings>()?;
     module.add_class::<Repair>()?;
     module.add_class::<Posterior>()?;
+    module.add_function(wrap_pyfunction!(posterior_bytes, module)?)?;
     module.add_class::<Link>()?;
     module.add_function(wrap_pyfunction!(link_assay, module)?)?;
     module.add_function(wrap_pyfunction!(judge, module)?)

@@ -52,6 +52,8 @@ pub struct PreparationPlan {
     #[pyo3(get)]
     missing: Py<PyArray1<i64>>,
     #[pyo3(get)]
+    detected: Py<PyArray1<i64>>,
+    #[pyo3(get)]
     levels: Py<PyArray1<f64>>,
     #[pyo3(get)]
     has_negatives: bool,
@@ -80,6 +82,7 @@ fn plan_preparation(
         samples: to_positions(py, &plan.samples),
         genes: to_positions(py, &plan.genes),
         missing: to_positions(py, &plan.missing),
+        detected: to_positions(py, &plan.detected),
         levels: PyArray1::from_slice(py, &plan.levels).unbind(),
         has_negatives: plan.has_negatives,
         has_fractions: plan.has_fractions,
@@ -143,8 +146,14 @@ fn scale_samples(py: Python, mut x: PyReadwriteArray2<f64>, runtime: Runtime) ->
     runtime.run(py, |job| prepare::scale_samples(x, job))
 }
 
+#[pyfunction]
+fn survey_bytes(samples: usize, genes: usize) -> usize {
+    prepare::survey_bytes(samples, genes)
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PreparationPlan>()?;
+    module.add_function(wrap_pyfunction!(survey_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(plan_preparation, module)?)?;
     module.add_function(wrap_pyfunction!(normalise, module)?)?;
     module.add_function(wrap_pyfunction!(logs_of, module)?)?;

@@ -11,7 +11,7 @@ from typing import Any
 
 import labelsift as ls
 from labelsift._errors import InputError
-from labelsift.model._result import Result
+from labelsift._result import Result
 from labelsift.report._findings import KINDS, SERIOUS, list_findings, samples_of_kind
 from labelsift.report._outputs import RECOGNISERS, WRITERS, check_folder, render
 from labelsift.report._ownership import json_object

@@ -61,9 +61,7 @@ def _process_context() -> Any:
     from multiprocessing import forkserver, resource_tracker
 
     # Imported once in the server, these cost each study's process nothing.
-    forkserver.set_forkserver_preload(
-        [__name__, "labelsift.pipeline._detect", "labelsift.io._reading"]
-    )
+    forkserver.set_forkserver_preload([__name__, "labelsift._detect", "labelsift.io._reading"])
     # The server inherits a blocked SIGINT, or Ctrl-C during its imports would print a traceback.
     # The tracker goes first, because starting it unblocks the signal.
     resource_tracker.ensure_running()

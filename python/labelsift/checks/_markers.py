@@ -7,10 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.checks._outcome import blank_column
-from labelsift.detectors._base import NONE, Findings
-from labelsift.model._design import Factor, compact
-from labelsift.pipeline._prepare import Prepared
+from labelsift.model._codes import NONE, Codes
+from labelsift.model._design import Factor
+from labelsift.model._prepared import Prepared
 from labelsift.runtime._threads import Runtime
 
 #: Genes kept for each sample, and the few of them that are named in the table.
@@ -19,43 +18,43 @@ NAMED = 3
 
 
 def marker_genes(
-    prepared: Prepared, label: Factor, findings: Findings, runtime: Runtime
+    prepared: Prepared,
+    label: Factor,
+    usable: NDArray[np.bool_],
+    rivals: dict[int, int],
+    runtime: Runtime,
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
-    """The table of :attr:`Assessment.markers`, and the study's ``genes_against`` column."""
-    codes = label.codes[prepared.rows]
-    flagged = (findings.verdict == "mislabelled") | (findings.verdict == "ambiguous")
-    suspects = np.flatnonzero(flagged & (codes != NONE))
-    rivals = findings.suggested
-    if findings.rival is not None:
-        rivals = np.where(rivals == NONE, findings.rival, rivals)
-    present = np.unique(codes[codes != NONE])
-    found = []
-    if len(suspects):
-        rivals = np.where(rivals == NONE, NONE, np.searchsorted(present, rivals))[suspects]
-        found = _core.marker_genes(
-            prepared.values, compact(codes), suspects, rivals, MARKERS, runtime
-        )
-    fields = np.array(found, dtype=float).reshape(-1, 7).T
-    at, gene, rival = fields[:3].astype(np.int64)
-    genes = prepared.study.genes[prepared.plan.genes[gene]]
+    """The table of :attr:`Assessment.markers`, and the study's ``genes_against`` column.
+
+    ``rivals`` gives each flagged row's other class, or ``NONE`` for the nearest.
+    """
+    study, column = prepared.study, np.full(len(label.codes), None, dtype=object)
+    codes = np.where(usable, label.codes, NONE)
+    rivals = {row: rival for row, rival in rivals.items() if codes[row] != NONE}
+    if not rivals:
+        return pd.DataFrame(), column
+    others: Codes = np.array([each if each in codes else NONE for each in rivals.values()])
+    found = _core.marker_genes(
+        prepared.values, codes, np.array(list(rivals)), others, MARKERS, runtime
+    )
+    genes = prepared.plan.genes[found.genes]
     markers = {
-        "sample": prepared.study.samples[prepared.rows[at]],
-        "gene": genes,
-        "value": prepared.values[at, gene].astype(float),
-        "label_mean": fields[3],
-        "label_sd": fields[4],
-        "other_class": label.levels[present[rival]],
-        "other_mean": fields[5],
-        "other_sd": fields[6],
+        "sample": study.samples[found.samples],
+        "gene": study.genes[genes],
+        "value": prepared.values[found.samples, found.genes].astype(float),
+        "label_mean": found.own_means,
+        "label_sd": found.own_spreads,
+        "other_class": label.levels[found.rivals],
+        "other_mean": found.other_means,
+        "other_sd": found.other_spreads,
     }
-    shown = genes.tolist()
-    if prepared.study.symbols is not None:
-        markers["symbol"] = symbols = prepared.study.symbols[prepared.plan.genes[gene]]
+    shown = study.genes[genes].tolist()
+    if study.symbols is not None:
+        markers["symbol"] = symbols = study.symbols[genes]
         shown = [symbol or name for symbol, name in zip(symbols, shown, strict=True)]
     named: dict[int, list[str]] = {}
-    for row, name in zip(prepared.rows[at].tolist(), shown, strict=True):
+    for row, name in zip(found.samples.tolist(), shown, strict=True):
         named.setdefault(row, []).append(str(name))
-    column = blank_column(len(label.codes))
     for row, names in named.items():
         column[row] = ", ".join(names[:NAMED])
     return pd.DataFrame(markers), column

@@ -1,56 +1,51 @@
-"""The pass over the samples that the duplicate and quality checks and the map share."""
+"""Duplicates, and samples that are empty or have failed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.model._design import Design, compact
-from labelsift.pipeline._prepare import Prepared
+from labelsift.model._codes import compact
+from labelsift.model._design import Design
+from labelsift.model._findings import Flag
+from labelsift.model._prepared import Prepared
+from labelsift.model._words import FlagKind, Role
 from labelsift.runtime._threads import Runtime
 
-#: Whole numbers with a lower mean than this take so few values that samples can agree by chance.
-COARSE_LEVEL = 10
+_FAILURES = {
+    _core.FailureKind.EMPTY: FlagKind.EMPTY,
+    _core.FailureKind.MISSING: FlagKind.MISSING,
+    _core.FailureKind.NO_PROFILE: FlagKind.NO_PROFILE,
+    _core.FailureKind.SHALLOW: FlagKind.SHALLOW,
+    _core.FailureKind.ISOLATED: FlagKind.ISOLATED,
+}
 
 
-@dataclass(frozen=True, eq=False)
-class Screening:
-    """What was found among the samples that are not empty.
-
-    Attributes
-    ----------
-    rows : ndarray of shape (samples,)
-        Their positions in the study.
-    twins : ndarray of shape (samples,)
-        A code that duplicates share.
-    failures
-        For each failed sample, its place in ``rows``, the kind of failure and its measure.
-    coordinates : ndarray of shape (samples, 2)
-    """
-
-    rows: NDArray[np.int64]
-    twins: NDArray[np.int64]
-    failures: list[tuple[int, str, float]]
-    coordinates: NDArray[np.float64]
-
-    @property
-    def sound(self) -> NDArray[np.bool_]:
-        """Which of ``rows`` did not fail."""
-        sound = np.ones(len(self.rows), dtype=bool)
-        sound[[at for at, _, _ in self.failures]] = False
-        return sound
-
-
-def screen(prepared: Prepared, design: Design, runtime: Runtime) -> Screening:
+def screen(prepared: Prepared, design: Design, runtime: Runtime) -> _core.Screening:
     """Compare every sample with its nearest neighbours."""
-    plan = prepared.plan
-    found = _core.screen_samples(
-        prepared.values,
-        [compact(each.codes[prepared.rows]) for each in (*design.labels, *design.batches)],
-        (1 - plan.missing / len(prepared.study.genes)).tolist(),
-        plan.levels.tolist() if plan.scale == "counts" else None,
-        not plan.has_fractions and bool(np.median(np.abs(plan.levels)) < COARSE_LEVEL),
-        runtime,
+    labels = design.having(Role.LABEL)
+    # A column that nobody named may be noise, and must not excuse a sample.
+    excusing = [each for each in design.having(Role.LABEL, Role.BATCH) if each.named] or labels[:1]
+    records = [each.codes for each in design.having(Role.LABEL, Role.SUBJECT, Role.SEX)]
+    factors = [compact(each.codes) for each in excusing]
+    return _core.screen_samples(
+        prepared.values, prepared.plan, factors, records, design.tubes, runtime
     )
-    return Screening(prepared.rows, *found)
+
+
+def screening_flags(
+    screening: _core.Screening, prepared: Prepared, design: Design
+) -> Iterator[Flag]:
+    """Each duplicate names another, as nothing tells which is the original.
+
+    Technical replicates are alike on purpose.
+    """
+    for failure in screening.failures:
+        yield Flag(failure.sample, _FAILURES[failure.kind], measure=failure.measure)
+    for code in np.flatnonzero(np.bincount(screening.duplicates) > 1):
+        rows = np.flatnonzero(screening.duplicates == code).tolist()
+        for row in rows:
+            if others := [other for other in rows if design.tubes[other] != design.tubes[row]]:
+                yield Flag(
+                    row, FlagKind.DUPLICATE, suggested=prepared.study.samples.tolist()[others[0]]
+                )

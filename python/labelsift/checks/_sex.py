@@ -1,157 +1,145 @@
 """XIST and the genes of the Y chromosome against the recorded sex, in human and mouse."""
 
 import re
-from typing import Any
+from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from labelsift._text import counted, fold, listing, quoted
-from labelsift.checks._outcome import Outcome, blank_column
-from labelsift.detectors._base import NONE
+from labelsift import _core
+from labelsift.model._codes import NONE, Codes, sizes_of
 from labelsift.model._design import Factor
-from labelsift.pipeline._prepare import Prepared
+from labelsift.model._prepared import Prepared
+from labelsift.model._sexes import FEMALE, MALE, sex_of
+from labelsift.model._study import Study
 from labelsift.runtime._threads import Runtime
 
-XIST = ("XIST", "ENSG00000229807", "ENSMUSG00000086503")
-#: Y genes that nearly every tissue expresses: symbols, then human and mouse Ensembl ids.
-Y_GENES = (
-    *("RPS4Y1", "ENSG00000129824"),
-    *("DDX3Y", "ENSG00000067048", "ENSMUSG00000069045"),
-    *("KDM5D", "ENSG00000012817", "ENSMUSG00000056673"),
-    *("UTY", "ENSG00000183878", "ENSMUSG00000068457"),
-    *("USP9Y", "ENSG00000114374"),
-    *("EIF1AY", "ENSG00000198692"),
-    *("EIF2S3Y", "ENSMUSG00000069049"),
+#: Each gene's symbol, then its Ensembl gene, Ensembl transcript, RefSeq and UniProt ids.
+_XIST = (
+    "XIST ENSG00000229807 ENSMUSG00000086503 ENST00000429829 ENSMUST00000127786 NR_001564 NR_001463"
 )
-FEMALE, MALE = 0, 1
-SEXES = ("female", "male")
-SPELLINGS = {
-    **dict.fromkeys(("f", "female", "females", "fem", "woman", "women", "w", "xx"), FEMALE),
-    **dict.fromkeys(("m", "male", "males", "man", "men", "xy"), MALE),
-}
-OFF, UNSURE, ON = -1, 0, 1
-#: A marker splits a study when two groups lie this many log2 units and standard deviations apart.
-MIN_GAP, MIN_DEVIATIONS = 1.5, 4.0
-#: Samples in this middle share of the gap are not called.
-UNSURE_SHARE = 0.2
-#: Quantiles of the genes' mean levels. A marker is off below the first, and on above the second.
-#: In between, only a split of the study can tell.
-OFF_BELOW, ON_ABOVE = 0.3, 0.5
-#: The lower group of a split is not off if it lies above this quantile.
-NEVER_OFF_ABOVE = 0.75
-#: Genes needed for such quantiles to mean anything.
-MIN_GENES_FOR_LEVELS = 50
+#: Y genes that nearly every tissue expresses.
+_Y_GENES = """
+    RPS4Y1 ENSG00000129824 ENST00000250784 NM_001008 P22090
+    DDX3Y ENSG00000067048 ENSMUSG00000069045 ENST00000336079 ENSMUST00000091190 NM_004660 NM_012008
+        O15523 Q62095
+    KDM5D ENSG00000012817 ENSMUSG00000056673 ENST00000317961 ENSMUST00000055032 NM_004653 NM_011419
+    UTY ENSG00000183878 ENSMUSG00000068457 ENST00000331397 NM_007125 NM_009484
+    USP9Y ENSG00000114374 ENST00000338981 NM_004654
+    EIF1AY ENSG00000198692 ENST00000361365 NM_004681 O14602
+    EIF2S3Y ENSMUSG00000069049 ENSMUST00000091197 NM_012011 Q9Z0N2
+"""
+#: Entrez ids, in human and then mouse.
+_ENTREZ = ("7503 213742", "6192 8653 8284 7404 8287 9086 26900 20592 22290 26908")
+#: Members of a protein group, which measures any of them.
+_MEMBERS = re.compile(r"\s*(?:;|,|///)\s*")
+#: A sex is called from this log likelihood ratio.
+CALLED = 3.0
 
 
-def check_sex(prepared: Prepared, sex: Factor, runtime: Runtime) -> Outcome:
-    """Fill ``inferred_sex`` and ``sex_mismatch`` for all but the empty and failed samples."""
-    samples = prepared.study.samples
-    profile = prepared.values.mean(axis=0)
-    has_levels = prepared.plan.scale not in ("ratio", "log-ratio")
-    levels = profile if has_levels and len(profile) >= MIN_GENES_FOR_LEVELS else None
-    xist, y = (_marker(prepared, names, levels, runtime) for names in (XIST, Y_GENES))
-    inferred = np.full(len(samples), NONE)
-    inferred[prepared.rows] = _infer(xist, y)
-    recorded = _recorded(sex, inferred)
-    mismatch = (inferred != NONE) & (recorded != NONE) & (inferred != recorded)
-    column = blank_column(len(samples))
-    column[inferred != NONE] = np.array(SEXES)[inferred[inferred != NONE]]
-    reasons = {
-        int(row): f"recorded as {sex.cells.iloc[row]}, but its sex genes look {column[row]}"
-        for row in np.flatnonzero(mismatch)
-    }
-    if xist is not None and y is not None:
-        both = "it expresses both XIST and Y genes, as a mixture or an XXY genotype would"
-        reasons |= dict.fromkeys(prepared.rows[(xist == ON) & (y == ON)].tolist(), both)
-    used = [name for name, found in (("XIST", xist), ("Y genes", y)) if found is not None]
-    note = _note(" and ".join(used), sex, inferred, recorded, samples[mismatch])
-    return Outcome({"inferred_sex": column, "sex_mismatch": mismatch}, reasons, (note,))
+@dataclass(frozen=True, eq=False)
+class Sexes:
+    """What the sex genes say of each sample.
 
+    Attributes
+    ----------
+    recorded, inferred
+        ``FEMALE``, ``MALE`` or ``NONE``.
+    """
 
-def _note(used: str, sex: Factor, inferred: Any, recorded: Any, mismatched: pd.Index) -> str:
-    if not used:
-        return (
-            "Sex could not be checked: XIST and the Y genes are absent from the matrix "
-            "(looked for by human or mouse symbol and Ensembl id)."
+    column: Factor
+    recorded: Codes
+    inferred: Codes
+    found: _core.Sexes
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether the genes can be held against the record of most samples."""
+        return 2 * int(((self.recorded != NONE) & (self.inferred != NONE)).sum()) > int(
+            (self.recorded != NONE).sum()
         )
-    if (inferred == NONE).all():
-        return f"Sex could not be checked: the values of {used} give no clear signal."
-    if (recorded == NONE).all():
-        return f"Sex was inferred from {used}, but {quoted(sex.name)} does not read as sexes."
-    found = f"contradicts the record for {listing(mismatched)}" if len(mismatched) else "agrees"
-    called = counted(int((inferred != NONE).sum()))
-    return f"Sex was inferred from {used} for {called}, and {found}."
+
+    def code_of(self, sex: int) -> int:
+        """The column's commonest code for a sex, or ``NONE`` if no sample is recorded so."""
+        sizes = sizes_of(self.column.codes[self.recorded == sex])
+        return int(sizes.argmax()) if len(sizes) else NONE
 
 
-def _marker(
-    prepared: Prepared, names: tuple[str, ...], levels: NDArray[Any] | None, runtime: Runtime
-) -> NDArray[np.int64] | None:
-    """Whether each sample expresses these genes, or ``None`` if the matrix has none of them."""
-    # A name may carry a version, or stand beside another, as in "XIST|7503". "UTY-AS1" is not UTY.
-    pattern = re.compile(rf"(?<![^\W_]|-)(?:{'|'.join(names)})(?![^\W_]|-)")
-    ids, symbols = prepared.study.genes, prepared.study.symbols
-    known = ids if symbols is None else map("{}|{}".format, ids, symbols)
-    genes = [at for at, gene in enumerate(known) if pattern.search(str(gene).upper())]
-    if not genes:
-        return None
-    logs = pd.DataFrame(prepared.logs_of(genes, runtime), dtype=float)
-    # The mean on the linear scale follows the strongest gene, and ignores the silent ones.
-    top = logs.max(axis=1)
-    score = (top + np.log2((2 ** logs.sub(top, axis=0)).mean(axis=1))).to_numpy()
-    state = np.full(len(score), UNSURE)
-    if (seen := ~np.isnan(score)).any():
-        state[seen] = _states(score[seen], levels)
-    return state
+def sex_genes(study: Study) -> tuple[list[int], list[int]]:
+    """The positions of XIST and of the Y genes.
+
+    A name may carry a version, or stand beside another, as in ``XIST|7503``. ``UTY-AS1`` is not
+    UTY, and the group ``DDX3X;DDX3Y`` is no Y gene.
+    """
+    if (
+        study.genes.dtype.kind in "iu"
+        and study.genes.is_monotonic_increasing
+        and not study.genes[0]
+    ):
+        return [], []  # positions, not names
+    lists = [
+        list(map(str, each.tolist())) for each in (study.genes, study.symbols) if each is not None
+    ]
+    # Row numbers reach 7503 too. Entrez ids leave gaps, and soon pass any number of genes.
+    numbers = [int(each) for each in lists[0] if each.isdecimal()]
+    are_entrez = len(numbers) > len(lists[0]) / 2 and max(numbers) > 2 * len(numbers)
+    xist, y = (
+        _find(lists, names.split(), entrez.split() if are_entrez else [])
+        for names, entrez in zip((_XIST, _Y_GENES), _ENTREZ, strict=True)
+    )
+    return xist, y
 
 
-def _states(score: NDArray[np.float64], levels: NDArray[Any] | None) -> NDArray[np.int64]:
-    low, high, spread = _two_groups(score)
-    splits = high - low >= max(MIN_GAP, MIN_DEVIATIONS * spread)
-    if levels is not None:
-        off, on, never_off = np.quantile(levels, [OFF_BELOW, ON_ABOVE, NEVER_OFF_ABOVE])
-        splits = splits and high > off and low < never_off
-    if splits:
-        position = (score - low) / (high - low) - 0.5
-        return np.where(np.abs(position) < UNSURE_SHARE / 2, UNSURE, np.sign(position)).astype(int)
-    if levels is None:
-        return np.full(len(score), UNSURE)
-    # One sex only: the study's level decides, but not for a sample that is clearly on the far side.
-    usual = np.median(score)
-    if usual > on:
-        return np.where(score > off, ON, UNSURE)
-    return np.where((usual <= off) & (score <= on), OFF, UNSURE)
+def _find(lists: list[list[str]], names: list[str], whole_names: list[str]) -> list[int]:
+    pattern = re.compile(rf"(?<![^\W_]|-)(?:{'|'.join(names)})(?![^\W_]|-(?!\d))")
+    found = (
+        {at for at, name in enumerate(lists[0]) if name in whole_names} if whole_names else set()
+    )
+    for cells in lists:
+        # A plain search of one text is far quicker than a pattern on each of 60,000 names.
+        upper = [each.upper() for each in cells]
+        text, ends = "\n".join(upper), None
+        for name in names:
+            start = text.find(name)
+            while start >= 0:
+                ends = ends or list(accumulate(len(each) + 1 for each in upper))
+                at = int(np.searchsorted(ends, start, side="right"))
+                if all(map(pattern.search, _MEMBERS.split(upper[at]))):
+                    found.add(at)
+                start = text.find(name, ends[at])
+    return sorted(found)
 
 
-def _two_groups(score: NDArray[np.float64]) -> tuple[float, float, float]:
-    """The two means of the best split of the values, and the spread around them."""
-    if len(score) < 2:
-        return score[0], score[0], 0.0
-    below = np.arange(1, len(score))
-    sums = np.cumsum(np.sort(score) - score.mean())[:-1]
-    explained = sums**2 / below + sums**2 / below[::-1]
-    cut = explained.argmax()
-    spread = np.sqrt(max(score.var() - explained[cut] / len(score), 0))
-    return score.mean() + sums[cut] / below[cut], score.mean() - sums[cut] / below[-1 - cut], spread
+def check_sex(
+    prepared: Prepared,
+    column: Factor,
+    logs: list[NDArray[np.float32]],
+    batches: Codes,
+    runtime: Runtime,
+) -> Sexes:
+    """``logs`` are those of XIST and of the Y genes."""
+    has_levels = prepared.plan.scale not in ("ratio", "log-ratio")
+    levels = prepared.values.mean(axis=0).astype(float) if has_levels else np.empty(0)
+    meanings = np.array([*map(sex_of, column.levels), NONE])
+    found = _core.sexes(logs[0], logs[1], levels, batches, meanings[column.codes], runtime)
+    odds = found.table[:, MALE] - found.table[:, FEMALE]
+    inferred = np.select([odds > CALLED, odds < -CALLED], [MALE, FEMALE], NONE)
+    if (meanings == NONE).all():
+        meanings = _meanings_of_codes(column, inferred)
+    return Sexes(column, meanings[column.codes], inferred, found)
 
 
-def _infer(xist: NDArray[np.int64] | None, y: NDArray[np.int64] | None) -> Any:
-    """Silence counts only where it is telling: tumours and cell lines lose both XIST and Y."""
-    if xist is None:
-        return NONE if y is None else np.select([y == ON, y == OFF], [MALE, FEMALE], NONE)
-    if y is None:
-        return np.select([xist == ON, (xist == OFF) & (xist == ON).any()], [FEMALE, MALE], NONE)
-    xist_is_unmeasured = (y == ON).any() and not (xist == ON).any()
-    female = ((xist == ON) & (y != ON)) | ((y == OFF) & xist_is_unmeasured)
-    return np.select([female, (y == ON) & (xist != ON)], [FEMALE, MALE], NONE)
-
-
-def _recorded(sex: Factor, inferred: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The recorded sexes. Codes such as 1 and 2 mean whatever fits most samples."""
-    meanings = [SPELLINGS.get(fold(level), NONE) for level in sex.levels]
-    if set(meanings) == {NONE} and len(meanings) <= len(SEXES):
-        known = (inferred != NONE) & (sex.codes != NONE)
-        turned = 2 * (inferred[known] != sex.codes[known]).sum() > known.sum()
-        meanings = [MALE, FEMALE] if turned else [FEMALE, MALE]
-    return np.array([*meanings, NONE])[sex.codes]
+def _meanings_of_codes(column: Factor, inferred: Codes) -> Codes:
+    """Two codes mean whatever fits most samples. Beside 1 and 2, 0 and 9 are unknown."""
+    spelt = [str(each).removesuffix(".0") for each in column.levels]
+    unknown = ("0", "9", "-9") if "2" in spelt else ("9", "-9")
+    codes = [code for code, each in enumerate(spelt) if each not in unknown]
+    meanings = np.full(len(spelt) + 1, NONE)
+    if len(codes) <= 2:
+        meanings[codes] = [FEMALE, MALE][: len(codes)]
+        guessed = meanings[column.codes]
+        known = (guessed != NONE) & (inferred != NONE)
+        if 2 * (guessed != inferred)[known].sum() > known.sum():
+            meanings[codes] = 1 - meanings[codes]
+    return meanings

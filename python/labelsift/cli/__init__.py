@@ -33,5 +33,5 @@ def _print_version(context: click.Context, _: click.Parameter, asked: bool) -> N
 def main() -> None:
     """Find mislabelled samples in gene-expression studies.
 
-    Exit status: 0 ran, 1 suspects found under --fail-on-suspects, 2 bad input or usage.
+    Exit status: 0 ran, 1 stopped by --fail-on-suspects or --strict, 2 bad input or usage.
     """

@@ -1,9 +1,12 @@
 """``labelsift detect``."""
 
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from labelsift.cli import _options as options
 from labelsift.cli._console import SUSPECTS_FOUND, say
@@ -17,7 +20,35 @@ def _list_settings(context: click.Context, _: click.Parameter, asked: bool) -> N
         context.exit()
 
 
-@click.command(short_help="Check the labels of one study.")
+def _assays(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Path]:
+    parts = [each.partition("=") for each in given]
+    assays = {name.strip(): Path(path) for name, _, path in parts if name.strip() and path}
+    if len(assays) < len(given):
+        raise click.BadParameter("give each as NAME=FILE, under a name of its own")
+    return assays
+
+
+def _command(context: click.Context) -> str:
+    """The command as it could be typed again, with only the names of its files."""
+    words = ["labelsift", "detect"]
+    for parameter in context.command.params:
+        if context.get_parameter_source(str(parameter.name)) != ParameterSource.COMMANDLINE:
+            continue
+        value = context.params[str(parameter.name)]
+        if isinstance(value, dict):
+            value = tuple(f"{name}={path.name}" for name, path in value.items())
+        for each in value if isinstance(value, tuple) else [value]:
+            option = parameter.secondary_opts[:1] if each is False else parameter.opts[:1]
+            words += option if isinstance(parameter, click.Option) else []
+            words += (
+                []
+                if isinstance(each, bool)
+                else [each.name if isinstance(each, Path) else str(each)]
+            )
+    return shlex.join(words)
+
+
+@click.command(short_help="Check the sample sheet of one study.")
 @click.argument("expression", type=options.PATH)
 @click.option(
     "--samples",
@@ -25,19 +56,33 @@ def _list_settings(context: click.Context, _: click.Parameter, asked: bool) -> N
     metavar="FILE",
     help="The sample sheet, unless EXPRESSION holds its own (GEO, GCT 1.3, h5ad, Excel).",
 )
-@click.option("--label", multiple=True, metavar="COLUMN", help="What to check. May be repeated.")
+@click.option(
+    "--label",
+    multiple=True,
+    metavar="COLUMN",
+    help="Check this column, and only the others that are named. May be repeated.",
+)
 @options.out
 @click.option(
     "--batch", multiple=True, metavar="COLUMN", help="A nuisance factor. May be repeated."
 )
 @click.option("--subject", metavar="COLUMN", help="The patient or donor of each sample.")
 @click.option("--sex", metavar="COLUMN", help="Recorded sex, to compare with XIST and Y genes.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out. May be repeated.")
+@click.option(
+    "--assay",
+    "assays",
+    multiple=True,
+    metavar="NAME=FILE",
+    callback=_assays,
+    help="A further assay of the same samples, such as protein=lfq.tsv. May be repeated.",
+)
 @click.option(
     "--scale",
     default="auto",
     metavar="NAME",
-    help="What the values are: auto (the default), counts, tpm, intensity, ratio, log or "
-    "log-ratio.",
+    help="What the values are: auto (the default), counts, tpm, intensity, ratio, log, "
+    "log-ratio, ct or beta.",
 )
 @options.method
 @options.assignments
@@ -53,14 +98,17 @@ def _list_settings(context: click.Context, _: click.Parameter, asked: bool) -> N
 @click.option("--threads", type=int, metavar="N", help="Default: every core.")
 @options.seed
 @options.fail_on_suspects
+@options.strict
 @click.option("--progress/--no-progress", default=None, help="Default: shown only on a terminal.")
 @click.pass_context
 def detect(context: click.Context, /, **given: Any) -> None:
-    """Check the labels of the study in EXPRESSION, a matrix file or a folder of per-sample files.
+    """Check a sample sheet against EXPRESSION, a matrix file or a folder of per-sample files.
+
+    With no --label, every column of the sheet is given a role, and all are checked together.
 
     \b
     Example:
-      labelsift detect expression.tsv.gz --samples samples.tsv --label condition --out results/
+      labelsift detect expression.tsv.gz --samples samples.tsv --out results/
     """
     import labelsift as ls
     from labelsift.report._outputs import REPORT, check_folder
@@ -69,7 +117,9 @@ def detect(context: click.Context, /, **given: Any) -> None:
     method = configured(given["method"], given["assignments"])
     how = {"n_jobs": given["threads"], "progress": given["progress"]}
     if out:
-        check_folder(out, filter(None, [given["expression"], given["samples"]]))
+        check_folder(
+            out, filter(None, [given["expression"], given["samples"], *given["assays"].values()])
+        )
     labels = list(given["label"]) or None
     study = ls.read_study(given["expression"], given["samples"], label=labels, **how)
     if out:
@@ -79,9 +129,13 @@ def detect(context: click.Context, /, **given: Any) -> None:
         method=method,
         batch=list(given["batch"]) or None,
         random_state=given["seed"],
-        **{name: given[name] for name in ("subject", "sex", "scale", "expected_error_rate")},
+        **{
+            name: given[name]
+            for name in ("subject", "sex", "ignore", "assays", "scale", "expected_error_rate")
+        },
         **how,
     )
+    result = replace(result, provenance=replace(result.provenance, command=_command(context)))
     try:
         if out:
             result.write(out)
@@ -90,5 +144,5 @@ def detect(context: click.Context, /, **given: Any) -> None:
         say(result.summary())
     if out:
         say(f"Report: {out / REPORT}")
-    if given["fail_on_suspects"] and result.has_suspects:
+    if options.stops_pipeline(result.status, given):
         context.exit(SUSPECTS_FOUND)

@@ -11,10 +11,10 @@ from labelsift._errors import InputError
 from labelsift.detectors import detector_class
 
 if TYPE_CHECKING:
-    from labelsift.detectors._base import Detector
+    from labelsift.detectors._base import Method
 
 
-def configured(method: str, assignments: Iterable[str]) -> "Detector":
+def configured(method: str, assignments: Iterable[str]) -> "Method":
     """The detector of that name, with each ``NAME=VALUE`` applied."""
     detector = detector_class(method)
     hints = get_type_hints(detector)

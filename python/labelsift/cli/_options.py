@@ -1,10 +1,13 @@
 """Options that several subcommands share."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
 from labelsift.detectors import METHODS
+from labelsift.model._words import Status
 
 #: Unchecked here: the readers and writers name the cause better.
 PATH = click.Path(path_type=Path, readable=False)
@@ -36,7 +39,7 @@ seed = click.option(
 fail_on_suspects = click.option(
     "--fail-on-suspects",
     is_flag=True,
-    help="Exit with status 1 on a mislabelled sample, a duplicate, or a sex or subject mismatch.",
+    help="Exit with status 1 if the status is fail: a sample is mislabelled or duplicated.",
 )
 out = click.option(
     "--out",
@@ -44,3 +47,15 @@ out = click.option(
     metavar="DIR",
     help="Write samples.tsv, result.json, report.html and labelsift_mqc.json here.",
 )
+strict = click.option(
+    "--strict", is_flag=True, help="Exit with status 1 unless the status is pass."
+)
+
+
+def stops_pipeline(status: Status, given: Mapping[str, Any]) -> bool:
+    """Whether --fail-on-suspects or --strict calls for the exit status 1."""
+    return bool(
+        status != Status.PASS
+        if given["strict"]
+        else status == Status.FAIL and given["fail_on_suspects"]
+    )

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from labelsift.detectors._base import Detector
+    from labelsift.detectors._base import Method
 
 METHODS = {
     "posterior": ("posterior", "Posterior"),
@@ -16,8 +16,8 @@ METHODS = {
 }
 
 
-def detector_class(method: str) -> "type[Detector]":
+def detector_class(method: str) -> "type[Method]":
     """The class that holds the settings of a method in ``METHODS``."""
     module, name = METHODS[method]
-    found: type[Detector] = getattr(import_module(f"labelsift.detectors._{module}"), name)
+    found: type[Method] = getattr(import_module(f"labelsift.detectors._{module}"), name)
     return found

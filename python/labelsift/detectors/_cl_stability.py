@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift.detectors._loopc_detector import LoopcDetector
-from labelsift.detectors._one_vs_rest import Run, sentences
+from labelsift.detectors._one_vs_rest import Run
 
 #: The paper's cut, in standard deviations of the errors of classifiers that toss a coin.
 DEVIATIONS = 3
@@ -36,13 +36,8 @@ class CLStability(LoopcDetector):
     def _threshold(self, samples: int) -> float:
         return threshold(samples)
 
-    def _powerless(self, samples: int) -> str:
-        if threshold(samples) < samples:
-            return ""
-        return (
-            f"With {samples} labelled samples CL-stability can accuse nobody: it needs at least "
-            f"{DEVIATIONS**2 + 1}. The default method can check smaller studies."
-        )
+    def _needed_samples(self) -> int:
+        return DEVIATIONS**2 + 1
 
     def _read(self, wrong: NDArray[np.bool_]) -> Run:
         samples, counts = len(wrong), wrong.sum(axis=0)
@@ -50,6 +45,6 @@ class CLStability(LoopcDetector):
             accused=counts > threshold(samples),
             score=counts / samples,
             claim=counts - samples / 2,
-            reason=sentences(f"Misclassified in {{}} of {samples} perturbed fits.", counts),
+            measure=counts,
             extra={"count": counts},
         )

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from labelsift import _core, svm
 from labelsift._errors import InputError
 from labelsift._loopc import loopc_bytes
-from labelsift.detectors._base import Detector, Findings, Preparation, Problem
-from labelsift.detectors._one_vs_rest import Contest, Run, sentences
+from labelsift.detectors._base import Detector, LabelFindings, Problem
+from labelsift.detectors._one_vs_rest import Contest, Run
 from labelsift.intake._arrays import positive_number, whole_number
+from labelsift.model._findings import Details
+from labelsift.model._prepared import Preparation
 from labelsift.runtime._threads import Runtime
 
 
@@ -50,7 +52,7 @@ class Furey(Detector):
         whole_number("top_genes", self.top_genes)
         positive_number("C", self.C)
 
-    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+    def assess(self, problem: Problem, runtime: Runtime) -> LabelFindings:
         contest, factors = Contest(problem), list(self.diagonal_factors)
         top_genes = min(int(self.top_genes), max(len(problem.genes) // 2, 1))
 
@@ -63,18 +65,14 @@ class Furey(Detector):
                 accused=counts == len(margins),
                 score=-margins.max(axis=0),
                 claim=-np.median(margins, axis=0) - svm.TIE,
-                reason=sentences("Misclassified in all {} leave-one-out runs.", counts),
+                measure=counts,
                 extra={"count": counts, "first_wrong": wrong[0]},
             )
 
         runs = contest.run(run)
-        details = {
-            "top_genes": top_genes,
-            "threshold": 2 * len(factors),
-            "counts": contest.own(runs, "count"),
-        }
-        statement = contest.accuracy_statement(contest.own(runs, "first_wrong"))
-        return contest.findings(runs, runtime, statement=statement, details=details)
+        counts = contest.own(runs, "count")
+        details = Details(top_genes=top_genes, threshold=2 * len(factors), counts=counts)
+        return contest.findings(runs, runtime, details, missed="first_wrong")
 
     def working_bytes(self, samples: int, genes: int) -> int:
         return loopc_bytes(samples) + 8 * samples * min(self.top_genes, genes)

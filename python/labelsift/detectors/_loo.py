@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core, svm
-from labelsift.detectors._base import Detector, Findings, Preparation, Problem
-from labelsift.detectors._one_vs_rest import Contest, Run, sentences
+from labelsift.detectors._base import Detector, LabelFindings, Problem
+from labelsift.detectors._one_vs_rest import Contest, Run
 from labelsift.intake._arrays import positive_number
+from labelsift.model._prepared import Preparation
 from labelsift.runtime._threads import Runtime
-
-REASON = "An SVM fitted to the other samples misclassifies it, with a margin of {:.2g}."
 
 
 @dataclass(frozen=True)
@@ -35,19 +34,16 @@ class LOO(Detector):
     def __post_init__(self) -> None:
         positive_number("C", self.C)
 
-    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+    def assess(self, problem: Problem, runtime: Runtime) -> LabelFindings:
         contest = Contest(problem)
         kernel = _core.centred_gram(contest.values, runtime)
 
         def run(signs: NDArray[np.float64]) -> Run:
             margins = signs * _core.svm_leave_one_out(kernel, signs, self.C, runtime)
             wrong = margins < -svm.TIE
-            reason = sentences(REASON, margins)
-            return Run(wrong, -margins, -margins - svm.TIE, reason, {"wrong": wrong})
+            return Run(wrong, -margins, -margins - svm.TIE, margins, {"wrong": wrong})
 
-        runs = contest.run(run)
-        statement = contest.accuracy_statement(contest.own(runs, "wrong"))
-        return contest.findings(runs, runtime, statement=statement)
+        return contest.findings(contest.run(run), runtime, {}, missed="wrong")
 
     def working_bytes(self, samples: int, genes: int) -> int:
         return 8 * svm.SQUARE_MATRICES * samples**2

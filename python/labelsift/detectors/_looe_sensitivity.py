@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift.detectors._loopc_detector import LoopcDetector
-from labelsift.detectors._one_vs_rest import Run, sentences
+from labelsift.detectors._one_vs_rest import Run
 from labelsift.intake._arrays import whole_number
 
 
@@ -42,6 +42,6 @@ class LOOESensitivity(LoopcDetector):
             accused=gain >= self.beta,
             score=gain,
             claim=gain,
-            reason=sentences("Flipping its label lowers the leave-one-out errors by {}.", gain),
+            measure=gain,
             extra={"count": gain},
         )

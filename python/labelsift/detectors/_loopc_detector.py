@@ -2,14 +2,17 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labelsift._loopc import MAX_SAMPLES, LoopcSettings, loopc_bytes
-from labelsift.detectors._base import Detector, Findings, Preparation, Problem
+from labelsift.detectors._base import Detector, LabelFindings, Problem
 from labelsift.detectors._one_vs_rest import SMALLEST_CLASS, Contest, Run
+from labelsift.model._findings import Details
+from labelsift.model._prepared import Preparation
+from labelsift.model._words import Standing, Verdict
 from labelsift.runtime._threads import Runtime
 
 #: A larger matrix has more columns than a heat map has pixels, and would bloat the result.
@@ -31,11 +34,11 @@ class LoopcDetector(LoopcSettings, Detector):
     def _threshold(self, samples: int) -> float:
         """The count that suspects are compared with."""
 
-    def _powerless(self, samples: int) -> str:
-        """Why the method can accuse nobody among so many samples, or empty text."""
-        return ""
+    def _needed_samples(self) -> int:
+        """The labelled samples from which the method can name any."""
+        return 0
 
-    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+    def assess(self, problem: Problem, runtime: Runtime) -> LabelFindings:
         # In k-NN, a sample's classmates must be able to win the vote.
         voters = self.k // 2 + 2 if self.classifier == "knn" else 0
         contest = Contest(problem, max(SMALLEST_CLASS, voters))
@@ -52,21 +55,17 @@ class LoopcDetector(LoopcSettings, Detector):
             return replace(found, extra=extra)
 
         runs = contest.run(run)
-        details: dict[str, Any] = {
-            "threshold": self._threshold(samples),
-            "counts": contest.own(runs, "count"),
-        }
+        details = Details(threshold=self._threshold(samples), counts=contest.own(runs, "count"))
         if runs and samples <= MAX_SAMPLES_MAPPED:
             details["loopc_wrong"] = contest.own(runs, "loopc_wrong")
-        powerless = self._powerless(samples)
-        statement = powerless or contest.accuracy_statement(contest.own(runs, "loo_wrong"))
-        findings = contest.findings(
-            runs, runtime, statement=statement, details=details, informative=not powerless
+        findings = contest.findings(runs, runtime, details, missed="loo_wrong")
+        if samples >= self._needed_samples():
+            return findings
+        findings.verdict[:] = Verdict.UNASSESSED
+        remarks = replace(
+            findings.remarks, standing=Standing.TOO_FEW, needed_samples=self._needed_samples()
         )
-        if powerless:
-            checked = findings.verdict == "ok"
-            findings.verdict[checked], findings.reason[checked] = "unassessed", powerless
-        return findings
+        return replace(findings, remarks=remarks)
 
     def working_bytes(self, samples: int, genes: int) -> int:
         return loopc_bytes(samples)

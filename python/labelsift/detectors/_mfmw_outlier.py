@@ -1,13 +1,13 @@
 """MFMW-outlier (Leung, Chang and Hung 2012) as a method of ``detect``."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift.detectors._base import Detector, Findings, Preparation, Problem
-from labelsift.detectors._one_vs_rest import Contest, Run, sentences
+from labelsift.detectors._base import Detector, LabelFindings, Problem
+from labelsift.detectors._one_vs_rest import Contest, Run
 from labelsift.mfmw._outliers import (
     STABLE_FREQUENCY,
     TYPICAL_PASSES,
@@ -18,11 +18,14 @@ from labelsift.mfmw._outliers import (
 from labelsift.mfmw._selection import run_selection
 from labelsift.mfmw._settings import MAX_SAMPLES, Settings, selection_bytes
 from labelsift.mfmw._wrappers import run_wrappers
+from labelsift.model._findings import Details
+from labelsift.model._prepared import Preparation
+from labelsift.model._remarks import Skipped
+from labelsift.model._words import Verdict
 from labelsift.runtime._threads import Runtime
 
 #: Decision values only settle which of two classes with equal votes claims a sample.
 LEAN_WEIGHT = 1e-3
-BLOCKED = "Every wrapper misclassifies it, but removal had to stop before it emptied a class."
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class MFMWOutlier(Settings, Detector):
     preparation: ClassVar[Preparation] = "sample-scaled"
     max_samples: ClassVar[int] = MAX_SAMPLES
 
-    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+    def assess(self, problem: Problem, runtime: Runtime) -> LabelFindings:
         contest = Contest(problem)
         sides = 1 if len(contest.present) == 2 else len(contest.judged)
         check_cost(contest.values.shape, self, runtime, passes=TYPICAL_PASSES * sides)
@@ -56,13 +59,13 @@ class MFMWOutlier(Settings, Detector):
         findings = contest.findings(
             runs,
             runtime,
-            statement=_statement(details),
+            details,
             columns=["removed_in_pass"],
-            details=details,
             informative=any(each.outliers or not each.stopped_early for each in removals),
         )
         blocked = np.flatnonzero(contest.fitted)[contest.own(runs, "blocked") != 0]
-        findings.verdict[blocked], findings.reason[blocked] = "unassessed", BLOCKED
+        findings.verdict[blocked] = Verdict.UNASSESSED
+        findings.remarks.skipped.update(dict.fromkeys(blocked.tolist(), Skipped.BLOCKED))
         if len(contest.present) == 2 and leanings:
             findings.suggested[~contest.fitted] = contest.present[(leanings[0] > 0).astype(int)]
         elif leanings:
@@ -99,7 +102,7 @@ def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
         accused=removed,
         score=wrong + removed / last_pass,
         claim=-signs * lean,
-        reason=sentences("Every wrapper misclassified it in pass {}.", last_pass),
+        measure=last_pass,
         extra={
             "removed_in_pass": np.where(removed, last_pass, np.nan),
             "blocked": (wrong == 1) & ~removed,
@@ -109,7 +112,7 @@ def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
     )
 
 
-def _details(contest: Contest, runs: dict[int, Run], removals: list[Removal]) -> dict[str, Any]:
+def _details(contest: Contest, runs: dict[int, Run], removals: list[Removal]) -> Details:
     """With several runs, a gene has its highest frequency and a sample its own class's outcome."""
     frequencies: dict[int, float] = {}
     pairs = (pair for each in removals for pair in each.gene_frequencies.items())
@@ -125,17 +128,3 @@ def _details(contest: Contest, runs: dict[int, Run], removals: list[Removal]) ->
         "passes": max((len(each.passes) for each in removals), default=0),
         "stopped_early": any(each.stopped_early for each in removals),
     }
-
-
-def _statement(details: dict[str, Any]) -> str:
-    said = (
-        f"In the last pass, all wrappers predict {details['accuracy'] or 0:.0%} of the "
-        f"{details['samples_left']} remaining labels, which is optimistic once suspects are gone. "
-        "This method cannot tell a wrong label from a sample that is hard to classify."
-    )
-    if details["stopped_early"]:
-        said += (
-            " Removal stopped early, because it would have left a class with fewer than two "
-            "samples: expression may not predict these labels at all."
-        )
-    return said

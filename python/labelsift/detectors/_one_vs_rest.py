@@ -12,8 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift._text import join_words
-from labelsift.detectors._base import NONE, Findings, Problem
+from labelsift.detectors._base import LabelFindings, Problem
+from labelsift.model._codes import NONE
+from labelsift.model._findings import Details
+from labelsift.model._remarks import LabelRemarks, Skipped
+from labelsift.model._words import Standing, Verdict
 from labelsift.runtime._threads import Runtime
 
 #: Left out of a class of two, a sample has a single classmate to vouch for it.
@@ -34,8 +37,8 @@ class Run:
         Higher is more suspicious.
     claim
         Positive if the sample looks like the other side, and higher the more it does.
-    reason
-        Why, for the accused. Other entries are not shown.
+    measure
+        The count or the margin on which a suspect is named.
     extra
         Further arrays by name, with the samples on the last axis.
     """
@@ -43,7 +46,7 @@ class Run:
     accused: NDArray[np.bool_]
     score: NDArray[Any]
     claim: NDArray[Any]
-    reason: NDArray[Any]
+    measure: NDArray[Any]
     extra: dict[str, NDArray[Any]] = field(default_factory=dict)
 
 
@@ -89,52 +92,59 @@ class Contest:
             np.copyto(picked, run.extra[name], where=self.codes == code)
         return picked
 
-    def accuracy_statement(self, wrong: NDArray[Any]) -> str:
-        """How well leave-one-out predicts the labels, given which labelled samples it missed."""
-        checked = np.isin(self.codes, self.judged)
-        total, right = int(checked.sum()), int((checked & (wrong == 0)).sum())
-        return (
-            f"Leave-one-out predicts {right} of {total} labels. This method cannot tell a wrong "
-            "label from a sample that is hard to classify."
-        )
-
     def findings(
         self,
         runs: dict[int, Run],
         runtime: Runtime,
+        details: Details,
         *,
-        statement: str,
+        missed: str | None = None,
         columns: Iterable[str] = (),
-        details: dict[str, Any] | None = None,
         informative: bool = True,
-    ) -> Findings:
-        """Join the runs into verdicts for all samples. ``columns`` name extras for the table."""
+    ) -> LabelFindings:
+        """Join the runs into verdicts for all samples.
+
+        ``missed`` names the extra that holds the errors of leave-one-out, and ``columns`` those for
+        the table.
+        """
         size = len(self.fitted)
-        verdict, score = np.full(size, "unassessed", dtype=object), np.full(size, np.nan)
-        suggested = np.full(size, NONE)
-        too_small = f"Its class has fewer than {self.smallest_class} samples, too few to check."
-        reason = np.where(self.fitted, too_small, "It has no label.").astype(object)
+        verdict = np.array([Verdict.UNASSESSED] * size, dtype=object)
+        score, measure, suggested = (
+            np.full(size, np.nan),
+            np.full(size, np.nan),
+            np.full(size, NONE),
+        )
         rival = self._rivals(runs)
         for code, run in runs.items():
             rows, own = self.problem.codes == code, self.codes == code
-            accused = run.accused[own]
-            verdict[rows] = np.where(accused, "mislabelled", "ok")
-            score[rows] = run.score[own]
-            suggested[rows] = np.where(accused, rival[own], NONE)
-            reason[rows] = np.where(accused, run.reason[own], "")
+            verdict[rows] = [
+                Verdict.MISLABELLED if each else Verdict.OK for each in run.accused[own]
+            ]
+            score[rows], measure[rows] = run.score[own], run.measure[own]
+            suggested[rows] = np.where(run.accused[own], rival[own], NONE)
         if not self.fitted.all():
             suggested[~self.fitted] = self._predict_unlabelled(runtime)
-        table = {name: self._column(self.own(runs, name), np.isnan(score)) for name in columns}
-        return Findings(
-            verdict,
-            score,
-            suggested,
-            reason,
-            statement=self._with_small_classes(statement),
-            informative=informative and bool(runs),
-            columns=table,
-            details={"samples": self.samples, **(details or {})},
+        checked = np.isin(self.codes, self.judged)
+        right = int((checked & (self.own(runs, missed) == 0)).sum()) if missed else 0
+        remarks = LabelRemarks(
+            Standing.TOO_FEW
+            if not runs
+            else Standing.CHECKED
+            if informative
+            else Standing.NO_SIGNAL,
+            skipped={
+                row: Skipped.SMALL_CLASS if self.fitted[row] else Skipped.NO_LABEL
+                for row in np.flatnonzero(np.isnan(score)).tolist()
+            },
+            smallest_class=self.smallest_class,
+            small_classes=tuple(
+                self.problem.classes[np.setdiff1d(self.present, self.judged)].tolist()
+            ),
+            leave_one_out=(right, int(checked.sum())) if missed else None,
         )
+        table = {name: self._column(self.own(runs, name), np.isnan(score)) for name in columns}
+        details = Details(samples=self.samples) | details
+        return LabelFindings(verdict, score, suggested, remarks, measure, table, details)
 
     def _rivals(self, runs: dict[int, Run]) -> NDArray[np.int64]:
         """The other class that claims each labelled sample most strongly, or ``NONE``."""
@@ -159,17 +169,3 @@ class Contest:
         column = np.zeros(len(self.fitted))
         column[self.fitted] = own
         return np.where(unassessed, np.nan, column)
-
-    def _with_small_classes(self, statement: str) -> str:
-        if not len(self.judged):
-            return f"No class has {self.smallest_class} samples, so no label could be checked."
-        small = self.problem.classes[np.setdiff1d(self.present, self.judged)]
-        if not len(small):
-            return statement
-        names = join_words(small.tolist())
-        return f"{statement} Not checked, with fewer than {self.smallest_class} samples: {names}."
-
-
-def sentences(template: str, counts: NDArray[Any]) -> NDArray[Any]:
-    """``template`` filled in with each count, as the ``reason`` of a run."""
-    return np.array([template.format(count) for count in counts.tolist()], dtype=object)

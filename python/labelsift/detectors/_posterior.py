@@ -1,75 +1,90 @@
-"""The default detector: the probability that each label is wrong."""
+"""The default detector: one model of the whole sheet."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.detectors._base import NONE, Detector, Findings, Preparation, Problem
-from labelsift.detectors._posterior_wording import reasons, statement
-from labelsift.intake._arrays import whole_number
-from labelsift.model._design import names_of
-from labelsift.runtime._threads import Runtime
+from labelsift.detectors._base import LabelFindings, Method
+from labelsift.model._codes import NONE, Codes, sizes_of
+from labelsift.model._design import Factor
+from labelsift.model._findings import Details
+from labelsift.model._prepared import Preparation
+from labelsift.model._remarks import LabelRemarks, Skipped
+from labelsift.model._words import Standing, Verdict
 
-#: Bytes for each sample in the folds' selected genes and the views' scores.
-SAMPLE_BYTES = 80_000
-#: Bytes for each pair of samples in the copies of the kernel of all genes.
-KERNEL_BYTES = 64
+VERDICTS = {
+    _core.Verdict.OK: Verdict.OK,
+    _core.Verdict.AMBIGUOUS: Verdict.AMBIGUOUS,
+    _core.Verdict.MISLABELLED: Verdict.MISLABELLED,
+    _core.Verdict.UNASSESSED: Verdict.UNASSESSED,
+}
+STANDINGS = {
+    _core.Standing.CHECKED: Standing.CHECKED,
+    _core.Standing.NO_SIGNAL: Standing.NO_SIGNAL,
+    _core.Standing.OTHER_SPLIT: Standing.OTHER_SPLIT,
+    _core.Standing.TOO_FEW: Standing.TOO_FEW,
+    _core.Standing.OUT_OF_ORDER: Standing.OUT_OF_ORDER,
+}
 
 
 @dataclass(frozen=True)
-class Posterior(Detector):
-    """Accuses a sample when its label is more probably wrong than right.
+class Posterior(Method):
+    """Weighs every way in which the sheet could be wrong against the expression, all at once.
 
-    It weighs how much the sample resembles another class against how well the classes separate at
-    all, so labels that expression cannot predict bring no accusation. Nothing in it is random.
-
-    Attributes
-    ----------
-    all_genes_up_to
-        The most samples for which one of the models uses all genes, at a cost that grows with the
-        square of their number. ``None`` means 600.
+    It has no settings, and nothing in it is random.
     """
 
     name: ClassVar[str] = "posterior"
     preparation: ClassVar[Preparation] = "normalised"
     max_samples: ClassVar[int] = 100_000
-    handles_design: ClassVar[bool] = True
-    all_genes_up_to: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.all_genes_up_to is not None:
-            whole_number("all_genes_up_to", self.all_genes_up_to, minimum=0)
-
-    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
-        found = _core.posterior(problem, self.all_genes_up_to, runtime)
-        verdict = np.array(found["verdict"], dtype=object)
-        fitted = np.isfinite(found["probability"])
-        details: dict[str, Any] = {
-            "caught_share": found["caught_share"],
-            "small_study": found["small_study"],
-        }
-        if found["accuracy"] is not None:
-            details["accuracy"] = found["accuracy"]
-            details["error_rate"] = float(found["probability"][fitted].mean())
-        suggests = (verdict == "mislabelled") | (problem.codes == NONE)
-        return Findings(
-            verdict=verdict,
-            score=found["score"],
-            suggested=np.where(suggests, found["rival"], NONE),
-            reason=reasons(problem, found),
-            statement=statement(problem, found),
-            informative=found["outcome"] == "Informative",
-            columns={
-                "probability": found["probability"],
-                "position": found["position"],
-                "swap_partner": names_of(problem.samples, found["swap_partner"]),
-            },
-            rival=found["rival"],
-            details=details,
-        )
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        kernels = KERNEL_BYTES * samples**2 if samples <= (self.all_genes_up_to or 0) else 0
-        return samples * (4 * genes + min(SAMPLE_BYTES, 40 * genes + 8 * samples)) + kernels
+        return _core.posterior_bytes(samples, genes)
+
+
+@dataclass(frozen=True, eq=False)
+class CodedColumn:
+    """A column as the core takes it. Sex and assays bring a ``table`` of likelihoods."""
+
+    kind: _core.ColumnKind
+    codes: Codes
+    optional: bool
+    table: NDArray[np.float32] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CodedSheet:
+    """The design as the core takes it. An optional batch counts only if expression shows it."""
+
+    columns: list[CodedColumn]
+    batches: list[tuple[Codes, bool]]
+    tubes: Codes
+    orders: list[Codes]
+    turns: list[list[tuple[int, int]]]
+    expected_error_rate: float | None
+
+
+def label_findings(found: _core.ColumnFindings, label: Factor, own_codes: Codes) -> LabelFindings:
+    """One label's part of the model's answer. ``own_codes`` are the label's for the core's."""
+    verdict = np.array([VERDICTS[each] for each in found.verdicts], dtype=object)
+    suggests = (verdict == Verdict.MISLABELLED) | (label.codes == NONE)
+    skipped = {
+        row: Skipped.NO_LABEL if label.codes[row] == NONE else Skipped.SMALL_CLASS
+        for row in found.unseen.tolist()
+    }
+    small = tuple(label.levels[sizes_of(label.codes) == 1].tolist())
+    details = Details()
+    if found.accuracy is not None:
+        details["accuracy"] = found.accuracy
+        details["error_rate"] = float(np.nanmean(found.probabilities))
+    return LabelFindings(
+        verdict=verdict,
+        score=found.scores,
+        suggested=np.where(suggests, own_codes[found.rivals], NONE),
+        remarks=LabelRemarks(STANDINGS[found.standing], skipped, small_classes=small),
+        columns={"probability": found.probabilities, "position": found.positions},
+        details=details,
+    )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from labelsift._errors import InputError
-from labelsift.model._result import Result
+from labelsift._result import Result
 
 
 def annotate(data: Any, result: Result, *, prefix: str = "labelsift_") -> None:

@@ -12,9 +12,9 @@ from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from labelsift._detect import detect
 from labelsift._errors import InputError
-from labelsift.detectors._base import Detector
-from labelsift.pipeline._detect import detect
+from labelsift.detectors._base import Method
 
 
 class LabelSifter(BaseEstimator):  # type: ignore[misc]
@@ -30,8 +30,9 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
     method, scale, expected_error_rate, n_jobs, random_state
         As in :func:`labelsift.detect`.
     action : {"drop", "relabel"}
-        What :meth:`fit_resample` does with a ``mislabelled`` sample. One without a suggested label
-        is dropped in either case.
+        What :meth:`fit_resample` does with a sample whose label is wrong. One without a suggested
+        label is dropped in either case. One that only contradicts its subject, or is part of a tie,
+        stays as it is.
 
     Attributes
     ----------
@@ -49,7 +50,7 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        method: str | Detector = "posterior",
+        method: str | Method = "posterior",
         *,
         action: Literal["drop", "relabel"] = "drop",
         scale: str = "auto",
@@ -86,8 +87,9 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
         table = self.result_.table
         self.mislabelled_ = (table["verdict"] == "mislabelled").to_numpy()
         self.scores_ = table["score"].to_numpy()
-        mended = table["suggested_label"].notna().to_numpy() & (self.action == "relabel")
-        self.sample_indices_ = np.flatnonzero(~self.mislabelled_ | mended)
+        wrong = self.result_.wrong_labels(self.result_.assessment().label)
+        dropped = [each.row for each in wrong if self.action == "drop" or each.suggested is None]
+        self.sample_indices_ = np.delete(np.arange(len(table)), dropped)
         return self
 
     def fit_predict(
@@ -99,15 +101,15 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
     def fit_resample(
         self, X: Any, y: Any, *, batch: Any = None, subject: Any = None
     ) -> tuple[Any, Any]:
-        """Copies of ``X`` and ``y``, with the mislabelled samples dropped or relabelled."""
+        """Copies of ``X`` and ``y``, with the wrongly labelled samples dropped or relabelled."""
         if batch is None and subject is None:
             _refuse_dropped_parameters()
         kept = self.fit(X, y, batch=batch, subject=subject).sample_indices_
         values = _safe_indexing(X.tocsr() if hasattr(X, "tocsr") else X, kept)
         labels = _safe_indexing(y if hasattr(y, "iloc") else np.asarray(y), kept).copy()
-        suggested = self.result_.table["suggested_label"].to_numpy()[kept]
-        for at in np.flatnonzero(self.mislabelled_[kept]):
-            getattr(labels, "iloc", labels)[at] = suggested[at]
+        for flag in self.result_.wrong_labels(self.result_.assessment().label):
+            if flag.row in kept:
+                getattr(labels, "iloc", labels)[np.searchsorted(kept, flag.row)] = flag.suggested
         return values, labels
 
     def get_metadata_routing(self) -> Any:

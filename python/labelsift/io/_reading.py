@@ -170,7 +170,7 @@ def _joined(study: Study, sheet: Sheet, labels: Sequence[str]) -> Study:
     if conflicts:
         notes.append(f"A sample's rows differ in {listing(conflicts)}; such cells list each value.")
     rows = np.array([pairing.rows.get(at, [-1])[0] for at in range(len(names))], np.int64)
-    return replace(study, notes=tuple(notes), sheet_rows=rows)
+    return replace(study, notes=tuple(notes), sheet_rows=rows, key_column=pairing.column)
 
 
 def _telling(names: list[str], columns: Columns) -> list[str]:

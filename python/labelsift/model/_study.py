@@ -41,6 +41,8 @@ class Study:
         that the sheet lacks. None when there is no sheet apart from the matrix.
     labels_named : bool
         Whether the caller named ``label_columns``.
+    key_column : str or None
+        The column of ``sheet`` by which it was joined to the matrix.
     """
 
     values: Any
@@ -53,6 +55,7 @@ class Study:
     scale: str | None = None
     sheet_rows: NDArray[np.int64] | None = None
     labels_named: bool = False
+    key_column: str | None = None
 
     @property
     def samples(self) -> pd.Index:

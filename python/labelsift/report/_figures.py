@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labelsift.model._result import Assessment, Result
+from labelsift.model._findings import Assessment, Findings
 from labelsift.report import _style as style
 from labelsift.report._findings import Record
 from labelsift.report._sample_figures import map_figure, position_figure, sample_points
@@ -19,7 +19,7 @@ HEAT_MAP_NAMES = 80
 FREQUENT_GENES = 25
 
 
-def study_figures(result: Result, assessment: Assessment) -> dict[str, Figure]:
+def study_figures(result: Findings, assessment: Assessment) -> dict[str, Figure]:
     """Every figure that there is something to show in, for one label column."""
     points = sample_points(result, assessment)
     classes, details = list(assessment.class_sizes), assessment.details

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from labelsift.model._result import Assessment, Result
+from labelsift.model._findings import Assessment, Findings
 
 #: The kinds of finding that point to a mix-up, and so fail ``--fail-on-suspects``.
 SERIOUS = ("mislabelled", "duplicate", "sex mismatch", "subject mismatch")
@@ -45,7 +45,7 @@ class Finding:
     cells: Record | None = None
 
 
-def label_table(result: Result, assessment: Assessment) -> pd.DataFrame:
+def label_table(result: Findings, assessment: Assessment) -> pd.DataFrame:
     """One label's standard columns without their prefix, indexed by position."""
     names = {assessment.prefix + name: name for name in LABEL_COLUMNS}
     table = result.table[[name for name in names if name in result.table]]
@@ -58,7 +58,7 @@ def filled_cells(column: "pd.Series[Any]") -> Iterator[tuple[int, Any]]:
     return zip(filled.index.tolist(), filled.tolist(), strict=True)
 
 
-def list_findings(result: Result) -> list[Finding]:
+def list_findings(result: Findings) -> list[Finding]:
     """Every finding, the gravest kind first and then the highest score."""
     found = [each for assessment in result.assessments for each in _verdicts(result, assessment)]
     found.extend(_identity_findings(result))
@@ -73,7 +73,7 @@ def group_by_sample(findings: list[Finding]) -> dict[int, list[Finding]]:
     return dict(groups)
 
 
-def rows_by_suspicion(result: Result, findings: list[Finding]) -> list[int]:
+def rows_by_suspicion(result: Findings, findings: list[Finding]) -> list[int]:
     """Every row: the flagged ones first, and the rest by falling score."""
     flagged = list(group_by_sample(findings))
     scores = label_table(result, result.assessments[0])["score"].drop(flagged)
@@ -100,7 +100,7 @@ def probability_text(probability: float) -> str:
     return "above 0.99" if probability > 0.99 else f"{probability:.2f}"
 
 
-def _verdicts(result: Result, assessment: Assessment) -> Iterator[Finding]:
+def _verdicts(result: Findings, assessment: Assessment) -> Iterator[Finding]:
     table = label_table(result, assessment)
     flagged = table[table["verdict"].isin(FLAGGED_VERDICTS)]
     flagged = flagged.sort_values("score", ascending=False, kind="stable")
@@ -134,7 +134,7 @@ def _claim(cells: Record, rival: Any, verb: str) -> str:
     return claim
 
 
-def _identity_findings(result: Result) -> Iterator[Finding]:
+def _identity_findings(result: Findings) -> Iterator[Finding]:
     table = result.table
     empty = pd.Series(None, index=table.index, dtype=object)
     mismatch = table.get("sex_mismatch", empty).isin([True])

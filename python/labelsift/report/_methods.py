@@ -1,7 +1,7 @@
 """A paragraph for the methods section of a paper, saying what was really run."""
 
 from labelsift._text import counted, estimated_share, join_words
-from labelsift.model._result import Assessment, Result
+from labelsift.model._findings import Assessment, Findings
 from labelsift.report._findings import KINDS, list_findings, samples_of_kind
 
 #: A longer list belongs in a supplementary table.
@@ -43,7 +43,7 @@ _CAVEAT = (
 )
 
 
-def methods_paragraph(result: Result) -> str:
+def methods_paragraph(result: Findings) -> str:
     """The data, the method and its settings, the outcome, and the limits."""
     labels = join_words([_label(each) for each in result.assessments], NAMES_IN_A_PAPER)
     sentences = [
@@ -69,7 +69,7 @@ def _label(assessment: Assessment) -> str:
     return f"the annotation {_named(assessment.label)} ({classes})"
 
 
-def _method(result: Result) -> str:
+def _method(result: Findings) -> str:
     settings = result.settings
     chosen = {
         "method": settings["method"],
@@ -84,7 +84,7 @@ def _method(result: Result) -> str:
     return f"{method}; settings: {listed}."
 
 
-def _design(result: Result) -> list[str]:
+def _design(result: Findings) -> list[str]:
     sentences = []
     if batches := result.settings.get("batch"):
         sentences.append(f"The check was adjusted for {join_words([*map(_named, batches)])}.")
@@ -111,7 +111,7 @@ def _power(assessment: Assessment) -> str:
     )
 
 
-def _outcome(result: Result) -> list[str]:
+def _outcome(result: Findings) -> list[str]:
     findings = list_findings(result)
     parts = [
         f"{counted(len(names))} as {_FLAGGED_AS[kind]} ({join_words(names, NAMES_IN_A_PAPER)})"

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from labelsift._text import printable
-from labelsift.model._result import Result
+from labelsift.model._findings import Findings
 from labelsift.report._findings import (
     filled_cells,
     group_by_sample,
@@ -27,7 +27,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
 }
 
 
-def multiqc_json(result: Result) -> str:
+def multiqc_json(result: Findings) -> str:
     """The answer, and a table with the most suspicious samples first."""
     findings = list_findings(result)
     flagged = group_by_sample(findings)
@@ -58,7 +58,7 @@ def multiqc_json(result: Result) -> str:
     return json.dumps(section, allow_nan=False) + "\n"
 
 
-def _label_columns(result: Result) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def _label_columns(result: Findings) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     headers = {}
     rows: list[dict[str, Any]] = [{} for _ in range(len(result.table))]
     for number, assessment in enumerate(result.assessments, start=1):

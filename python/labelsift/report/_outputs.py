@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from labelsift.model._result import Result
+from labelsift.model._findings import Findings
 from labelsift.report import _ownership as ownership
 from labelsift.report import _storage as storage
 from labelsift.report._multiqc import multiqc_json
@@ -42,7 +42,7 @@ def result_files(path: Path) -> list[Path]:
     return [path, *(folder / name for folder in folders for name in WRITERS)]
 
 
-def render(result: Result, folder: Path) -> dict[Path, bytes]:
+def render(result: Findings, folder: Path) -> dict[Path, bytes]:
     """The content of each output file."""
     return {
         folder / name: writer(result).encode(errors="backslashreplace")
@@ -50,7 +50,7 @@ def render(result: Result, folder: Path) -> dict[Path, bytes]:
     }
 
 
-def write_outputs(result: Result, folder: Path) -> list[Path]:
+def write_outputs(result: Findings, folder: Path) -> list[Path]:
     """Write the four files, all or none."""
     files = render(result, folder)
     check_folder(folder, result.sources)

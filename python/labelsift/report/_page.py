@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from labelsift.model._result import Result
+from labelsift.model._findings import Findings
 from labelsift.report import _wording as wording
 from labelsift.report._figures import marker_figure, study_figures
 from labelsift.report._findings import (
@@ -28,7 +28,7 @@ OPEN_CARDS = 12
 NOTEBOOK_FINDINGS = 20
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Findings) -> str:
     """One page that needs no network."""
     findings = list_findings(result)
     figures: dict[str, Figure] = {}
@@ -52,12 +52,12 @@ def report_html(result: Result) -> str:
     )
 
 
-def notebook_html(result: Result) -> str:
+def notebook_html(result: Findings) -> str:
     """The answer and the first findings, with no script."""
     return _render("notebook.html", result, list_findings(result), listed=NOTEBOOK_FINDINGS)
 
 
-def _render(template: str, result: Result, findings: list[Finding], **more: Any) -> str:
+def _render(template: str, result: Findings, findings: list[Finding], **more: Any) -> str:
     mood = "clear"
     if not all(each.informative for each in result.assessments):
         mood = "unknown"
@@ -105,16 +105,16 @@ def _plotly_js() -> str:
     return script.read_text(encoding="utf-8")
 
 
-def _reason(result: Result, row: int) -> str:
+def _reason(result: Findings, row: int) -> str:
     reasons = (result.table[f"{each.prefix}reason"].iloc[row] for each in result.assessments)
     return " ".join(dict.fromkeys(each for each in reasons if isinstance(each, str)))
 
 
-def _marker_id(result: Result, finding: Finding) -> str:
+def _marker_id(result: Findings, finding: Finding) -> str:
     return f"markers-{result.assessments.index(finding.assessment)}-{finding.row}"
 
 
-def _marker_figures(result: Result, findings: list[Finding]) -> dict[str, Figure]:
+def _marker_figures(result: Findings, findings: list[Finding]) -> dict[str, Figure]:
     markers = {each: markers_by_sample(each) for each in result.assessments}
     return {
         _marker_id(result, each): marker_figure(genes, each.cells.get("label"), each.assessment)
@@ -123,7 +123,7 @@ def _marker_figures(result: Result, findings: list[Finding]) -> dict[str, Figure
     }
 
 
-def _table(result: Result, order: list[int]) -> dict[str, Any]:
+def _table(result: Findings, order: list[int]) -> dict[str, Any]:
     """The table for the page's script, without its empty columns."""
     names = [str(name) for name in result.table.index.tolist()]
     columns: list[dict[str, Any]] = [{"name": "sample", "cells": names}]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labelsift.model._result import Assessment, Result
+from labelsift.model._findings import Assessment, Findings
 from labelsift.report import _style as style
 from labelsift.report._findings import FLAGGED_VERDICTS, label_table
 from labelsift.report._style import Figure, short, text
@@ -27,7 +27,7 @@ NEIGHBOURS = 9
 MAP_PIXELS = (680, 420)
 
 
-def sample_points(result: Result, assessment: Assessment) -> pd.DataFrame:
+def sample_points(result: Findings, assessment: Assessment) -> pd.DataFrame:
     """One label's table, with each sample's class number, hover text and place on the map."""
     points = label_table(result, assessment)
     numbers = {name: number for number, name in enumerate(assessment.class_sizes)}

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from labelsift.model._result import Result
+from labelsift.model._findings import Findings
 
 # A sign alone, as in receptor status, and a signed number are no formulas.
 _FORMULA = re.compile(r"\s*(?![+-](\d+\.?\d*|\.\d+)?([eE][+-]?\d+)?\Z)[=+\-@]")
 
 
-def samples_tsv(result: Result) -> str:
+def samples_tsv(result: Findings) -> str:
     """``Result.table``, with the names in a first column called ``sample``."""
     columns = [result.table.index.tolist(), *(cells.tolist() for _, cells in result.table.items())]
     return tsv([["sample", *result.table.columns], *zip(*columns, strict=True)])

@@ -1,54 +1,129 @@
-"""``result.json``: strict JSON that loads again whole, with the types of names and labels.
+"""``result.json``: plain records and arrays, which any JSON reader takes as they are.
 
-What JSON has no word for is written as ``{"$type": ..., "value": ...}``.
+A table is a list of records. What pandas needs to restore its types stands apart, under ``types``.
 """
 
-import datetime
 import json
 import math
-from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from labelsift._errors import InputError
-from labelsift.model._result import Assessment, Result
+from labelsift.model._findings import (
+    Assay,
+    Assessment,
+    Details,
+    Findings,
+    Flag,
+    Provenance,
+    Settings,
+    SheetColumn,
+)
+from labelsift.model._repair import Repair
+from labelsift.model._words import Verdict
+from labelsift.report._version_1 import decode_bits, findings_of_version_1, typed_column
 
 FILE_NAME = "result.json"
 FORMAT = "labelsift-result"
-FORMAT_VERSION = 1
-TAG = "$type"
+FORMAT_VERSION = 2
+#: The key of a record that holds its sample's name, in the tables that have a row for each.
+SAMPLE = "sample"
+_TABLES = ("table", "coordinates", "measures")
+_LABEL_COLUMNS = ("label", "verdict", "score", "suggested_label", "reason")
+Document = dict[str, Any]
 
 
-def result_json(result: Result) -> str:
-    """The whole result. ``suspects`` is repeated at the top for the sake of other programs."""
+def result_json(findings: Findings) -> str:
+    """The whole result. ``status`` and ``suspects`` are repeated for the sake of other programs."""
+    tables = {name: getattr(findings, name) for name in _TABLES}
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "labelsift_version": result.version,
-        "settings": result.settings,
-        "suspects": result.suspects,
-        "notes": list(result.notes),
-        "n_genes": result.n_genes,
-        "assessments": [
-            {field.name: getattr(each, field.name) for field in fields(each)}
-            for each in result.assessments
-        ],
-        "table": result.table,
-        "coordinates": result.coordinates,
+        "labelsift_version": findings.version,
+        "status": findings.status,
+        "caught_share": findings.caught_share,
+        "suspects": findings.suspects,
+        "repairs": findings.repairs,
+        "flags": findings.flags,
+        "columns": findings.columns,
+        "assays": findings.assays,
+        "notes": findings.notes,
+        "settings": findings.settings,
+        "provenance": findings.provenance,
+        "n_genes": findings.n_genes,
+        "assessments": [_assessment(each) for each in findings.assessments],
+        **{name: _records(table, table.index.tolist()) for name, table in tables.items()},
+        # Its columns are the user's, and one may be called "sample". Its rows are the table's.
+        "sheet": _records(findings.sheet),
+        "explained": findings.explained,
+        "types": {
+            SAMPLE: _type(findings.table.index),
+            **{name: _types(table) for name, table in (tables | {"sheet": findings.sheet}).items()},
+            "markers": [_types(each.markers) for each in findings.assessments],
+        },
     }
-    entries = (
-        f" {json.dumps(key)}: {json.dumps(_encode(value), allow_nan=False)}"
-        for key, value in document.items()
-    )
-    return "{\n" + ",\n".join(entries) + "\n}\n"
+    lines = (f" {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in document.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def load(path: Path) -> Result:
-    """Read what :func:`result_json` wrote, from the file or its folder."""
+def _plain(value: Any) -> Any:
+    """Lists, dicts, numbers and text. A missing or infinite number is null, and an odd type text."""
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float():
+            return float(value) if math.isfinite(value) else None
+        case dict():
+            return {str(key): _plain(each) for key, each in value.items()}
+        case list() | tuple():
+            return [_plain(each) for each in value]
+        case np.ndarray() | np.number() | np.bool_():
+            return _plain(value.tolist())
+    if hasattr(value, "__dataclass_fields__"):
+        return _plain(vars(value))
+    return None if pd.isna(value) is True else str(value)
+
+
+def _records(table: pd.DataFrame, samples: list[Any] | None = None) -> list[Document]:
+    columns = {} if samples is None else {SAMPLE: samples}
+    columns |= {str(name): cells.tolist() for name, cells in table.items()}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _type(cells: "pd.Series[Any] | pd.Index[Any]") -> Document:
+    found = {"name": cells.name, "dtype": str(cells.dtype)}
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return found | {
+            "categories": cells.dtype.categories.tolist(),
+            "ordered": cells.dtype.ordered,
+        }
+    return found
+
+
+def _types(table: pd.DataFrame) -> list[Document]:
+    return [_type(cells) for _, cells in table.items()]
+
+
+def _assessment(assessment: Assessment) -> Document:
+    details: Document = dict(assessment.details)
+    if "loopc_wrong" in details:  # It can hold a million entries: a row is one text of 0s and 1s.
+        digits = details["loopc_wrong"].astype(np.uint8) + ord("0")
+        details["loopc_wrong"] = [row.tobytes().decode() for row in digits]
+    return vars(assessment) | {
+        "class_sizes": [
+            {"class": name, "size": size} for name, size in assessment.class_sizes.items()
+        ],
+        "details": details,
+        "markers": _records(assessment.markers),
+    }
+
+
+def load(path: Path) -> Findings:
+    """Read what any release wrote, from the file or its folder."""
     if path.is_dir():
         path /= FILE_NAME
     try:
@@ -59,121 +134,96 @@ def load(path: Path) -> Result:
         raise InputError(f"{path} is not a labelsift {FILE_NAME}: {error}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a labelsift {FILE_NAME}")
-    if document.get("format_version") != FORMAT_VERSION:
+    if (version := document.get("format_version")) not in (1, FORMAT_VERSION):
         raise InputError(
-            f"{path} has format version {document.get('format_version')!r}, and this labelsift "
-            f"reads version {FORMAT_VERSION}; upgrade labelsift"
+            f"{path} has format version {version!r}, and this labelsift reads up to version "
+            f"{FORMAT_VERSION}; upgrade labelsift"
         )
     try:
-        return _result(_decode(document))
-    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged: {error!r}") from None
+        findings = findings_of_version_1(document) if version == 1 else _findings(document)
+        _require_whole(findings)
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it lacks {error}") from None
+    except (
+        AttributeError,
+        LookupError,
+        OverflowError,
+        TypeError,
+        ValueError,
+        msgspec.ValidationError,
+    ) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+    return findings
 
 
-def _result(document: dict[str, Any]) -> Result:
-    result = Result(
-        table=document["table"],
-        assessments=tuple(Assessment(**each) for each in document["assessments"]),
-        settings=document["settings"],
-        notes=tuple(document["notes"]),
-        n_genes=document["n_genes"],
-        coordinates=document["coordinates"],
+def _findings(document: Document) -> Findings:
+    types = document["types"]
+    names = typed_column(
+        values=[_hashable(each[SAMPLE]) for each in document["table"]], **types[SAMPLE]
+    )
+    samples = pd.Index(names, dtype=names.dtype, tupleize_cols=False)
+    tables = {name: _table(document[name], types[name], samples) for name in (*_TABLES, "sheet")}
+    assessments = zip(document["assessments"], types["markers"], strict=True)
+    return Findings(
+        table=tables["table"],
+        coordinates=tables["coordinates"],
+        measures=tables["measures"],
+        sheet=tables["sheet"],
+        assessments=tuple(_read_assessment(*each) for each in assessments),
+        settings=msgspec.convert(document["settings"], Settings),
+        notes=msgspec.convert(document["notes"], tuple[str, ...]),
+        n_genes=msgspec.convert(document["n_genes"], int),
         version=document["labelsift_version"],
-    )
-    # Reads every standard column, so that damage shows now and not in a later call.
-    result.summary()
-    return result
-
-
-def _tagged(kind: str, value: Any, **more: Any) -> dict[str, Any]:
-    return {TAG: kind, **more, "value": value}
-
-
-def _encode(value: Any) -> Any:
-    match value:
-        case float() if not math.isfinite(value):
-            return _tagged("float", str(value))
-        case None | str() | int() | float():
-            return value
-        case list():
-            return [_encode(each) for each in value]
-        case dict() if all(isinstance(key, str) and key != TAG for key in value):
-            return {key: _encode(each) for key, each in value.items()}
-        case dict():
-            return _tagged("dict", [[_encode(key), _encode(each)] for key, each in value.items()])
-        case tuple():
-            return _tagged("tuple", _encode(list(value)))
-        case np.ndarray():
-            return _encode_array(value)
-        case pd.DataFrame():
-            columns = [_encode_column(cells) for _, cells in value.items()]
-            return _tagged("table", columns, index=_encode_column(value.index.to_flat_index()))
-        case datetime.datetime() | np.datetime64():
-            return _tagged("timestamp", pd.Timestamp(value).isoformat())
-        case pd.Interval():
-            return _tagged("interval", _encode([value.left, value.right, value.closed]))
-        case bytes():
-            return _tagged("bytes", value.hex())
-        case np.generic():
-            return _encode(value.item())
-    return str(value)
-
-
-def _encode_array(array: np.ndarray[Any, Any]) -> dict[str, Any]:
-    if array.dtype == bool and array.ndim == 2 and array.size:
-        # A LOOPC matrix can hold millions of entries: a row is one text of 0s and 1s.
-        digits = array.astype(np.uint8) + ord("0")
-        return _tagged("bits", [row.tobytes().decode() for row in digits])
-    values = _encode(array.ravel().tolist())
-    return _tagged("array", values, dtype=str(array.dtype), shape=list(array.shape))
-
-
-def _encode_column(cells: "pd.Series[Any] | pd.Index[Any]") -> dict[str, Any]:
-    values = cells.to_numpy(dtype=object, copy=True)
-    values[np.asarray(cells.isna())] = None
-    column = {"name": cells.name, "dtype": str(cells.dtype), "values": values.tolist()}
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        column |= {"categories": cells.dtype.categories.tolist(), "ordered": cells.dtype.ordered}
-    return {key: _encode(each) for key, each in column.items()}
-
-
-def _decode(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_decode(each) for each in value]
-    if not isinstance(value, dict):
-        return value
-    entries = {key: _decode(each) for key, each in value.items()}
-    return _DECODERS[entries.pop(TAG)](**entries) if TAG in entries else entries
-
-
-def _decode_column(name: Any, dtype: str, values: list[Any], **categories: Any) -> "pd.Series[Any]":
-    cells = pd.Series(values, name=name, dtype=object)
-    if dtype == "category":
-        return cells.astype(pd.CategoricalDtype(**categories))
-    # "str" is pandas 3's text type; pandas 2 would take it to mean that None becomes "None".
-    return (
-        cells.infer_objects() if dtype == "str" else cells.astype(pd.api.types.pandas_dtype(dtype))
+        caught_share=msgspec.convert(document["caught_share"], float | None),
+        repairs=msgspec.convert(document["repairs"], tuple[Repair, ...]),
+        flags=msgspec.convert(document["flags"], tuple[Flag, ...]),
+        columns=msgspec.convert(document["columns"], tuple[SheetColumn, ...]),
+        assays=msgspec.convert(document["assays"], tuple[Assay, ...]),
+        explained=msgspec.convert(document["explained"], tuple[float, ...]),
+        provenance=msgspec.convert(document["provenance"], Provenance),
     )
 
 
-def _decode_table(value: list[dict[str, Any]], index: dict[str, Any]) -> pd.DataFrame:
-    table = pd.DataFrame({column["name"]: _decode_column(**column) for column in value})
-    names = _decode_column(**index)
-    return table.reindex(range(len(names))).set_axis(pd.Index(names, dtype=names.dtype))
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
 
 
-def _decode_bits(value: list[str]) -> np.ndarray[Any, Any]:
-    return np.array([np.frombuffer(row.encode(), np.uint8) == ord("1") for row in value])
+def _table(records: list[Document], types: list[Document], index: pd.Index) -> pd.DataFrame:
+    columns = {
+        each["name"]: typed_column(
+            values=[_hashable(row[str(each["name"])]) for row in records], **each
+        )
+        for each in types
+    }
+    return pd.DataFrame(columns).set_axis(index) if columns else pd.DataFrame(index=index)
 
 
-_DECODERS: dict[str, Callable[..., Any]] = {
-    "array": lambda value, dtype, shape: np.array(value, dtype=dtype).reshape(shape),
-    "bits": _decode_bits,
-    "bytes": lambda value: bytes.fromhex(value),
-    "dict": lambda value: dict(value),
-    "float": lambda value: float(value),
-    "interval": lambda value: pd.Interval(*value),
-    "table": _decode_table,
-    "timestamp": lambda value: pd.Timestamp(value),
-    "tuple": lambda value: tuple(value),
-}
+def _read_assessment(stored: Document, marker_types: list[Document]) -> Assessment:
+    details: Details = stored["details"]
+    if "loopc_wrong" in details:
+        details["loopc_wrong"] = decode_bits(stored["details"]["loopc_wrong"])
+    if "counts" in details:
+        details["counts"] = np.array(details["counts"])
+    sizes = {_hashable(each["class"]): each["size"] for each in stored["class_sizes"]}
+    markers = _table(stored["markers"], marker_types, pd.RangeIndex(len(stored["markers"])))
+    fields: Document = {"class_sizes": sizes, "details": details, "markers": markers}
+    return Assessment(**stored | fields)
+
+
+def _require_whole(findings: Findings) -> None:
+    """Damage must show now, and not as a fault in a later call."""
+    table = findings.table
+    labels = [each.prefix + name for each in findings.assessments for name in _LABEL_COLUMNS]
+    needed = [(table, name) for name in ("verdict", "probability", "reason", *labels)]
+    needed += [(findings.coordinates, "x"), (findings.coordinates, "y")]
+    needed += [(findings.sheet, name) for each in findings.repairs for name in each.columns]
+    for frame, name in needed:
+        if name not in frame:
+            raise KeyError(name)
+    if not table["verdict"].isin(list(Verdict)).all() or not table.index.is_unique:
+        raise ValueError("its table has an unknown verdict, or a sample twice")
+    names = {_hashable(name) for each in findings.repairs for name in each.samples}
+    if not names <= set(table.index) or not all(
+        0 <= each.row < len(table) for each in findings.flags
+    ):
+        raise ValueError("a repair or a flag names a sample that its table lacks")

@@ -3,7 +3,7 @@
 from itertools import groupby, islice
 
 from labelsift._text import join_words, printable, quoted
-from labelsift.model._result import Assessment, Result
+from labelsift.model._findings import Assessment, Findings
 from labelsift.report._findings import SERIOUS, Finding, list_findings
 from labelsift.report._wording import count_unassessed, headline, statements
 
@@ -11,7 +11,7 @@ from labelsift.report._wording import count_unassessed, headline, statements
 LISTED_SERIOUS, LISTED_OTHER = 30, 10
 
 
-def summary(result: Result) -> str:
+def summary(result: Findings) -> str:
     """The answer, a line for each finding, and the notes."""
     findings = list_findings(result)
     lines = [headline(result, findings), *statements(result)]
@@ -26,7 +26,7 @@ def summary(result: Result) -> str:
     return "\n".join(map(printable, [*lines, *result.notes]))
 
 
-def _checked(result: Result, assessment: Assessment) -> str:
+def _checked(result: Findings, assessment: Assessment) -> str:
     """What was read, so that a wrong column or a misread table shows at a glance."""
     sizes = join_words(
         [f"{quoted(name)} {size:,}" for name, size in assessment.class_sizes.items()]

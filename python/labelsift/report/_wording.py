@@ -1,7 +1,7 @@
 """The sentences that every output shares: the answer, what to do next, and the limits."""
 
 from labelsift._text import NAMES_IN_A_SENTENCE, counted, join_words
-from labelsift.model._result import Result
+from labelsift.model._findings import Findings
 from labelsift.report._findings import KINDS, Finding, samples_of_kind
 
 #: A check that would catch less than this share of wrong labels clears nobody.
@@ -40,7 +40,7 @@ _STEPS = {
 }
 
 
-def headline(result: Result, findings: list[Finding]) -> str:
+def headline(result: Findings, findings: list[Finding]) -> str:
     """The answer. That nothing can be told of a label comes before anything else."""
     silent = [each.label for each in result.assessments if not each.informative]
     sentences = []
@@ -61,7 +61,7 @@ def headline(result: Result, findings: list[Finding]) -> str:
     return " ".join(sentences)
 
 
-def _mislabelled(result: Result) -> str:
+def _mislabelled(result: Findings) -> str:
     names, total = result.suspects, len(result.table)
     if names:
         verb = "looks" if len(names) == 1 else "look"
@@ -73,13 +73,13 @@ def _mislabelled(result: Result) -> str:
     return f"None of the {judged:,} {which}{elsewhere} looks mislabelled."
 
 
-def count_unassessed(result: Result) -> int:
+def count_unassessed(result: Findings) -> int:
     """Samples that could be judged under no label."""
     verdicts = result.table[[f"{each.prefix}verdict" for each in result.assessments]]
     return int((verdicts == "unassessed").all(axis=1).sum())
 
 
-def is_weak(result: Result) -> bool:
+def is_weak(result: Findings) -> bool:
     """Whether most wrong labels would have been missed, under any of the label columns."""
     return any(
         not each.informative or each.details.get("caught_share", 1) < WEAK_SHARE
@@ -87,7 +87,7 @@ def is_weak(result: Result) -> bool:
     )
 
 
-def statements(result: Result) -> list[str]:
+def statements(result: Findings) -> list[str]:
     """How far each label column can be trusted to show an error."""
     return [
         f"{each.label}: {each.statement}" if each.prefix else each.statement
@@ -95,7 +95,7 @@ def statements(result: Result) -> list[str]:
     ]
 
 
-def next_steps(result: Result, findings: list[Finding]) -> list[str]:
+def next_steps(result: Findings, findings: list[Finding]) -> list[str]:
     """What to do about each kind of finding that is present."""
     steps = []
     for kind in KINDS:

@@ -25,50 +25,102 @@ const TAIL: f64 = 20.0;
 
 /// Rows x entries: the log likelihood ratio that they match, as the mean of both directions.
 /// The rows that are not `paired` have no entry.
-pub fn scores(main: Array2<f32>, entries: Array2<f32>, paired: &[bool], job: &Job) -> Result<Array2<f32>> {
+pub fn scores(
+    main: Array2<f32>,
+    entries: Array2<f32>,
+    paired: &[bool],
+    job: &Job,
+) -> Result<Array2<f32>> {
     let features = |mut x: Array2<f32>, included: Vec<bool>| {
         let rows = Batches::new(included, &[]);
         let variances = clean(&mut x, &rows, CLIP);
         scale(&mut x, &variances, VARIANCE_FLOOR);
         Components::new(x.view(), &rows, RANK, job).map(|found| found.scores())
     };
-    let (main, entries) = rayon::join(|| features(main, vec![true; paired.len()]), || features(entries, paired.to_vec()));
+    let (main, entries) = rayon::join(
+        || features(main, vec![true; paired.len()]),
+        || features(entries, paired.to_vec()),
+    );
     let (main, entries) = (main?, entries?);
-    let (forward, backward) = rayon::join(|| predict(&main, &entries, paired, job), || predict(&entries, &main, paired, job));
+    let (forward, backward) = rayon::join(
+        || predict(&main, &entries, paired, job),
+        || predict(&entries, &main, paired, job),
+    );
     Ok((forward? + backward?.t()) * 0.5)
 }
 
 /// For each row's `features` and each row's `targets`, the log ratio of the targets' density given
 /// the features to their density alone.
-fn predict(features: &Array2<f64>, targets: &Array2<f64>, paired: &[bool], job: &Job) -> Result<Array2<f32>> {
+fn predict(
+    features: &Array2<f64>,
+    targets: &Array2<f64>,
+    paired: &[bool],
+    job: &Job,
+) -> Result<Array2<f32>> {
     let rows = Batches::new(paired.to_vec(), &[]);
-    let (count, mask) = (rows.free() as f64 + 1.0, Array1::from_iter(paired.iter().map(|&each| f64::from(each))));
+    let (count, mask) = (
+        rows.free() as f64 + 1.0,
+        Array1::from_iter(paired.iter().map(|&each| f64::from(each))),
+    );
     let centred = |x: Array2<f64>| &x - mask.dot(&x) / count;
-    let mut y = centred(targets.slice(s![.., ..targets.ncols().min(TARGETS).min(count as usize / 2)]).to_owned());
+    let mut y = centred(
+        targets
+            .slice(s![
+                ..,
+                ..targets.ncols().min(TARGETS).min(count as usize / 2)
+            ])
+            .to_owned(),
+    );
     y /= &(mask.dot(&y.pow2()) / count + 1e-30).sqrt();
     let (x, column) = (centred(features.clone()), mask.view().insert_axis(Axis(1)));
     // The axes of the paired rows, on which the ridge is diagonal.
-    let axes = Components::new((&x * &column).mapv(|each| each as f32).view(), &rows, RANK, job)?;
-    let u = product(x.view(), (product(x.t(), axes.vectors.view()) / &axes.values).view());
+    let axes = Components::new(
+        (&x * &column).mapv(|each| each as f32).view(),
+        &rows,
+        RANK,
+        job,
+    )?;
+    let u = product(
+        x.view(),
+        (product(x.t(), axes.vectors.view()) / &axes.values).view(),
+    );
     let loadings = product(axes.vectors.t(), y.view());
     let fit = |ridge: f64| {
-        let shrunk = &u * &axes.values.mapv(|each| each / (each + ridge * axes.values.sum() / count));
+        let shrunk = &u
+            * &axes
+                .values
+                .mapv(|each| each / (each + ridge * axes.values.sum() / count));
         let fitted = product(shrunk.view(), loadings.view());
         let leverages = (&shrunk * &u).sum_axis(Axis(1)) + count.recip();
         let residuals = (&y - &fitted) * &column;
-        let left_out = &residuals / &(1.0 - &leverages).mapv(|each| each.max(1e-6)).insert_axis(Axis(1));
+        let left_out = &residuals
+            / &(1.0 - &leverages)
+                .mapv(|each| each.max(1e-6))
+                .insert_axis(Axis(1));
         let errors = left_out.pow2().sum_axis(Axis(0)) / count;
-        (errors.iter().map(|each| each.min(1.0).ln()).sum::<f64>(), shrunk, fitted, residuals, errors)
+        (
+            errors.iter().map(|each| each.min(1.0).ln()).sum::<f64>(),
+            shrunk,
+            fitted,
+            residuals,
+            errors,
+        )
     };
-    let best = RIDGES.into_iter().map(fit).min_by(|a, b| a.0.total_cmp(&b.0));
+    let best = RIDGES
+        .into_iter()
+        .map(fit)
+        .min_by(|a, b| a.0.total_cmp(&b.0));
     let (_, shrunk, fitted, residuals, errors) = best.expect("there are ridges");
 
     let kept: Vec<usize> = (0..errors.len()).filter(|&at| errors[at] < 1.0).collect();
-    let spreads = errors.select(Axis(0), &kept).mapv(|each| each.max(1e-6).sqrt());
+    let spreads = errors
+        .select(Axis(0), &kept)
+        .mapv(|each| each.max(1e-6).sqrt());
     let alone = y.select(Axis(1), &kept).pow2().sum_axis(Axis(1));
     let [y, f, r] = [y, fitted, residuals].map(|each| each.select(Axis(1), &kept) / &spreads);
     let hat = product(shrunk.view(), u.t()) + count.recip();
-    let [fy, fr, ry, rr] = [(&f, &y), (&f, &r), (&r, &y), (&r, &r)].map(|(a, b)| product(a.view(), b.t()));
+    let [fy, fr, ry, rr] =
+        [(&f, &y), (&f, &r), (&r, &y), (&r, &r)].map(|(a, b)| product(a.view(), b.t()));
     let [ff, yy] = [&f, &y].map(|each| each.pow2().sum_axis(Axis(1)));
     job.check()?;
     Ok(Array2::from_shape_fn(hat.dim(), |(i, k)| {

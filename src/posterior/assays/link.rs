@@ -44,31 +44,58 @@ pub struct Link {
     pub table: Array2<f32>,
     /// For the entry under each name, the sample that it clearly matches, if there is one.
     pub owners: Vec<Cell>,
+    /// For the entry under each name, how well it matches that sample and the best other one, in
+    /// standard deviations of its matches with all.
+    pub matches: Vec<Option<[f64; 2]>>,
 }
 
 /// The link between `values` and `assay`, or `None` if none is found. `tubes` is as in the sheet.
-pub fn link(values: ArrayView2<f32>, assay: &Assay, tubes: &[Cell], job: &Job) -> Result<Option<Link>> {
+pub fn link(
+    values: ArrayView2<f32>,
+    assay: &Assay,
+    tubes: &[Cell],
+    job: &Job,
+) -> Result<Option<Link>> {
     let (all, other) = (Rows::new(&values)?, Rows::new(&assay.values)?);
-    require!(all.len() <= MAX_SAMPLES, "a further assay can be matched in at most {MAX_SAMPLES} samples, but there are {}", all.len());
+    require!(
+        all.len() <= MAX_SAMPLES,
+        "a further assay can be matched in at most {MAX_SAMPLES} samples, but there are {}",
+        all.len()
+    );
     require!(
         assay.entries.len() == all.len()
             && (tubes.is_empty() || tubes.len() == all.len())
             && tubes.iter().flatten().all(|&tube| tube < all.len())
-            && assay.entries.iter().flatten().all(|&entry| entry < other.len())
-            && assay.shared.iter().all(|&(a, b)| a < all.genes() && b < other.genes()),
+            && assay
+                .entries
+                .iter()
+                .flatten()
+                .all(|&entry| entry < other.len())
+            && assay
+                .shared
+                .iter()
+                .all(|&(a, b)| a < all.genes() && b < other.genes()),
         "the assay's entries and shared features do not fit the two matrices"
     );
     job.install(|| {
         let samples = members_of(all.len(), tubes);
-        let entries: Vec<Cell> = samples.iter().map(|tube| tube.iter().find_map(|&at| assay.entries[at])).collect();
-        let paired: Vec<usize> = (0..samples.len()).filter(|&row| entries[row].is_some()).collect();
+        let entries: Vec<Cell> = samples
+            .iter()
+            .map(|tube| tube.iter().find_map(|&at| assay.entries[at]))
+            .collect();
+        let paired: Vec<usize> = (0..samples.len())
+            .filter(|&row| entries[row].is_some())
+            .collect();
         if paired.len() < MIN_PAIRS {
             return Ok(None);
         }
         let mut blend = Blend::new(&paired);
         if !assay.shared.is_empty() {
             let main: Vec<&[f32]> = samples.iter().map(|tube| all.row(tube[0])).collect();
-            let theirs: Vec<_> = entries.iter().map(|entry| entry.map(|at| other.row(at))).collect();
+            let theirs: Vec<_> = entries
+                .iter()
+                .map(|entry| entry.map(|at| other.row(at)))
+                .collect();
             blend.add(shared::scores(&main, &theirs, &assay.shared, job)?);
         }
         if blend.gain < AMPLE * paired.len() as f64 * (paired.len() as f64).ln() {
@@ -79,21 +106,46 @@ pub fn link(values: ArrayView2<f32>, assay: &Assay, tubes: &[Cell], job: &Job) -
 }
 
 /// The regression runs on rows in an order that their values decide, and is put back in this one.
-fn learnt_scores(all: &Rows, other: &Rows, samples: &[Vec<usize>], entries: &[Cell], tubes: &[Cell], job: &Job) -> Result<Array2<f32>> {
+fn learnt_scores(
+    all: &Rows,
+    other: &Rows,
+    samples: &[Vec<usize>],
+    entries: &[Cell],
+    tubes: &[Cell],
+    job: &Job,
+) -> Result<Array2<f32>> {
     let (sorted, main) = gather(all, tubes, FEATURES, job)?;
     let mut place = vec![0; all.len()];
-    sorted.iter().enumerate().for_each(|(at, tube)| place[tube[0]] = at);
+    sorted
+        .iter()
+        .enumerate()
+        .for_each(|(at, tube)| place[tube[0]] = at);
     let places: Vec<usize> = samples.iter().map(|tube| place[tube[0]]).collect();
-    let features = ranked(&other.select(entries.iter().flatten().copied()).moments(job)?.variances(), FEATURES);
-    let (mut theirs, mut paired) = (Array2::zeros((samples.len(), features.len())), vec![false; samples.len()]);
+    let features = ranked(
+        &other
+            .select(entries.iter().flatten().copied())
+            .moments(job)?
+            .variances(),
+        FEATURES,
+    );
+    let (mut theirs, mut paired) = (
+        Array2::zeros((samples.len(), features.len())),
+        vec![false; samples.len()],
+    );
     for (&place, entry) in places.iter().zip(entries) {
         if let Some(row) = entry.map(|at| other.row(at)) {
-            theirs.row_mut(place).iter_mut().zip(&features).for_each(|(out, &at)| *out = row[at]);
+            theirs
+                .row_mut(place)
+                .iter_mut()
+                .zip(&features)
+                .for_each(|(out, &at)| *out = row[at]);
             paired[place] = true;
         }
     }
     let scores = learnt::scores(main, theirs, &paired, job)?;
-    Ok(Array2::from_shape_fn(scores.dim(), |(i, k)| scores[(places[i], places[k])]))
+    Ok(Array2::from_shape_fn(scores.dim(), |(i, k)| {
+        scores[(places[i], places[k])]
+    }))
 }
 
 /// Sources of scores, with the weights under which the entries best find their own samples.
@@ -106,23 +158,49 @@ struct Blend<'a> {
 
 impl<'a> Blend<'a> {
     fn new(paired: &'a [usize]) -> Self {
-        Self { paired, sources: Vec::new(), gain: 0.0 }
+        Self {
+            paired,
+            sources: Vec::new(),
+            gain: 0.0,
+        }
     }
 
     fn add(&mut self, scores: Array2<f32>) {
-        let mut scores = Array2::from_shape_fn((self.paired.len(), scores.nrows()), |(k, i)| scores[(i, self.paired[k])]);
-        let [by_row, by_entry] = [0, 1].map(|axis| scores.mean_axis(Axis(axis)).expect("there are pairs").insert_axis(Axis(axis)));
-        let spread = (&scores - &by_row - by_entry + by_row.mean().unwrap_or(0.0)).pow2().mean().unwrap_or(0.0).sqrt();
+        let mut scores = Array2::from_shape_fn((self.paired.len(), scores.nrows()), |(k, i)| {
+            scores[(i, self.paired[k])]
+        });
+        let [by_row, by_entry] = [0, 1].map(|axis| {
+            scores
+                .mean_axis(Axis(axis))
+                .expect("there are pairs")
+                .insert_axis(Axis(axis))
+        });
+        let spread = (&scores - &by_row - by_entry + by_row.mean().unwrap_or(0.0))
+            .pow2()
+            .mean()
+            .unwrap_or(0.0)
+            .sqrt();
         scores /= spread.max(1e-6);
         self.sources.push((scores, 0.0));
         // The newest first. With two sources, each is then chosen once more.
-        for source in (0..self.sources.len()).rev().cycle().take(self.sources.len().pow(2)) {
+        for source in (0..self.sources.len())
+            .rev()
+            .cycle()
+            .take(self.sources.len().pow(2))
+        {
             let trial = |weight: f32| {
-                let weights = self.sources.iter().enumerate().map(|(at, each)| if at == source { weight } else { each.1 });
+                let weights = self
+                    .sources
+                    .iter()
+                    .enumerate()
+                    .map(|(at, each)| if at == source { weight } else { each.1 });
                 (self.gain_at(&weights.collect::<Vec<_>>()), weight)
             };
             let trials: Vec<(f64, f32)> = WEIGHTS.into_par_iter().map(trial).collect();
-            (self.gain, self.sources[source].1) = trials.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are weights");
+            (self.gain, self.sources[source].1) = trials
+                .into_iter()
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .expect("there are weights");
         }
     }
 
@@ -141,7 +219,10 @@ impl<'a> Blend<'a> {
             let scores = self.entry(entry, weights);
             ((1.0 - WRONG) * f64::from(scores[own] - log_mean_exp(&scores)).exp() + WRONG).ln()
         };
-        let cost: f64 = weights.iter().map(|&weight| 0.02 * f64::from(weight).powi(2)).sum();
+        let cost: f64 = weights
+            .iter()
+            .map(|&weight| 0.02 * f64::from(weight).powi(2))
+            .sum();
         self.paired.iter().enumerate().map(of_entry).sum::<f64>() - cost
     }
 
@@ -153,32 +234,70 @@ impl<'a> Blend<'a> {
             let mean = log_mean_exp(&scores);
             scores - mean
         };
-        (0..self.paired.len()).into_par_iter().map(of_entry).collect()
+        (0..self.paired.len())
+            .into_par_iter()
+            .map(of_entry)
+            .collect()
     }
 }
 
 fn log_mean_exp(scores: &Array1<f32>) -> f32 {
     let top = scores.fold(f32::NEG_INFINITY, |a, &b| a.max(b));
-    let near = scores.iter().map(|each| each - top).filter(|&each| each > NEGLIGIBLE);
+    let near = scores
+        .iter()
+        .map(|each| each - top)
+        .filter(|&each| each > NEGLIGIBLE);
     top + (near.map(f32::exp).sum::<f32>() / scores.len() as f32).ln()
 }
 
-fn tabulate(scores: Vec<Array1<f32>>, paired: &[usize], samples: &[Vec<usize>], count: usize) -> Link {
+fn tabulate(
+    scores: Vec<Array1<f32>>,
+    paired: &[usize],
+    samples: &[Vec<usize>],
+    count: usize,
+) -> Link {
     let (mut table, mut owners) = (Array2::zeros((count, count + 1)), vec![None; count]);
+    let mut matches = vec![None; count];
     // What an entry and its own sample usually score, against what strangers do, shows whether an
     // entry's best row is a match or only the least bad.
     let rows = (samples.len() as f32).ln();
-    let contrasts: Vec<(f32, f32)> = scores.iter().map(|each| (each.mean().unwrap_or(0.0), each.std(0.0).max(1e-6))).collect();
-    let own: Vec<f64> = (scores.iter().zip(paired).zip(&contrasts)).map(|((each, &own), (mean, spread))| f64::from((each[own] - mean) / spread)).collect();
+    let contrasts: Vec<(f32, f32)> = scores
+        .iter()
+        .map(|each| (each.mean().unwrap_or(0.0), each.std(0.0).max(1e-6)))
+        .collect();
+    let own: Vec<f64> = (scores.iter().zip(paired).zip(&contrasts))
+        .map(|((each, &own), (mean, spread))| f64::from((each[own] - mean) / spread))
+        .collect();
     let usual = median(own) as f32;
     for ((scores, &own), (mean, spread)) in scores.iter().zip(paired).zip(contrasts) {
         let name = samples[own][0];
-        samples.iter().zip(scores).for_each(|(tube, &score)| table[(tube[0], name)] = score);
-        let (best, &top) = scores.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).expect("there are rows");
-        let is_clear = top > rows - 0.1 && (top - mean) / spread > 0.5 * (usual + (2.0 * rows).sqrt()).min(1.6 * usual);
+        samples
+            .iter()
+            .zip(scores)
+            .for_each(|(tube, &score)| table[(tube[0], name)] = score);
+        let (best, &top) = scores
+            .iter()
+            .enumerate()
+            .max_by(|a, b| a.1.total_cmp(b.1))
+            .expect("there are rows");
+        let is_clear = top > rows - 0.1
+            && (top - mean) / spread > 0.5 * (usual + (2.0 * rows).sqrt()).min(1.6 * usual);
         owners[name] = is_clear.then_some(samples[best][0]);
-        let others = scores.iter().enumerate().filter(|&(row, _)| row != own).map(|(_, &score)| f64::from(score));
+        let others = scores
+            .iter()
+            .enumerate()
+            .filter(|&(row, _)| row != own)
+            .map(|(_, &score)| f64::from(score));
+        let pair = [
+            f64::from(scores[own]),
+            others.clone().fold(f64::NEG_INFINITY, f64::max),
+        ];
+        matches[name] = Some(pair.map(|each| (each - f64::from(mean)) / f64::from(spread)));
         table[(name, count)] = log_sum_exp(others) as f32 - rows;
     }
-    Link { table, owners }
+    Link {
+        table,
+        owners,
+        matches,
+    }
 }

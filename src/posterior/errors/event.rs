@@ -21,7 +21,10 @@ impl Stretch {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Accident {
     /// One cell was typed wrongly.
-    Slip { row: usize, to: usize },
+    Slip {
+        row: usize,
+        to: usize,
+    },
     /// Two tubes, the lower row first.
     Exchange(usize, usize),
     /// Each row's record stands this many places further on. Those pushed out come round.
@@ -36,9 +39,15 @@ pub enum Accident {
 /// Where codes were exchanged.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Extent {
-    Batch { column: usize, level: usize },
+    Batch {
+        column: usize,
+        level: usize,
+    },
     /// The rows that a subject column records at this level.
-    Subject { column: usize, level: usize },
+    Subject {
+        column: usize,
+        level: usize,
+    },
     Stretch(Stretch),
 }
 
@@ -46,8 +55,12 @@ impl Extent {
     pub fn rows(&self, sheet: &Sheet) -> Vec<usize> {
         let rows = 0..sheet.columns[0].cells.len();
         match *self {
-            Self::Batch { column, level } => rows.filter(|&row| sheet.batches[column][row] == level).collect(),
-            Self::Subject { column, level } => rows.filter(|&row| sheet.columns[column].cells[row] == Some(level)).collect(),
+            Self::Batch { column, level } => rows
+                .filter(|&row| sheet.batches[column].levels[row] == level)
+                .collect(),
+            Self::Subject { column, level } => rows
+                .filter(|&row| sheet.columns[column].cells[row] == Some(level))
+                .collect(),
             Self::Stretch(ref stretch) => stretch.rows(sheet).to_vec(),
         }
     }
@@ -67,7 +80,9 @@ impl Accident {
 
     pub fn stretch(&self) -> Option<&Stretch> {
         match self {
-            Self::Shift(stretch, _) | Self::Reversal(stretch) | Self::Recode(Extent::Stretch(stretch), _) => Some(stretch),
+            Self::Shift(stretch, _)
+            | Self::Reversal(stretch)
+            | Self::Recode(Extent::Stretch(stretch), _) => Some(stretch),
             _ => None,
         }
     }
@@ -75,7 +90,10 @@ impl Accident {
     /// The same accident in other places of its order.
     pub fn within(&self, places: Range<usize>) -> Self {
         let mut moved = self.clone();
-        if let Self::Shift(stretch, _) | Self::Reversal(stretch) | Self::Recode(Extent::Stretch(stretch), _) = &mut moved {
+        if let Self::Shift(stretch, _)
+        | Self::Reversal(stretch)
+        | Self::Recode(Extent::Stretch(stretch), _) = &mut moved
+        {
             stretch.places = places;
         }
         moved
@@ -94,7 +112,10 @@ impl Accident {
             }
             Self::Shift(stretch, by) => {
                 let rows = stretch.rows(sheet);
-                let ahead = rows.iter().cycle().skip(by.rem_euclid(rows.len() as isize) as usize);
+                let ahead = rows
+                    .iter()
+                    .cycle()
+                    .skip(by.rem_euclid(rows.len() as isize) as usize);
                 rows.iter().copied().zip(ahead.copied()).collect()
             }
         }
@@ -105,10 +126,26 @@ impl Accident {
         let mut changes: Vec<(usize, Cell)> = match self {
             Self::Slip { row, to } => vec![(*row, Some(*to))],
             Self::Recode(extent, [a, b]) => {
-                let other = |level: usize| if level == *a { *b } else if level == *b { *a } else { level };
-                extent.rows(sheet).into_iter().map(|row| (row, cells[row].map(other))).collect()
+                let other = |level: usize| {
+                    if level == *a {
+                        *b
+                    } else if level == *b {
+                        *a
+                    } else {
+                        level
+                    }
+                };
+                extent
+                    .rows(sheet)
+                    .into_iter()
+                    .map(|row| (row, cells[row].map(other)))
+                    .collect()
             }
-            _ => self.sources(sheet).into_iter().map(|(row, source)| (row, cells[source])).collect(),
+            _ => self
+                .sources(sheet)
+                .into_iter()
+                .map(|(row, source)| (row, cells[source]))
+                .collect(),
         };
         changes.retain(|&(row, cell)| cells[row] != cell);
         changes

@@ -10,7 +10,9 @@ use super::event::{Accident, Event, Extent};
 use crate::numeric::groups::{codes, pairs_alike};
 use crate::numeric::kernels::log_sum_exp;
 use crate::posterior::constants::Constants;
-use crate::posterior::sheet::{Cell, Role, Sheet};
+use crate::posterior::sheet::{Cell, Column, Role, Sheet};
+
+const MARKED_SHARE: f64 = 0.02;
 
 /// The log probability of `k` accidents of one kind in given places, for each `k`, if each place
 /// had the weight 1.
@@ -44,7 +46,8 @@ impl Counts {
 
 pub struct Prior {
     exchanges: Counts,
-    slips: Counts,
+    /// For each column.
+    slips: Vec<Arc<Counts>>,
     /// Anywhere, within a batch and within a subject: each row's group, and the weight of a pair
     /// of unlike rows within one.
     nearness: Vec<(Vec<usize>, f64)>,
@@ -64,34 +67,75 @@ impl Prior {
             Some(rate) => (0.5, rate),
             None => (constants.careless, constants.extra[3]),
         };
-        let (assays, written): (Vec<usize>, Vec<usize>) = active.iter().partition(|&&at| sheet.columns[at].is_assay());
+        let (assays, written): (Vec<usize>, Vec<usize>) =
+            active.iter().partition(|&&at| sheet.columns[at].is_assay());
         let mut scopes = vec![Arc::from(active)];
         if !assays.is_empty() {
-            scopes.extend([written].into_iter().filter(|each| !each.is_empty()).map(Arc::from));
+            scopes.extend(
+                [written]
+                    .into_iter()
+                    .filter(|each| !each.is_empty())
+                    .map(Arc::from),
+            );
             scopes.extend(assays.iter().map(|&assay| Arc::from([assay])));
         }
 
-        let record = |row: usize| active.iter().map(|&at| sheet.columns[at].cells[row]).collect::<Vec<Cell>>();
+        let record = |row: usize| {
+            active
+                .iter()
+                .map(|&at| sheet.columns[at].cells[row])
+                .collect::<Vec<Cell>>()
+        };
         let records = codes((0..rows).map(record));
-        let batch = |row: usize| sheet.batches.iter().map(|batch| batch[row]).collect::<Vec<_>>();
-        let mut groupings = vec![vec![0; rows], codes((0..rows).map(batch))];
-        for column in sheet.columns.iter().filter(|each| each.role == Role::Subject) {
-            groupings.push(codes(column.cells.iter().enumerate().map(|(row, cell)| cell.ok_or(row))));
+        let mut groupings = vec![vec![0; rows], sheet.strata(|_, batch| !batch.optional)];
+        for column in sheet
+            .columns
+            .iter()
+            .filter(|each| each.role == Role::Subject)
+        {
+            groupings.push(codes(
+                column
+                    .cells
+                    .iter()
+                    .enumerate()
+                    .map(|(row, cell)| cell.ok_or(row)),
+            ));
         }
-        let unlike = |groups: &[usize]| 0.5 * (pairs_alike(groups) - pairs_alike(&codes(groups.iter().zip(&records))));
+        let unlike = |groups: &[usize]| {
+            0.5 * (pairs_alike(groups) - pairs_alike(&codes(groups.iter().zip(&records))))
+        };
         groupings.retain(|groups| unlike(groups) > 0.0);
         let shares = (groupings.len() * scopes.len()) as f64;
         let weigh = |groups: Vec<usize>| {
             let weight = (shares * unlike(&groups)).recip();
             (groups, weight)
         };
-        let slip_place = |(column, &levels): (&crate::posterior::sheet::Column, &usize)| {
-            let others = if column.is_assay() { 1 } else { levels.max(2) - 1 };
+        // Where markers tell the truth, surveys find a wrong cell in every other study.
+        let [usual, marked] = [
+            (careless, share),
+            (0.5, sheet.expected_error_rate.unwrap_or(MARKED_SHARE)),
+        ]
+        .map(|(careless, share)| Arc::new(Counts::new(rows, constants.slip_rate, careless, share)));
+        let slips = |column: &Column| match column.role {
+            Role::Marked(_) | Role::Assay(_) => marked.clone(),
+            _ => usual.clone(),
+        };
+        let slip_place = |(column, &levels): (&Column, &usize)| {
+            let others = if column.is_assay() {
+                1
+            } else {
+                levels.max(2) - 1
+            };
             -((rows * others) as f64).ln()
         };
         Self {
-            exchanges: Counts::new(rows / 2, constants.exchange_rate * scopes.len() as f64, careless, share),
-            slips: Counts::new(rows, constants.slip_rate, careless, share),
+            exchanges: Counts::new(
+                rows / 2,
+                constants.exchange_rate * scopes.len() as f64,
+                careless,
+                share,
+            ),
+            slips: sheet.columns.iter().map(slips).collect(),
             nearness: groupings.into_iter().map(weigh).collect(),
             slip_places: sheet.columns.iter().zip(levels).map(slip_place).collect(),
             wide_rate: constants.extra[4],
@@ -101,7 +145,10 @@ impl Prior {
 
     /// The log weight of this pair among all that could be exchanged.
     pub fn pair(&self, a: usize, b: usize) -> f64 {
-        let shared = self.nearness.iter().filter(|(groups, _)| groups[a] == groups[b]);
+        let shared = self
+            .nearness
+            .iter()
+            .filter(|(groups, _)| groups[a] == groups[b]);
         shared.map(|(_, weight)| weight).sum::<f64>().ln()
     }
 
@@ -112,19 +159,28 @@ impl Prior {
 
     /// The log odds of a given slip in a column that has `others`.
     pub fn another_slip(&self, column: usize, others: usize) -> f64 {
-        self.slips.next(others) + self.slip_places[column]
+        self.slips[column].next(others) + self.slip_places[column]
     }
 
     /// The log odds of an accident that moves many rows.
     pub fn wide(&self, event: &Event, sheet: &Sheet, levels: &[usize]) -> f64 {
-        let stretches = sheet.orders.iter().map(|order| 0.5 * order.len().pow(2) as f64).sum::<f64>();
+        let stretches = sheet
+            .orders
+            .iter()
+            .map(|order| 0.5 * order.len().pow(2) as f64)
+            .sum::<f64>();
         let places = match &event.accident {
             Accident::Shift(_, by) => 2.0 * stretches * 4f64.powi(by.abs() as i32 - 1),
             Accident::Turn(_) => sheet.turns.len() as f64,
             Accident::Recode(extent, _) => {
                 let levels = levels[event.columns[0]] as f64;
                 let extents = match *extent {
-                    Extent::Batch { column, .. } => sheet.batches[column].iter().max().map_or(1, |last| last + 1) as f64,
+                    Extent::Batch { column, .. } => sheet.batches[column]
+                        .levels
+                        .iter()
+                        .max()
+                        .map_or(1, |last| last + 1)
+                        as f64,
                     Extent::Subject { column, .. } => sheet.columns[column].cells.len() as f64,
                     Extent::Stretch(_) => stretches,
                 };
@@ -133,7 +189,11 @@ impl Prior {
             _ => stretches,
         };
         // Any other set of columns is one of many.
-        let some = if self.scopes.contains(&event.columns) { 1.0 } else { 2.0 * self.scopes[0].len() as f64 };
+        let some = if self.scopes.contains(&event.columns) {
+            1.0
+        } else {
+            2.0 * self.scopes[0].len() as f64
+        };
         (self.wide_rate / (places * some)).ln()
     }
 
@@ -153,6 +213,12 @@ impl Prior {
                 _ => self.wide(event, sheet, levels),
             };
         }
-        sum + self.exchanges.of(exchanges) + slips.iter().map(|&count| self.slips.of(count)).sum::<f64>()
+        sum + self.exchanges.of(exchanges)
+            + self
+                .slips
+                .iter()
+                .zip(slips)
+                .map(|(prior, count)| prior.of(count))
+                .sum::<f64>()
     }
 }

@@ -21,27 +21,41 @@ const CANDIDATES: usize = 256;
 const COMPONENTS: usize = 24;
 
 /// `targets` is rows x classes, with the batches removed, and so are the scores.
-pub fn scores(genes: &Genes, targets: ArrayView2<f64>, batches: &Batches, constants: &Constants, job: &Job) -> Result<Array2<f32>> {
+pub fn scores(
+    genes: &Genes,
+    targets: ArrayView2<f64>,
+    batches: &Batches,
+    constants: &Constants,
+    job: &Job,
+) -> Result<Array2<f32>> {
     let (x, targets) = (genes.scaled.view(), targets.mapv(|each| each as f32));
-    let squares: Vec<f32> = variances(x).iter().map(|each| *each as f32 * x.nrows() as f32).collect();
-    let floor = constants.extra[0] as f32 * median(squares.iter().map(|&each| each.into())) as f32 + f32::MIN_POSITIVE;
+    let squares: Vec<f32> = variances(x)
+        .iter()
+        .map(|each| *each as f32 * x.nrows() as f32)
+        .collect();
+    let floor = constants.extra[0] as f32 * median(squares.iter().map(|&each| each.into())) as f32
+        + f32::MIN_POSITIVE;
     let products = product(targets.t(), x);
     // Leaving a row out takes this multiple of its own square from a sum of squares.
-    let inflation = batches.basis.map_axis(Axis(1), |row| (1.0 - row.dot(&row)).max(0.1).recip() as f32);
+    let inflation = batches
+        .basis
+        .map_axis(Axis(1), |row| (1.0 - row.dot(&row)).max(0.1).recip() as f32);
     let class = |class: usize| {
         let (target, products) = (targets.column(class), products.row(class));
         let length = target.dot(&target).max(f32::MIN_POSITIVE);
-        let strength = |(product, squares): (&f32, &f32)| {
-            f64::from(product * product / (squares + floor))
-        };
+        let strength =
+            |(product, squares): (&f32, &f32)| f64::from(product * product / (squares + floor));
         let strengths: Vec<f64> = products.iter().zip(&squares).map(strength).collect();
         let top = largest(&strengths, CANDIDATES);
         let products: Vec<f32> = top.iter().map(|&gene| products[gene]).collect();
         let squares: Vec<f32> = top.iter().map(|&gene| squares[gene] + floor).collect();
         let mut buffers = [(); 3].map(|()| vec![0.0; top.len()]);
         let score = |(row, values): (usize, ndarray::ArrayView1<f32>)| {
-            let (values, [own, weights, slopes]) = (values.to_slice().expect("row-major"), &mut buffers);
-            own.iter_mut().zip(&top).for_each(|(own, &gene)| *own = values[gene]);
+            let (values, [own, weights, slopes]) =
+                (values.to_slice().expect("row-major"), &mut buffers);
+            own.iter_mut()
+                .zip(&top)
+                .for_each(|(own, &gene)| *own = values[gene]);
             let (y, inflation) = (target[row], inflation[row]);
             let others = (length - inflation * y * y).max(1e-3 * length).recip();
             for at in 0..top.len() {
@@ -50,7 +64,14 @@ pub fn scores(genes: &Genes, targets: ArrayView2<f64>, batches: &Batches, consta
                 let residual = (squares[at] - inflation * own[at] * own[at] - explained).max(floor);
                 let t2 = explained / residual;
                 slopes[at] = product * others;
-                weights[at] = slopes[at] / residual * if constants.extra[1] == 1.0 { t2 } else if constants.extra[1] == 2.0 { t2 * t2 } else { t2*t2*t2 };
+                weights[at] = slopes[at] / residual
+                    * if constants.extra[1] == 1.0 {
+                        t2
+                    } else if constants.extra[1] == 2.0 {
+                        t2 * t2
+                    } else {
+                        t2 * t2 * t2
+                    };
             }
             let [along] = sums(weights, own, |weight, own| [weight * own]);
             let [unit] = sums(weights, slopes, |weight, slope| [weight * slope]);
@@ -61,13 +82,30 @@ pub fn scores(genes: &Genes, targets: ArrayView2<f64>, batches: &Batches, consta
         let agrees = scores.dot(&target) > 0.0;
         job.check().map(|()| scores * f32::from(agrees))
     };
-    let scores: Vec<_> = (0..targets.ncols()).into_par_iter().map(class).collect::<Result<_>>()?;
-    Ok(Array2::from_shape_fn(targets.dim(), |(row, class)| scores[class][row]))
+    let scores: Vec<_> = (0..targets.ncols())
+        .into_par_iter()
+        .map(class)
+        .collect::<Result<_>>()?;
+    Ok(Array2::from_shape_fn(targets.dim(), |(row, class)| {
+        scores[class][row]
+    }))
 }
 
-pub fn view(genes: &Genes, mut scores: Array2<f32>, batches: &Batches, constants: &Constants, job: &Job) -> Result<Components> {
-    let broad = genes.views.last().expect("there is a view of all genes").scores();
-    let mut broad = broad.slice(s![.., ..broad.ncols().min(COMPONENTS)]).mapv(|each| each as f32);
+pub fn view(
+    genes: &Genes,
+    mut scores: Array2<f32>,
+    batches: &Batches,
+    constants: &Constants,
+    job: &Job,
+) -> Result<Components> {
+    let broad = genes
+        .views
+        .last()
+        .expect("there is a view of all genes")
+        .scores();
+    let mut broad = broad
+        .slice(s![.., ..broad.ncols().min(COMPONENTS)])
+        .mapv(|each| each as f32);
     for (part, weight) in [(&mut scores, constants.extra[2] as f32), (&mut broad, 1.0)] {
         batches.remove(part.view_mut());
         *part *= weight / part.pow2().sum().sqrt().max(f32::MIN_POSITIVE);

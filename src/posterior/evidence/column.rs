@@ -25,13 +25,20 @@ impl Block {
             code.map_or(0, |_| distinct.len() - 1)
         };
         let position = wilks.codes.iter().map(place).collect();
-        Self { wilks, distinct, position }
+        Self {
+            wilks,
+            distinct,
+            position,
+        }
     }
 }
 
 pub enum Source {
     /// `strata` holds the rows within which class shares are learnt, if the levels are classes.
-    Kernels { blocks: Vec<Block>, strata: Option<Vec<usize>> },
+    Kernels {
+        blocks: Vec<Block>,
+        strata: Option<Vec<usize>>,
+    },
     Table(Arc<Array2<f32>>),
 }
 
@@ -66,17 +73,29 @@ impl Evidence {
     /// What the kernels see of `cells`: a row that had a level keeps one, and no other gains one.
     fn seen(&self, cells: &[Cell]) -> Vec<Cell> {
         let pairs = cells.iter().zip(&self.recorded);
-        pairs.map(|(cell, recorded)| recorded.and(cell.or(*recorded))).collect()
+        pairs
+            .map(|(cell, recorded)| recorded.and(cell.or(*recorded)))
+            .collect()
     }
 
     pub fn fit(&self, cells: Vec<Cell>, base: Option<&Fit>, constants: &Constants) -> Fit {
         let mut sizes = vec![0; self.levels];
         cells.iter().flatten().for_each(|&level| sizes[level] += 1);
-        let mut fit = Fit { cells, evidence: 0.0, sizes_prior: 0.0, sizes, bonus: constants.extra[11], by_stratum: Array2::zeros((0, 0)), blocks: Vec::new() };
+        let mut fit = Fit {
+            cells,
+            evidence: 0.0,
+            sizes_prior: 0.0,
+            sizes,
+            bonus: constants.extra[11],
+            by_stratum: Array2::zeros((0, 0)),
+            blocks: Vec::new(),
+        };
         match &self.source {
             Source::Table(table) => {
                 let rows = fit.cells.iter().enumerate();
-                fit.evidence = rows.filter_map(|(row, &cell)| Some(f64::from(table[(row, cell?)]))).sum();
+                fit.evidence = rows
+                    .filter_map(|(row, &cell)| Some(f64::from(table[(row, cell?)])))
+                    .sum();
             }
             Source::Kernels { blocks, strata } => {
                 let seen = self.seen(&fit.cells);
@@ -85,15 +104,22 @@ impl Evidence {
                         Some(base) if !wilks.differs(&seen, &base.fit) => base.clone(),
                         base => {
                             let fit = wilks.fit(&seen, base.map(|base| &base.fit), constants);
-                            Arc::new(BlockFit { fit, screen: OnceLock::new() })
+                            Arc::new(BlockFit {
+                                fit,
+                                screen: OnceLock::new(),
+                            })
                         }
                     };
                     fit.evidence += block.fit.evidence;
                     fit.blocks.push(block);
                 }
                 if let Some(strata) = strata {
-                    fit.by_stratum = Array2::zeros((strata.iter().max().map_or(0, |last| last + 1), self.levels));
-                    fit.sizes_prior += f64::from(fit.sizes.iter().all(|&size| size == fit.sizes[0])) * fit.bonus;
+                    fit.by_stratum = Array2::zeros((
+                        strata.iter().max().map_or(0, |last| last + 1),
+                        self.levels,
+                    ));
+                    fit.sizes_prior +=
+                        f64::from(fit.sizes.iter().all(|&size| size == fit.sizes[0])) * fit.bonus;
                     for (level, rows) in members(seen).iter().enumerate() {
                         for &row in rows {
                             fit.by_stratum[(strata[row], level)] += 1.0;
@@ -108,11 +134,20 @@ impl Evidence {
 
     /// The change in the log prior of the class sizes, under which a large class is the likelier.
     fn sizes_gain(&self, fit: &Fit, Move { row, to, partner }: Move) -> f64 {
-        let (Source::Kernels { strata: Some(strata), .. }, Some(from)) = (&self.source, fit.cells[row]) else {
+        let (
+            Source::Kernels {
+                strata: Some(strata),
+                ..
+            },
+            Some(from),
+        ) = (&self.source, fit.cells[row])
+        else {
             return 0.0;
         };
         let odds = |row: usize, from: usize, to: usize| {
-            ((fit.by_stratum[(strata[row], to)] + 1.0) / fit.by_stratum[(strata[row], from)].max(1.0)).ln()
+            ((fit.by_stratum[(strata[row], to)] + 1.0)
+                / fit.by_stratum[(strata[row], from)].max(1.0))
+            .ln()
         };
         match partner {
             Some(other) if strata[other] == strata[row] => 0.0,
@@ -122,14 +157,16 @@ impl Evidence {
                 let usual = fit.sizes.iter().sum::<usize>() / fit.sizes.len();
                 let uneven = fit.sizes.iter().filter(|&&size| size != usual).count();
                 let is_even = |yes: bool| f64::from(yes) * fit.bonus;
-                odds(row, from, to) + is_even(uneven == 2 && a == usual + 1 && b + 1 == usual) - is_even(uneven == 0)
+                odds(row, from, to) + is_even(uneven == 2 && a == usual + 1 && b + 1 == usual)
+                    - is_even(uneven == 0)
             }
         }
     }
 
     /// Whether the evidence can tell this row's levels apart.
     pub fn sees(&self, fit: &Fit, row: usize) -> bool {
-        matches!(self.source, Source::Table(_)) || (self.recorded[row].is_some() && fit.cells[row].is_some())
+        matches!(self.source, Source::Table(_))
+            || (self.recorded[row].is_some() && fit.cells[row].is_some())
     }
 
     /// A quick estimate of what `row` would gain at each level.
@@ -137,34 +174,54 @@ impl Evidence {
         let mut tables = Vec::new();
         if let Source::Kernels { blocks, .. } = &self.source {
             for (block, own) in blocks.iter().zip(&fit.blocks) {
-                let table = own.screen.get_or_init(|| block.wilks.screen(&own.fit, &block.distinct, constants));
+                let table = own
+                    .screen
+                    .get_or_init(|| block.wilks.screen(&own.fit, &block.distinct, constants));
                 tables.push((table, &block.position[..]));
             }
         }
-        Screen { evidence: self, fit, tables }
+        Screen {
+            evidence: self,
+            fit,
+            tables,
+        }
     }
 
     /// The exact effect of each move. All its rows must be seen.
     pub fn effects(&self, fit: &Fit, moves: &[Move], constants: &Constants) -> Vec<Effect> {
-        let prior = |&each: &Move| Effect { gain: self.sizes_gain(fit, each), position: f64::NAN };
+        let prior = |&each: &Move| Effect {
+            gain: self.sizes_gain(fit, each),
+            position: f64::NAN,
+        };
         let mut effects: Vec<Effect> = moves.iter().map(prior).collect();
         match &self.source {
             Source::Table(_) => {
                 let screen = self.screen(fit, constants);
                 for (effect, each) in effects.iter_mut().zip(moves) {
-                    let back = each.partner.map_or(0.0, |other| screen.gain(other, fit.cells[each.row]));
+                    let back = each
+                        .partner
+                        .map_or(0.0, |other| screen.gain(other, fit.cells[each.row]));
                     effect.gain = f64::from(screen.gain(each.row, Some(each.to)) + back);
                 }
             }
             Source::Kernels { blocks, .. } => {
                 for (block, own) in blocks.iter().zip(&fit.blocks) {
-                    let changes = |&at: &usize| fit.cells[moves[at].row].map(|from| block.position[from]) != Some(block.position[moves[at].to]);
+                    let changes = |&at: &usize| {
+                        fit.cells[moves[at].row].map(|from| block.position[from])
+                            != Some(block.position[moves[at].to])
+                    };
                     let within: Vec<usize> = (0..moves.len()).filter(changes).collect();
                     // In parts that keep the work in the cache.
                     for part in within.chunks(256) {
                         let moves: Vec<Move> = part.iter().map(|&at| moves[at]).collect();
-                        for (&at, found) in part.iter().zip(block.wilks.effects(&own.fit, &moves, constants)) {
-                            effects[at] = Effect { gain: effects[at].gain + found.gain, ..found };
+                        for (&at, found) in part
+                            .iter()
+                            .zip(block.wilks.effects(&own.fit, &moves, constants))
+                        {
+                            effects[at] = Effect {
+                                gain: effects[at].gain + found.gain,
+                                ..found
+                            };
                         }
                     }
                 }
@@ -187,18 +244,33 @@ impl Screen<'_> {
             let at = |cell: Cell| cell.map_or(0.0, |level| table[(row, level)]);
             return at(to) - at(self.fit.cells[row]);
         }
-        to.map_or(0.0, |to| self.tables.iter().map(|(table, position)| table[(row, position[to])]).sum())
+        to.map_or(0.0, |to| {
+            self.tables
+                .iter()
+                .map(|(table, position)| table[(row, position[to])])
+                .sum()
+        })
     }
 
     /// The gain of one changed cell, which also changes the sizes of two classes.
     pub fn slip(&self, row: usize, to: usize) -> f64 {
-        f64::from(self.gain(row, Some(to))) + self.evidence.sizes_gain(self.fit, Move { row, to, partner: None })
+        f64::from(self.gain(row, Some(to)))
+            + self.evidence.sizes_gain(
+                self.fit,
+                Move {
+                    row,
+                    to,
+                    partner: None,
+                },
+            )
     }
 
     /// The other level that suits the row best.
     pub fn rival(&self, row: usize) -> Option<usize> {
         let others = (0..self.evidence.levels).filter(|&level| Some(level) != self.fit.cells[row]);
         let gains = others.map(|level| (self.gain(row, Some(level)), level));
-        gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, level)| level)
+        gains
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, level)| level)
     }
 }

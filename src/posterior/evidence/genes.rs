@@ -23,7 +23,12 @@ pub struct Genes {
 }
 
 impl Genes {
-    pub fn new(mut x: Array2<f32>, batches: &Batches, constants: &Constants, job: &Job) -> Result<Self> {
+    pub fn new(
+        mut x: Array2<f32>,
+        batches: &Batches,
+        constants: &Constants,
+        job: &Job,
+    ) -> Result<Self> {
         let variances = clean(&mut x, batches, constants.clip);
         let most = constants.view_sizes.iter().copied().max().unwrap_or(0);
         let top = ranked(&variances, most);
@@ -33,8 +38,18 @@ impl Genes {
         let sizes = constants.view_sizes.iter().map(|&size| size.min(top.len()));
         let parts = sizes.map(|size| variable.slice(ndarray::s![.., ..size]));
         let parts: Vec<_> = parts.chain([x.view()]).collect();
-        let views = parts.into_par_iter().map(|part| Components::new(part, batches, std::env::var("RANK").map_or(RANK, |v| v.parse().unwrap()), job));
-        Ok(Self { views: views.collect::<Result<_>>()?, scaled: x })
+        let views = parts.into_par_iter().map(|part| {
+            Components::new(
+                part,
+                batches,
+                std::env::var("RANK").map_or(RANK, |v| v.parse().unwrap()),
+                job,
+            )
+        });
+        Ok(Self {
+            views: views.collect::<Result<_>>()?,
+            scaled: x,
+        })
     }
 
     /// The views among the rows that `batches` includes.
@@ -53,27 +68,31 @@ impl Genes {
 
 /// Removes the batches and clips each gene at `clip` standard deviations. Returns the variances.
 pub fn clean(x: &mut Array2<f32>, batches: &Batches, clip: f64) -> Vec<f64> {
-        let blocks = x.axis_chunks_iter_mut(Axis(1), GENE_BLOCK).into_par_iter();
-        let cleaned = blocks.flat_map_iter(|mut block| {
-            batches.remove(block.view_mut());
-            let limits: Vec<f32> = (variances(block.view()).iter())
-                .map(|each| (clip * each.sqrt()) as f32)
-                .collect();
-            for mut row in block.outer_iter_mut() {
-                let row = row.as_slice_mut().expect("genes are adjacent");
-                row.iter_mut().zip(&limits).for_each(|(x, &limit)| *x = x.max(-limit).min(limit));
-            }
-            batches.remove(block.view_mut());
-            variances(block.view())
-        });
+    let blocks = x.axis_chunks_iter_mut(Axis(1), GENE_BLOCK).into_par_iter();
+    let cleaned = blocks.flat_map_iter(|mut block| {
+        batches.remove(block.view_mut());
+        let limits: Vec<f32> = (variances(block.view()).iter())
+            .map(|each| (clip * each.sqrt()) as f32)
+            .collect();
+        for mut row in block.outer_iter_mut() {
+            let row = row.as_slice_mut().expect("genes are adjacent");
+            row.iter_mut()
+                .zip(&limits)
+                .for_each(|(x, &limit)| *x = x.max(-limit).min(limit));
+        }
+        batches.remove(block.view_mut());
+        variances(block.view())
+    });
     cleaned.collect()
 }
 
 /// Divides each gene by its standard deviation, with `floor` median variances added.
 pub fn scale(x: &mut Array2<f32>, variances: &[f64], floor: f64) {
-        let floor = floor * median(variances.iter().copied()) + 1e-30;
-        let gains = variances.iter().map(|each| (each + floor).sqrt().recip() as f32);
-        *x *= &ndarray::Array1::from_iter(gains);
+    let floor = floor * median(variances.iter().copied()) + 1e-30;
+    let gains = variances
+        .iter()
+        .map(|each| (each + floor).sqrt().recip() as f32);
+    *x *= &ndarray::Array1::from_iter(gains);
 }
 
 /// The mean square of each column.
@@ -81,7 +100,13 @@ pub fn variances(x: ArrayView2<f32>) -> Vec<f64> {
     let mut squares = vec![0.0f32; x.ncols()];
     for row in x.outer_iter() {
         let row = row.to_slice().expect("genes are adjacent");
-        squares.iter_mut().zip(row).for_each(|(sum, x)| *sum += x * x);
+        squares
+            .iter_mut()
+            .zip(row)
+            .for_each(|(sum, x)| *sum += x * x);
     }
-    squares.iter().map(|&sum| f64::from(sum) / x.nrows() as f64).collect()
+    squares
+        .iter()
+        .map(|&sum| f64::from(sum) / x.nrows() as f64)
+        .collect()
 }

@@ -83,6 +83,21 @@ impl Quadratic {
 }
 
 impl Wilks {
+    pub fn new(batches: Arc<Batches>, families: Vec<Arc<Family>>, codes: Vec<Code>) -> Self {
+        let width = codes
+            .iter()
+            .flatten()
+            .map(|code| code.0 + 1)
+            .max()
+            .unwrap_or(0);
+        Self {
+            batches,
+            families,
+            codes,
+            width,
+        }
+    }
+
     fn code(&self, cell: Cell) -> Code {
         cell.and_then(|level| self.codes[level])
     }
@@ -94,20 +109,30 @@ impl Wilks {
 
     /// Each kernel but the identity, as its family's position and its own within that.
     fn kernels(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
-        let sizes = self.families.iter().map(|family| family.rests.len()).enumerate();
+        let sizes = self
+            .families
+            .iter()
+            .map(|family| family.rests.len())
+            .enumerate();
         sizes.flat_map(|(family, size)| (0..size).map(move |kernel| (family, kernel)))
     }
 
     fn log_priors(&self) -> impl Iterator<Item = f64> + Clone {
-        let others = self.kernels().map(|(family, _)| self.families[family].log_prior);
-        [self.families[0].log_prior + (self.families[0].rests.len() as f64).ln()].into_iter().chain(others)
+        let others = self
+            .kernels()
+            .map(|(family, _)| self.families[family].log_prior);
+        [self.families[0].log_prior + (self.families[0].rests.len() as f64).ln()]
+            .into_iter()
+            .chain(others)
     }
 
     /// The design of `cells`, with the batches removed.
     pub fn design(&self, cells: &[Cell]) -> Array2<f64> {
         let mut design = Array2::zeros((cells.len(), self.width));
         for (row, &cell) in cells.iter().enumerate() {
-            self.code(cell).into_iter().for_each(|(at, value)| design[(row, at)] = value);
+            self.code(cell)
+                .into_iter()
+                .for_each(|(at, value)| design[(row, at)] = value);
         }
         self.batches.remove(design.view_mut());
         design
@@ -115,18 +140,29 @@ impl Wilks {
 
     /// Whether the two sets of cells give different designs.
     pub fn differs(&self, cells: &[Cell], fit: &Fit) -> bool {
-        cells.iter().zip(&fit.cells).any(|(&a, &b)| a != b && self.code(a) != self.code(b))
+        cells
+            .iter()
+            .zip(&fit.cells)
+            .any(|(&a, &b)| a != b && self.code(a) != self.code(b))
     }
 
     /// Only the rows that differ from `base` are read.
     pub fn fit(&self, cells: &[Cell], base: Option<&Fit>, constants: &Constants) -> Fit {
         let (q, m) = (self.width, self.batches.free() as f64);
-        let empty = || self.bases().map(|basis| Array2::zeros((q, basis.ncols()))).collect();
+        let empty = || {
+            self.bases()
+                .map(|basis| Array2::zeros((q, basis.ncols())))
+                .collect()
+        };
         let mut loadings: Vec<Array2<f64>> = base.map_or_else(empty, |base| base.loadings.clone());
         let mut flat = Array2::zeros((q, q));
         for (row, &cell) in cells.iter().enumerate() {
-            let (new, old) = (self.code(cell), base.and_then(|base| self.code(base.cells[row])));
-            new.into_iter().for_each(|(at, value)| flat[(at, at)] += value * value);
+            let (new, old) = (
+                self.code(cell),
+                base.and_then(|base| self.code(base.cells[row])),
+            );
+            new.into_iter()
+                .for_each(|(at, value)| flat[(at, at)] += value * value);
             for (at, value) in step(old, new).filter(|_| old != new) {
                 for (loadings, basis) in loadings.iter_mut().zip(self.bases()) {
                     loadings.row_mut(at).scaled_add(value, &basis.row(row));
@@ -136,7 +172,10 @@ impl Wilks {
         add_product(flat.view_mut(), -1.0, loadings[0].view(), loadings[0].t());
 
         let mut inverses = Array2::zeros((1 + self.kernels().count(), q * q));
-        let mut grams = inverses.as_slice_mut().expect("row-major").chunks_mut(q * q);
+        let mut grams = inverses
+            .as_slice_mut()
+            .expect("row-major")
+            .chunks_mut(q * q);
         let (flat, mut lost) = (flat.as_slice().expect("row-major"), vec![false; q]);
         let own = grams.next().expect("the identity is a kernel");
         own.copy_from_slice(flat);
@@ -147,7 +186,10 @@ impl Wilks {
         let rank = lost.iter().filter(|&&each| !each).count();
         let mut evidences = vec![0.0];
         for (family, loadings) in self.families.iter().zip(&loadings[1..]) {
-            let stacked = product(weighted(family.weights.view(), loadings.view()).view(), loadings.t());
+            let stacked = product(
+                weighted(family.weights.view(), loadings.view()).view(),
+                loadings.t(),
+            );
             let parts = stacked.as_slice().expect("row-major").chunks(q * q);
             for (kernel, (part, gram)) in parts.zip(&mut grams).enumerate() {
                 for ((gram, part), flat) in gram.iter_mut().zip(part).zip(flat) {
@@ -157,8 +199,16 @@ impl Wilks {
                 evidences.push(-0.5 * (m * ratio + rank as f64 * family.log_determinants[kernel]));
             }
         }
-        let evidence = self.pooled(evidences.iter().copied(), rank, constants) * self.sharpening(constants);
-        Fit { cells: cells.to_vec(), loadings, inverses, evidences, rank, evidence }
+        let evidence =
+            self.pooled(evidences.iter().copied(), rank, constants) * self.sharpening(constants);
+        Fit {
+            cells: cells.to_vec(),
+            loadings,
+            inverses,
+            evidences,
+            rank,
+            evidence,
+        }
     }
 
     fn sharpening(&self, constants: &Constants) -> f64 {
@@ -170,9 +220,18 @@ impl Wilks {
     }
 
     /// A mean over the kernels, between that of the evidences and that of their logarithms.
-    fn pooled(&self, evidences: impl Iterator<Item = f64> + Clone, rank: usize, constants: &Constants) -> f64 {
+    fn pooled(
+        &self,
+        evidences: impl Iterator<Item = f64> + Clone,
+        rank: usize,
+        constants: &Constants,
+    ) -> f64 {
         let heat = self.temperature(rank, constants);
-        heat * log_sum_exp(evidences.zip(self.log_priors()).map(|(each, prior)| each / heat + prior))
+        heat * log_sum_exp(
+            evidences
+                .zip(self.log_priors())
+                .map(|(each, prior)| each / heat + prior),
+        )
     }
 
     /// For contrasts `δ` of one or two rows, under the identity: `DᵀAδ` and `δᵀAδ`.
@@ -182,7 +241,8 @@ impl Wilks {
         let mut owns = Vec::with_capacity(pairs.len());
         for (at, &(row, partner)) in pairs.iter().enumerate() {
             let other = partner.and_then(|other| self.code(fit.cells[other]));
-            step(other, self.code(fit.cells[row])).for_each(|(column, value)| pulls[(at, column)] += value);
+            step(other, self.code(fit.cells[row]))
+                .for_each(|(column, value)| pulls[(at, column)] += value);
             owns.push(1.0 + f64::from(partner.is_some()) - basis.row(at).dot(&basis.row(at)));
         }
         (pulls, owns)
@@ -192,11 +252,17 @@ impl Wilks {
     pub fn effects(&self, fit: &Fit, moves: &[Move], constants: &Constants) -> Vec<Effect> {
         let (q, kernels) = (self.width, fit.evidences.len());
         let pairs: Vec<_> = moves.iter().map(|each| (each.row, each.partner)).collect();
-        let steps = moves.iter().map(|each| (self.code(fit.cells[each.row]), self.codes[each.to]));
+        let steps = moves
+            .iter()
+            .map(|each| (self.code(fit.cells[each.row]), self.codes[each.to]));
         let (flat_pulls, flat_owns) = self.flat_terms(fit, &pairs);
         let mut quadratics = Array2::default((moves.len(), kernels));
         let mut fill = |kernel: usize, pulls: ArrayView2<f64>, owns: ArrayView1<f64>| {
-            let inverse = fit.inverses.row(kernel).into_shape_with_order((q, q)).expect("square");
+            let inverse = fit
+                .inverses
+                .row(kernel)
+                .into_shape_with_order((q, q))
+                .expect("square");
             let solved = product(pulls, inverse);
             for (at, (from, to)) in steps.clone().enumerate() {
                 let own = owns[at] - solved.row(at).dot(&pulls.row(at));
@@ -208,10 +274,16 @@ impl Wilks {
         let mut kernel = 0;
         for (family, loadings) in self.families.iter().zip(&fit.loadings[1..]) {
             let along = contrasts(&family.vectors, &pairs);
-            let mut pulls = product(along.view(), weighted(family.weights.view(), loadings.view()).t());
+            let mut pulls = product(
+                along.view(),
+                weighted(family.weights.view(), loadings.view()).t(),
+            );
             let mut owns = product(family.weights.view(), along.pow2().t());
             for (at, &rest) in family.rests.iter().enumerate() {
-                let (mut pulls, mut owns) = (pulls.slice_mut(s![.., at * q..(at + 1) * q]), owns.row_mut(at));
+                let (mut pulls, mut owns) = (
+                    pulls.slice_mut(s![.., at * q..(at + 1) * q]),
+                    owns.row_mut(at),
+                );
                 pulls.scaled_add(rest, &flat_pulls);
                 owns.scaled_add(rest, &flat_owns);
                 kernel += 1;
@@ -219,46 +291,80 @@ impl Wilks {
             }
         }
         let priors: Vec<f64> = self.log_priors().collect();
-        let dets: Vec<f64> = [0.0].into_iter().chain(self.kernels().map(|(f, k)| self.families[f].log_determinants[k])).collect();
+        let dets: Vec<f64> = [0.0]
+            .into_iter()
+            .chain(
+                self.kernels()
+                    .map(|(f, k)| self.families[f].log_determinants[k]),
+            )
+            .collect();
         let rows = quadratics.outer_iter().zip(moves);
         rows.map(|(quadratics, each)| {
             let moved = 1.0 + f64::from(each.partner.is_some());
-            self.effect(fit, quadratics.to_slice().expect("row-major"), &priors, &dets, moved, constants)
-        }).collect()
+            self.effect(
+                fit,
+                quadratics.to_slice().expect("row-major"),
+                &priors,
+                &dets,
+                moved,
+                constants,
+            )
+        })
+        .collect()
     }
 
-    fn effect(&self, fit: &Fit, quadratics: &[Quadratic], priors: &[f64], dets: &[f64], moved: f64, constants: &Constants) -> Effect {
+    fn effect(
+        &self,
+        fit: &Fit,
+        quadratics: &[Quadratic],
+        priors: &[f64],
+        dets: &[f64],
+        moved: f64,
+        constants: &Constants,
+    ) -> Effect {
         let (m, flat) = (self.batches.free() as f64, quadratics[0]);
         // The move leaves this design as it is, or empties one of its directions.
         if flat.step < EMPTY || flat.at_one() < EMPTY {
             return Effect::default();
         }
-        let (heat, freedom) = (self.temperature(fit.rank, constants), moved.powf(constants.extra[12]) * constants.tail);
-        let sharp = (m + constants.extra[9]) / m * (m / (m + constants.extra[10] * (fit.rank as f64 - 1.0)));
-        let misfit = |ratio: f64| 0.5 * freedom * (sharp * m / freedom * (ratio - 1.0).max(0.0)).ln_1p();
+        let (heat, freedom) = (
+            self.temperature(fit.rank, constants),
+            moved.powf(constants.extra[12]) * constants.tail,
+        );
+        let sharp = (m + constants.extra[9]) / m
+            * (m / (m + constants.extra[10] * (fit.rank as f64 - 1.0)));
+        let misfit =
+            |ratio: f64| 0.5 * freedom * (sharp * m / freedom * (ratio - 1.0).max(0.0)).ln_1p();
         // For each kernel: the evidence if the rows were free to lie anywhere along the move, less
         // what it costs to hold them at either end.
         let ends = |each: Quadratic| {
             let least = each.least();
             let free = -0.5 * m * least.ln();
-            [free - misfit(least.recip()), free - misfit(each.at_one() / least)]
+            [
+                free - misfit(least.recip()),
+                free - misfit(each.at_one() / least),
+            ]
         };
         let flat_ends = ends(flat);
         let terms: Vec<[f64; 3]> = (quadratics.iter().enumerate())
             .map(|(k, &each)| {
                 let [before, after] = ends(each);
                 let merged = 0.5 * (dets[k] - m * (each.step.max(1e-300) / flat.step).ln());
-                [before - flat_ends[0], after - flat_ends[1], merged].map(|change| (fit.evidences[k] + change) / heat + priors[k])
+                [before - flat_ends[0], after - flat_ends[1], merged]
+                    .map(|change| (fit.evidences[k] + change) / heat + priors[k])
             })
             .collect();
-        let [before, after, merged] = [0, 1, 2].map(|end| log_sum_exp(terms.iter().map(|each| each[end])));
+        let [before, after, merged] =
+            [0, 1, 2].map(|end| log_sum_exp(terms.iter().map(|each| each[end])));
         let merged = merged + constants.alike.ln();
         let both = log_sum_exp([before, after]);
         let placed = terms.iter().zip(quadratics).map(|(terms, each)| {
             ((terms[0] - both).exp() + (terms[1] - both).exp()) * -each.pull / each.curvature()
         });
         Effect {
-            gain: self.sharpening(constants) * heat * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
+            gain: self.sharpening(constants)
+                * heat
+                * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
             position: placed.sum(),
         }
     }
@@ -268,30 +374,58 @@ impl Wilks {
     pub fn screen(&self, fit: &Fit, codes: &[Code], constants: &Constants) -> Array2<f32> {
         let (q, rows) = (self.width, fit.cells.len());
         let weight = |&(at, (family, _)): &(usize, (usize, usize))| {
-            fit.evidences[at + 1] + self.temperature(fit.rank, constants) * self.families[family].log_prior
+            fit.evidences[at + 1]
+                + self.temperature(fit.rank, constants) * self.families[family].log_prior
         };
-        let best = self.kernels().enumerate().max_by(|a, b| weight(a).total_cmp(&weight(b)));
+        let best = self
+            .kernels()
+            .enumerate()
+            .max_by(|a, b| weight(a).total_cmp(&weight(b)));
         let (lead, (family, kernel)) = best.expect("there are kernels");
         let (loadings, family) = (&fit.loadings[family + 1], &self.families[family]);
         let (weights, rest) = (family.weights.row(kernel), family.rests[kernel]);
         let everyone: Vec<_> = (0..rows).map(|row| (row, None)).collect();
         let (flat_pulls, flat_owns) = self.flat_terms(fit, &everyone);
         let mut pulls = &flat_pulls * rest;
-        add_product(pulls.view_mut(), 1.0, family.vectors.view(), (loadings * &weights).t());
-        let inverse = |kernel| fit.inverses.index_axis(Axis(0), kernel).into_shape_with_order((q, q)).expect("square");
+        add_product(
+            pulls.view_mut(),
+            1.0,
+            family.vectors.view(),
+            (loadings * &weights).t(),
+        );
+        let inverse = |kernel| {
+            fit.inverses
+                .index_axis(Axis(0), kernel)
+                .into_shape_with_order((q, q))
+                .expect("square")
+        };
         let (inverse, flat_inverse) = (inverse(lead + 1), inverse(0));
-        let (solved, flat_solved) = (product(pulls.view(), inverse), product(flat_pulls.view(), flat_inverse));
+        let (solved, flat_solved) = (
+            product(pulls.view(), inverse),
+            product(flat_pulls.view(), flat_inverse),
+        );
         let half = (0.5 * self.batches.free() as f64 * self.sharpening(constants)) as f32;
         let mut table = Array2::zeros((rows, codes.len()));
         for row in (0..rows).filter(|&row| self.batches.included[row]) {
-            let own = family.vectors.row(row).iter().zip(weights).map(|(u, w)| w * u * u).sum::<f64>();
+            let own = family
+                .vectors
+                .row(row)
+                .iter()
+                .zip(weights)
+                .map(|(u, w)| w * u * u)
+                .sum::<f64>();
             let own = own + rest * flat_owns[row] - solved.row(row).dot(&pulls.row(row));
             let flat_own = flat_owns[row] - flat_solved.row(row).dot(&flat_pulls.row(row));
             let from = self.code(fit.cells[row]);
             for (out, &to) in table.row_mut(row).iter_mut().zip(codes) {
-                let flat = quadratic(from, to, flat_solved.row(row), flat_inverse, flat_own).at_one();
+                let flat =
+                    quadratic(from, to, flat_solved.row(row), flat_inverse, flat_own).at_one();
                 let ratio = flat / quadratic(from, to, solved.row(row), inverse, own).at_one();
-                *out = if flat < EMPTY { 0.0 } else { half * (ratio as f32).ln() };
+                *out = if flat < EMPTY {
+                    0.0
+                } else {
+                    half * (ratio as f32).ln()
+                };
             }
         }
         table
@@ -304,7 +438,13 @@ fn step(from: Code, to: Code) -> impl Iterator<Item = (usize, f64)> + Clone {
 }
 
 #[inline]
-fn quadratic(from: Code, to: Code, solved: ArrayView1<f64>, inverse: ArrayView2<f64>, own: f64) -> Quadratic {
+fn quadratic(
+    from: Code,
+    to: Code,
+    solved: ArrayView1<f64>,
+    inverse: ArrayView2<f64>,
+    own: f64,
+) -> Quadratic {
     let ((a, x), (b, y)) = (from.unwrap_or((0, 0.0)), to.unwrap_or((0, 0.0)));
     Quadratic {
         pull: y * solved[b] - x * solved[a],
@@ -318,7 +458,10 @@ fn weighted(weights: ArrayView2<f64>, loadings: ArrayView2<f64>) -> Array2<f64> 
     let mut stacked = Vec::with_capacity(weights.nrows() * loadings.len());
     for weights in weights.outer_iter() {
         for row in loadings.outer_iter() {
-            let (row, weights) = (row.to_slice().expect("row-major"), weights.to_slice().expect("row-major"));
+            let (row, weights) = (
+                row.to_slice().expect("row-major"),
+                weights.to_slice().expect("row-major"),
+            );
             stacked.extend(row.iter().zip(weights).map(|(a, b)| a * b));
         }
     }
@@ -331,7 +474,9 @@ fn contrasts(basis: &Array2<f64>, pairs: &[(usize, Option<usize>)]) -> Array2<f6
     let mut out = Array2::zeros((pairs.len(), basis.ncols()));
     for (mut out, &(row, partner)) in out.outer_iter_mut().zip(pairs) {
         out.assign(&basis.row(row));
-        partner.into_iter().for_each(|other| out -= &basis.row(other));
+        partner
+            .into_iter()
+            .for_each(|other| out -= &basis.row(other));
     }
     out
 }

@@ -43,27 +43,48 @@ pub struct Decision {
 
 impl Decision {
     pub fn new(sheets: &Sheets, explanation: &Explanation) -> Self {
-        let accounts: Vec<_> = explanation.slots.iter().map(|slot| accounts(sheets, slot)).collect();
+        let accounts: Vec<_> = explanation
+            .slots
+            .iter()
+            .map(|slot| accounts(sheets, slot))
+            .collect();
         let mut rows = vec![Doubt::default(); sheets.model.rows()];
         let mut cells: HashMap<(usize, usize), Doubt> = HashMap::new();
         for accounts in &accounts {
             let is_certain = accounts.iter().map(|each| each.probability).sum::<f64>() > SURE;
-            let named = if is_certain && tied(accounts) == 2 { 2 } else { 0 };
+            let named = if is_certain && tied(accounts) == 2 {
+                2
+            } else {
+                0
+            };
             // Within a slot the accounts exclude each other, and their probabilities add up.
             let mut sums: HashMap<(Option<usize>, usize), Doubt> = HashMap::new();
             for (rank, account) in accounts.iter().enumerate() {
-                let mut touched: Vec<usize> = account.changes.iter().map(|change| change.1).collect();
+                let mut touched: Vec<usize> =
+                    account.changes.iter().map(|change| change.1).collect();
                 touched.sort_unstable();
                 touched.dedup();
-                let in_cells = account.changes.iter().map(|&(column, row, cell)| ((Some(column), row), cell));
-                for (key, cell) in touched.into_iter().map(|row| ((None, row), None)).chain(in_cells) {
-                    let sum = sums.entry(key).or_insert(Doubt { rival: (cell, account.probability), ..Doubt::default() });
+                let in_cells = account
+                    .changes
+                    .iter()
+                    .map(|&(column, row, cell)| ((Some(column), row), cell));
+                for (key, cell) in touched
+                    .into_iter()
+                    .map(|row| ((None, row), None))
+                    .chain(in_cells)
+                {
+                    let sum = sums.entry(key).or_insert(Doubt {
+                        rival: (cell, account.probability),
+                        ..Doubt::default()
+                    });
                     sum.probability += account.probability;
                     sum.is_named |= rank < named;
                 }
             }
             for ((column, row), sum) in sums {
-                let doubt = column.map_or(&mut rows[row], |column| cells.entry((column, row)).or_default());
+                let doubt = column.map_or(&mut rows[row], |column| {
+                    cells.entry((column, row)).or_default()
+                });
                 doubt.probability += (1.0 - doubt.probability) * sum.probability.min(1.0);
                 doubt.is_named |= sum.is_named || doubt.probability > 0.5;
                 if sum.rival.1 >= doubt.rival.1 {
@@ -71,13 +92,20 @@ impl Decision {
                 }
             }
         }
-        Self { rows, cells, accounts }
+        Self {
+            rows,
+            cells,
+            accounts,
+        }
     }
 }
 
 /// How many of the first accounts tie.
 pub fn tied(accounts: &[Account]) -> usize {
-    accounts.iter().take_while(|each| each.probability * TIE >= accounts[0].probability).count()
+    accounts
+        .iter()
+        .take_while(|each| each.probability * TIE >= accounts[0].probability)
+        .count()
 }
 
 fn accounts(sheets: &Sheets, slot: &Slot) -> Vec<Account> {
@@ -86,15 +114,24 @@ fn accounts(sheets: &Sheets, slot: &Slot) -> Vec<Account> {
         let of_column = |&column: &usize| {
             let changes = match (&event.accident, &slot.base) {
                 (&Accident::Slip { row, to }, _) => vec![(row, Some(to))],
-                (accident, base) => accident.changes(base.as_ref().unwrap_or(&sheets.recorded).cells(column), sheets.model.sheet),
+                (accident, base) => accident.changes(
+                    base.as_ref().unwrap_or(&sheets.recorded).cells(column),
+                    sheets.model.sheet,
+                ),
             };
-            changes.into_iter().map(move |(row, cell)| (column, row, cell))
+            changes
+                .into_iter()
+                .map(move |(row, cell)| (column, row, cell))
         };
         let mut changes: Vec<Change> = event.columns.iter().flat_map(of_column).collect();
         changes.sort_unstable();
         match accounts.iter_mut().find(|each| each.changes == changes) {
             Some(same) => same.probability += probability,
-            None => accounts.push(Account { event: event.clone(), changes, probability: *probability }),
+            None => accounts.push(Account {
+                event: event.clone(),
+                changes,
+                probability: *probability,
+            }),
         }
     }
     accounts.sort_by(|a, b| b.probability.total_cmp(&a.probability));

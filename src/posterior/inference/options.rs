@@ -29,41 +29,71 @@ pub struct CellOptions {
 }
 
 pub fn slip(column: usize, row: usize, to: usize) -> Event {
-    Event { accident: Accident::Slip { row, to }, columns: Arc::from([column]) }
+    Event {
+        accident: Accident::Slip { row, to },
+        columns: Arc::from([column]),
+    }
 }
 
 /// The likeliest exchanges, the best first.
 pub fn exchanges(sheets: &Sheets, state: &State) -> Vec<Odds> {
     let prior = &sheets.model.prior;
-    let others = state.events.iter().filter(|each| matches!(each.accident, Accident::Exchange(..)));
+    let others = state
+        .events
+        .iter()
+        .filter(|each| matches!(each.accident, Accident::Exchange(..)));
     let another = prior.another_exchange(others.count());
     let mut found = Vec::new();
     for columns in &prior.scopes {
         let pairs = shortlist(sheets, state, columns, another);
-        let mut odds: Vec<f64> = pairs.iter().map(|&(a, b)| another + prior.pair(a, b)).collect();
+        let mut odds: Vec<f64> = pairs
+            .iter()
+            .map(|&(a, b)| another + prior.pair(a, b))
+            .collect();
         for &column in columns.iter() {
             let (cells, screen) = (state.cells(column), sheets.screen(state, column));
             let sees = |row| sheets.model.evidence[column].sees(&state.columns[column].fit, row);
             let (mut places, mut moves) = (Vec::new(), Vec::new());
-            for (at, &(row, other)) in pairs.iter().enumerate().filter(|(_, (a, b))| sees(*a) && sees(*b)) {
+            for (at, &(row, other)) in pairs
+                .iter()
+                .enumerate()
+                .filter(|(_, (a, b))| sees(*a) && sees(*b))
+            {
                 match (cells[row], cells[other]) {
                     (Some(from), Some(to)) if from != to => {
                         places.push(at);
-                        moves.push(Move { row, to, partner: Some(other) });
+                        moves.push(Move {
+                            row,
+                            to,
+                            partner: Some(other),
+                        });
                     }
-                    (from, to) => odds[at] += f64::from(screen.gain(row, to) + screen.gain(other, from)),
+                    (from, to) => {
+                        odds[at] += f64::from(screen.gain(row, to) + screen.gain(other, from))
+                    }
                 }
             }
-            places.iter().zip(sheets.gains(state, column, &moves)).for_each(|(&at, gain)| odds[at] += gain);
+            places
+                .iter()
+                .zip(sheets.gains(state, column, &moves))
+                .for_each(|(&at, gain)| odds[at] += gain);
         }
-        let event = |(a, b)| Event { accident: Accident::Exchange(a, b), columns: columns.clone() };
+        let event = |(a, b)| Event {
+            accident: Accident::Exchange(a, b),
+            columns: columns.clone(),
+        };
         found.extend(pairs.into_iter().map(event).zip(odds));
     }
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
     found
 }
 
-fn shortlist(sheets: &Sheets, state: &State, columns: &[usize], another: f64) -> Vec<(usize, usize)> {
+fn shortlist(
+    sheets: &Sheets,
+    state: &State,
+    columns: &[usize],
+    another: f64,
+) -> Vec<(usize, usize)> {
     let rows = sheets.model.rows();
     let mut unrest = vec![f64::NEG_INFINITY; rows];
     for &column in columns {
@@ -72,9 +102,18 @@ fn shortlist(sheets: &Sheets, state: &State, columns: &[usize], another: f64) ->
         }
     }
     let mut is_open = vec![true; rows];
-    state.slipped.keys().for_each(|&(_, row)| is_open[row] = false);
+    state
+        .slipped
+        .keys()
+        .for_each(|&(_, row)| is_open[row] = false);
     let screens: Vec<_> = (columns.iter())
-        .map(|&at| (state.cells(at), sheets.screen(state, at), *sheets.model.role(at) != Role::Outcome))
+        .map(|&at| {
+            (
+                state.cells(at),
+                sheets.screen(state, at),
+                *sheets.model.role(at) != Role::Outcome,
+            )
+        })
         .collect();
     let (mut pairs, mut gains) = (Vec::new(), Vec::new());
     for a in ranked(&unrest, RESTLESS_ROWS) {
@@ -83,7 +122,9 @@ fn shortlist(sheets: &Sheets, state: &State, columns: &[usize], another: f64) ->
         }
         for b in (0..rows).filter(|&b| is_open[b]) {
             let (mut gain, mut counts) = (0.0, false);
-            for (cells, screen, decides) in screens.iter().filter(|(cells, ..)| cells[a] != cells[b]) {
+            for (cells, screen, decides) in
+                screens.iter().filter(|(cells, ..)| cells[a] != cells[b])
+            {
                 gain += f64::from(screen.gain(a, cells[b]) + screen.gain(b, cells[a]));
                 counts |= *decides && (cells[a].is_some() && cells[b].is_some());
             }
@@ -93,7 +134,10 @@ fn shortlist(sheets: &Sheets, state: &State, columns: &[usize], another: f64) ->
             }
         }
     }
-    ranked(&gains, WEIGHED_PAIRS).into_iter().map(|at| pairs[at]).collect()
+    ranked(&gains, WEIGHED_PAIRS)
+        .into_iter()
+        .map(|at| pairs[at])
+        .collect()
 }
 
 /// The level to which a slip might take this row.
@@ -102,7 +146,9 @@ pub fn slip_target(sheets: &Sheets, state: &State, column: usize, row: usize) ->
     let (rival, _) = sheets.rivals(state, column)[row]?;
     let size = fit.sizes[fit.cells[row]?];
     match model.role(column) {
-        Role::Assay(_) => Some(model.levels[column] - 1).filter(|&unknown| fit.cells[row] != Some(unknown)),
+        Role::Assay(_) => {
+            Some(model.levels[column] - 1).filter(|&unknown| fit.cells[row] != Some(unknown))
+        }
         Role::Marked(_) => Some(rival),
         Role::Subject if model.constants.extra[8] > 0.0 => (size > 1).then_some(rival),
         // A class of one would fit any odd sample.
@@ -111,26 +157,56 @@ pub fn slip_target(sheets: &Sheets, state: &State, column: usize, row: usize) ->
 }
 
 /// The options of those `rows` of a column that have any. `thorough` weighs the hopeless too.
-pub fn slips(sheets: &Sheets, state: &State, column: usize, rows: impl Iterator<Item = usize>, thorough: bool) -> Vec<CellOptions> {
-    let (prior, screen, count) = (&sheets.model.prior, sheets.screen(state, column), state.slips_in(column));
+pub fn slips(
+    sheets: &Sheets,
+    state: &State,
+    column: usize,
+    rows: impl Iterator<Item = usize>,
+    thorough: bool,
+) -> Vec<CellOptions> {
+    let (prior, screen, count) = (
+        &sheets.model.prior,
+        sheets.screen(state, column),
+        state.slips_in(column),
+    );
     let (mut moves, mut odds) = (Vec::new(), Vec::new());
     for row in rows {
         let old = state.slipped.get(&(column, row)).copied();
-        let cost = if old.is_some() { 0.0 } else { prior.another_slip(column, count) };
+        let cost = if old.is_some() {
+            0.0
+        } else {
+            prior.another_slip(column, count)
+        };
         let target = slip_target(sheets, state, column, row).filter(|&to| Some(to) != old);
         let new = target.filter(|&to| thorough || screen.slip(row, to) + cost > HOPELESS_SLIP);
         let back = old.map(|old| (old, -prior.another_slip(column, count - 1)));
         for (to, cost) in new.map(|to| (to, cost)).into_iter().chain(back) {
-            moves.push(Move { row, to, partner: None });
+            moves.push(Move {
+                row,
+                to,
+                partner: None,
+            });
             odds.push(cost);
         }
     }
     let mut found: Vec<CellOptions> = Vec::new();
-    for ((each, cost), gain) in moves.iter().zip(odds).zip(sheets.gains(state, column, &moves)) {
+    for ((each, cost), gain) in moves
+        .iter()
+        .zip(odds)
+        .zip(sheets.gains(state, column, &moves))
+    {
         if found.last().is_none_or(|last| last.row != each.row) {
-            found.push(CellOptions { column, row: each.row, levels: Vec::new() });
+            found.push(CellOptions {
+                column,
+                row: each.row,
+                levels: Vec::new(),
+            });
         }
-        found.last_mut().expect("one was added").levels.push((each.to, gain + cost));
+        found
+            .last_mut()
+            .expect("one was added")
+            .levels
+            .push((each.to, gain + cost));
     }
     found
 }

@@ -8,7 +8,7 @@ use super::decision::Decision;
 use super::search::explain;
 use super::state::{Sheets, State};
 use crate::error::Result;
-use crate::numeric::groups::{codes, members};
+use crate::numeric::groups::members;
 use crate::posterior::errors::event::{Accident, Event};
 
 /// Pairs that are ranked by how plain their exchange would be, and those planted: evenly spaced in
@@ -18,31 +18,54 @@ const PLANTED: usize = 16;
 
 /// The share of exchanges in `columns`, between rows of one batch that `are_unlike`, in which both
 /// rows are named. It is 0 where there are no such rows.
-pub fn caught_share(sheets: &Sheets, best: &State, columns: &Arc<[usize]>, are_unlike: impl Fn(usize, usize) -> bool) -> Result<f64> {
+pub fn caught_share(
+    sheets: &Sheets,
+    best: &State,
+    columns: &Arc<[usize]>,
+    are_unlike: impl Fn(usize, usize) -> bool,
+) -> Result<f64> {
     let model = sheets.model;
     let mended = Sheets::new(model, best.columns.clone());
-    let screens: Vec<_> = columns.iter().map(|&at| (best.cells(at), sheets.screen(best, at))).collect();
-    let loss = |row: usize, other: usize| screens.iter().map(|(cells, screen)| screen.gain(row, cells[other])).sum::<f32>();
+    let screens: Vec<_> = columns
+        .iter()
+        .map(|&at| (best.cells(at), sheets.screen(best, at)))
+        .collect();
+    let loss = |row: usize, other: usize| {
+        screens
+            .iter()
+            .map(|(cells, screen)| screen.gain(row, cells[other]))
+            .sum::<f32>()
+    };
     // The row that fits the other's record better is the one that may be missed.
-    let mut pairs: Vec<_> = pairs(sheets, are_unlike).into_iter().map(|(a, b)| (loss(a, b).max(loss(b, a)), a, b)).collect();
+    let mut pairs: Vec<_> = pairs(sheets, are_unlike)
+        .into_iter()
+        .map(|(a, b)| (loss(a, b).max(loss(b, a)), a, b))
+        .collect();
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
     let count = pairs.len().min(PLANTED);
     let is_caught = |at: usize| {
         let (_, a, b) = pairs[(2 * at + 1) * pairs.len() / (2 * count)];
-        let exchange = Event { accident: Accident::Exchange(a, b), columns: columns.clone() };
+        let exchange = Event {
+            accident: Accident::Exchange(a, b),
+            columns: columns.clone(),
+        };
         let planted = Sheets::new(model, mended.after(vec![exchange]).columns);
         planted.remember(best);
         let decision = Decision::new(&planted, &explain(&planted, &[], false)?);
-        Ok(usize::from(decision.rows[a].is_named && decision.rows[b].is_named))
+        Ok(usize::from(
+            decision.rows[a].is_named && decision.rows[b].is_named,
+        ))
     };
-    let caught: Vec<usize> = (0..count).into_par_iter().map(is_caught).collect::<Result<_>>()?;
+    let caught: Vec<usize> = (0..count)
+        .into_par_iter()
+        .map(is_caught)
+        .collect::<Result<_>>()?;
     Ok(caught.iter().sum::<usize>() as f64 / count.max(1) as f64)
 }
 
 /// All pairs of unlike rows within a batch, or a fixed draw from them where they are many.
 fn pairs(sheets: &Sheets, are_unlike: impl Fn(usize, usize) -> bool) -> Vec<(usize, usize)> {
-    let (batches, rows) = (&sheets.model.sheet.batches, sheets.model.rows());
-    let batch = codes((0..rows).map(|row| batches.iter().map(|batch| batch[row]).collect::<Vec<_>>()));
+    let batch = sheets.model.sheet.strata(|_, batch| !batch.optional);
     let groups = members(batch.into_iter().map(Some));
     let all: usize = groups.iter().map(|group| group.len().pow(2) / 2).sum();
     let (mut random, mut pairs) = (fastrand::Rng::with_seed(0), Vec::new());
@@ -53,7 +76,11 @@ fn pairs(sheets: &Sheets, are_unlike: impl Fn(usize, usize) -> bool) -> Vec<(usi
         } else {
             let draws = (RANKED * size * size).div_ceil(all);
             let mut draw = || group[random.u64(..size as u64) as usize];
-            pairs.extend((0..draws).map(|_| (draw(), draw())).map(|(a, b)| (a.min(b), a.max(b))));
+            pairs.extend(
+                (0..draws)
+                    .map(|_| (draw(), draw()))
+                    .map(|(a, b)| (a.min(b), a.max(b))),
+            );
         }
     }
     pairs.retain(|&(a, b)| a != b && are_unlike(a, b));

@@ -43,7 +43,10 @@ pub struct Explanation {
 pub fn explain(sheets: &Sheets, start: &[Event], thorough: bool) -> Result<Explanation> {
     let mut split_otherwise = Vec::new();
     let mut starts = climbs(sheets, &sheets.recorded, &mut split_otherwise)?;
-    let (wider, plain): (Vec<Event>, Vec<Event>) = start.iter().cloned().partition(|each| each.accident.is_wide());
+    let (wider, plain): (Vec<Event>, Vec<Event>) = start
+        .iter()
+        .cloned()
+        .partition(|each| each.accident.is_wide());
     if wider.is_empty() {
         starts.push(sheets.after(plain));
     }
@@ -59,17 +62,35 @@ pub fn explain(sheets: &Sheets, start: &[Event], thorough: bool) -> Result<Expla
     let (best, mut slots) = settle(sheets, best, thorough)?;
     let real = reality(sheets, &best);
     for slot in &mut slots {
-        let Some((first, _)) = slot.options.first() else { continue };
-        let weight = if first.accident.is_wide() { belief_in_wide } else { real.get(first).map_or(1.0, |each| each.1) };
-        slot.options.iter_mut().for_each(|option| option.1 *= weight);
+        let Some((first, _)) = slot.options.first() else {
+            continue;
+        };
+        let weight = if first.accident.is_wide() {
+            belief_in_wide
+        } else {
+            real.get(first).map_or(1.0, |each| each.1)
+        };
+        slot.options
+            .iter_mut()
+            .for_each(|option| option.1 *= weight);
     }
     split_otherwise.extend(real.values().filter(|each| each.1 < 0.5).map(|each| each.0));
-    Ok(Explanation { best, slots, split_otherwise })
+    Ok(Explanation {
+        best,
+        slots,
+        split_otherwise,
+    })
 }
 
 fn best_of(sheets: &Sheets, states: Vec<State>) -> State {
-    let totals = states.into_iter().rev().map(|state| (sheets.total(&state), state));
-    totals.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is a start").1
+    let totals = states
+        .into_iter()
+        .rev()
+        .map(|state| (sheets.total(&state), state));
+    totals
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .expect("there is a start")
+        .1
 }
 
 fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Result<Vec<State>> {
@@ -79,10 +100,17 @@ fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Re
         let found = options::exchanges(sheets, last);
         // The best is taken if the evidence alone is for it.
         let cost = |event: &Event| sheets.prior(std::slice::from_ref(event));
-        let Some((first, _)) = found.first().filter(|(event, odds)| *odds > cost(event)).cloned() else {
+        let Some((first, _)) = found
+            .first()
+            .filter(|(event, odds)| *odds > cost(event))
+            .cloned()
+        else {
             break;
         };
-        let taken = disjoint(sheets, [(first, f64::INFINITY)].into_iter().chain(found).collect());
+        let taken = disjoint(
+            sheets,
+            [(first, f64::INFINITY)].into_iter().chain(found).collect(),
+        );
         states.push(sheets.with(last, taken));
         sheets.model.job.check()?;
     }
@@ -94,7 +122,12 @@ fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Re
             split_otherwise.push(column);
             path.retain(|state| !unreal(state));
         }
-        slips.extend(best_of(sheets, path).events.into_iter().skip(from.events.len()));
+        slips.extend(
+            best_of(sheets, path)
+                .events
+                .into_iter()
+                .skip(from.events.len()),
+        );
     }
     states.push(sheets.with(from, slips));
     Ok(states)
@@ -108,18 +141,35 @@ fn climb_by_slips(sheets: &Sheets, from: &State, column: usize) -> Result<Vec<St
     let mut bold_steps = BOLD_STEPS;
     for step in 0..CLIMB_STEPS {
         let state = path.last().expect("there is a start");
-        let cost = if step < bold_steps { bold } else { model.prior.another_slip(column, state.slips_in(column)) };
-        let (screen, mut sizes) = (sheets.screen(state, column), state.columns[column].fit.sizes.clone());
+        let cost = if step < bold_steps {
+            bold
+        } else {
+            model.prior.another_slip(column, state.slips_in(column))
+        };
+        let (screen, mut sizes) = (
+            sheets.screen(state, column),
+            state.columns[column].fit.sizes.clone(),
+        );
         let mut events = from.events.clone();
         for row in 0..model.rows() {
-            let (Some(recorded), Some(now)) = (from.cells(column)[row], state.cells(column)[row]) else { continue };
+            let (Some(recorded), Some(now)) = (from.cells(column)[row], state.cells(column)[row])
+            else {
+                continue;
+            };
             let odds = |level: usize| {
-                let gain = if level == now { 0.0 } else { screen.slip(row, level) };
+                let gain = if level == now {
+                    0.0
+                } else {
+                    screen.slip(row, level)
+                };
                 gain + if level == recorded { 0.0 } else { cost }
             };
-            let target = slip_target(sheets, state, column, row).filter(|_| sizes[now] > 2 || *model.role(column) != Role::Label);
+            let target = slip_target(sheets, state, column, row)
+                .filter(|_| sizes[now] > 2 || *model.role(column) != Role::Label);
             let levels = target.into_iter().chain([recorded, now]);
-            let level = levels.max_by(|&a, &b| odds(a).total_cmp(&odds(b))).expect("there is a level");
+            let level = levels
+                .max_by(|&a, &b| odds(a).total_cmp(&odds(b)))
+                .expect("there is a level");
             sizes[now] -= 1;
             sizes[level] += 1;
             events.extend((level != recorded).then(|| slip(column, row, level)));
@@ -149,7 +199,9 @@ fn disjoint(sheets: &Sheets, mut found: Vec<Odds>) -> Vec<Event> {
         is_free
     };
     let events = found.into_iter().map(|(event, _)| event).filter(is_free);
-    events.take(1 + sheets.model.rows() / ROWS_PER_CHANGE).collect()
+    events
+        .take(1 + sheets.model.rows() / ROWS_PER_CHANGE)
+        .collect()
 }
 
 fn rows_of(accident: &Accident) -> Vec<usize> {
@@ -160,13 +212,24 @@ fn rows_of(accident: &Accident) -> Vec<usize> {
     }
 }
 
-fn cell_options(sheets: &Sheets, state: &State, rows: impl Iterator<Item = usize> + Clone, thorough: bool) -> Vec<CellOptions> {
+fn cell_options(
+    sheets: &Sheets,
+    state: &State,
+    rows: impl Iterator<Item = usize> + Clone,
+    thorough: bool,
+) -> Vec<CellOptions> {
     let columns = sheets.model.slipping();
-    columns.flat_map(|column| options::slips(sheets, state, column, rows.clone(), thorough)).collect()
+    columns
+        .flat_map(|column| options::slips(sheets, state, column, rows.clone(), thorough))
+        .collect()
 }
 
 fn as_events(cells: &[CellOptions]) -> impl Iterator<Item = Odds> {
-    cells.iter().flat_map(|cell| cell.levels.iter().map(|&(to, odds)| (slip(cell.column, cell.row, to), odds)))
+    cells.iter().flat_map(|cell| {
+        cell.levels
+            .iter()
+            .map(|&(to, odds)| (slip(cell.column, cell.row, to), odds))
+    })
 }
 
 fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, Vec<Slot>)> {
@@ -177,25 +240,40 @@ fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, V
         let may_change = seen.len() < MAX_PASSES && seen.insert(state.events.clone());
         let exchanges = options::exchanges(sheets, &state);
         let cells = cell_options(sheets, &state, everyone.clone(), false);
-        let taken = disjoint(sheets, as_events(&cells).chain(exchanges.iter().cloned()).collect());
+        let taken = disjoint(
+            sheets,
+            as_events(&cells).chain(exchanges.iter().cloned()).collect(),
+        );
         if may_change && !taken.is_empty() {
             let cell = |event: &Event| match event.accident {
                 Accident::Slip { row, .. } => Some((event.columns[0], row)),
                 _ => None,
             };
             let replaced: HashSet<_> = taken.iter().filter_map(cell).collect();
-            state.events.retain(|event| cell(event).is_none_or(|each| !replaced.contains(&each)));
+            state
+                .events
+                .retain(|event| cell(event).is_none_or(|each| !replaced.contains(&each)));
             state = sheets.with(&state, taken);
             continue;
         }
 
         let (mut slots, before) = (Vec::new(), state.events.clone());
         let is_few = before.len() <= FEW_EVENTS;
-        for event in before.iter().filter(|each| is_few || !matches!(each.accident, Accident::Slip { .. })) {
+        for event in before
+            .iter()
+            .filter(|each| is_few || !matches!(each.accident, Accident::Slip { .. }))
+        {
             let base = sheets.without(&state, event);
-            let slot = Slot { options: weights(replacements(sheets, &state, &base, event)?), base: Some(base) };
+            let slot = Slot {
+                options: weights(replacements(sheets, &state, &base, event)?),
+                base: Some(base),
+            };
             let none = 1.0 - slot.options.iter().map(|each| each.1).sum::<f64>();
-            let own = slot.options.iter().find(|each| each.0 == *event).map_or(0.0, |each| each.1);
+            let own = slot
+                .options
+                .iter()
+                .find(|each| each.0 == *event)
+                .map_or(0.0, |each| each.1);
             let better = slot.options.first().filter(|first| first.1 > none);
             if may_change && better.map_or(none, |first| first.1) > own * (1.0 + 1e-6) {
                 let base = slot.base.as_ref().expect("it was given");
@@ -207,26 +285,56 @@ fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, V
             continue;
         }
 
-        let cells = if thorough { cell_options(sheets, &state, everyone, true) } else { cells };
-        for CellOptions { column, row, mut levels } in cells {
+        let cells = if thorough {
+            cell_options(sheets, &state, everyone, true)
+        } else {
+            cells
+        };
+        for CellOptions {
+            column,
+            row,
+            mut levels,
+        } in cells
+        {
             if let Some(&old) = state.slipped.get(&(column, row)) {
                 if is_few {
                     continue;
                 }
                 // Odds against the recorded level, and not against the present one.
-                let back = levels.iter().find(|each| each.0 == old).map_or(0.0, |each| each.1);
+                let back = levels
+                    .iter()
+                    .find(|each| each.0 == old)
+                    .map_or(0.0, |each| each.1);
                 levels.retain(|each| each.0 != old);
                 levels.extend(state.cells(column)[row].map(|now| (now, 0.0)));
                 levels.iter_mut().for_each(|each| each.1 -= back);
             }
-            let found = levels.into_iter().map(|(to, odds)| (slip(column, row, to), odds));
-            slots.push(Slot { options: weights(found.collect()), base: None });
+            let found = levels
+                .into_iter()
+                .map(|(to, odds)| (slip(column, row, to), odds));
+            slots.push(Slot {
+                options: weights(found.collect()),
+                base: None,
+            });
         }
         // Undoing an exchange is already weighed in its own slot.
-        let further = exchanges.into_iter().filter(|(event, _)| !state.events.contains(event));
-        let taken: HashSet<usize> = state.events.iter().flat_map(|each| rows_of(&each.accident)).collect();
-        let further = further.filter(|(event, _)| rows_of(&event.accident).iter().all(|row| !taken.contains(row)));
-        slots.push(Slot { options: weights(further.collect()), base: Some(state.clone()) });
+        let further = exchanges
+            .into_iter()
+            .filter(|(event, _)| !state.events.contains(event));
+        let taken: HashSet<usize> = state
+            .events
+            .iter()
+            .flat_map(|each| rows_of(&each.accident))
+            .collect();
+        let further = further.filter(|(event, _)| {
+            rows_of(&event.accident)
+                .iter()
+                .all(|row| !taken.contains(row))
+        });
+        slots.push(Slot {
+            options: weights(further.collect()),
+            base: Some(state.clone()),
+        });
         return Ok((state, slots));
     }
 }
@@ -241,7 +349,10 @@ fn replacements(sheets: &Sheets, state: &State, base: &State, event: &Event) -> 
     if rows.len() == 1 {
         found.retain(|(other, _)| rows_of(&other.accident).contains(&rows[0]));
     }
-    let open = rows.iter().copied().filter(|&row| base.slipped.keys().all(|key| key.1 != row));
+    let open = rows
+        .iter()
+        .copied()
+        .filter(|&row| base.slipped.keys().all(|key| key.1 != row));
     found.extend(as_events(&cell_options(sheets, base, open, true)));
     if found.iter().all(|(other, _)| other != event) {
         found.push((event.clone(), sheets.total(state) - sheets.total(base)));
@@ -253,7 +364,10 @@ fn replacements(sheets: &Sheets, state: &State, base: &State, event: &Event) -> 
 fn weights(mut found: Vec<Odds>) -> Vec<(Event, f64)> {
     let all = log_sum_exp(found.iter().map(|each| each.1).chain([0.0]));
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
-    found.into_iter().map(|(event, odds)| (event, (odds - all).exp())).collect()
+    found
+        .into_iter()
+        .map(|(event, odds)| (event, (odds - all).exp()))
+        .collect()
 }
 
 /// The samples of two classes may also split by a factor that nobody recorded, and that the labels
@@ -276,13 +390,29 @@ fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
     let mut real = HashMap::new();
     let all = sheets.prior(&state.events);
     for (&(column, a, b), events) in &between {
-        let others: Vec<Event> = state.events.iter().filter(|each| !events.contains(each)).cloned().collect();
+        let others: Vec<Event> = state
+            .events
+            .iter()
+            .filter(|each| !events.contains(each))
+            .cloned()
+            .collect();
         let sizes = &sheets.recorded.columns[column].fit.sizes;
-        let (a, b, pairs) = (sizes[a], sizes[b], (sizes.len() * (sizes.len() - 1) / 2) as f64);
+        let (a, b, pairs) = (
+            sizes[a],
+            sizes[b],
+            (sizes.len() * (sizes.len() - 1) / 2) as f64,
+        );
         let splits: f64 = (1..=a).map(|k| ((b + k) as f64 / k as f64).ln()).sum();
-        let chance = (2.0 * model.constants.hidden_factor / (pairs.powf(model.constants.extra[13]) * (a + b + 1) as f64)).ln() - splits;
+        let chance = (2.0 * model.constants.hidden_factor
+            / (pairs.powf(model.constants.extra[13]) * (a + b + 1) as f64))
+            .ln()
+            - splits;
         let probability = logistic(all - sheets.prior(&others) - chance);
-        real.extend(events.iter().map(|&event| (event.clone(), (column, probability))));
+        real.extend(
+            events
+                .iter()
+                .map(|&event| (event.clone(), (column, probability))),
+        );
     }
     real
 }

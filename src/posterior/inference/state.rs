@@ -49,7 +49,11 @@ pub struct Known {
 
 impl Known {
     pub fn new(fit: Fit) -> Arc<Self> {
-        Arc::new(Self { fit, rivals: OnceLock::new(), gains: Mutex::default() })
+        Arc::new(Self {
+            fit,
+            rivals: OnceLock::new(),
+            gains: Mutex::default(),
+        })
     }
 }
 
@@ -81,8 +85,16 @@ pub struct Sheets<'a> {
 
 impl<'a> Sheets<'a> {
     pub fn new(model: &'a Model<'a>, columns: Vec<Arc<Known>>) -> Self {
-        let recorded = State { events: Vec::new(), columns, slipped: HashMap::new() };
-        let sheets = Self { model, recorded, fits: Mutex::default() };
+        let recorded = State {
+            events: Vec::new(),
+            columns,
+            slipped: HashMap::new(),
+        };
+        let sheets = Self {
+            model,
+            recorded,
+            fits: Mutex::default(),
+        };
         sheets.remember(&sheets.recorded);
         sheets
     }
@@ -101,7 +113,9 @@ impl<'a> Sheets<'a> {
         events.retain(|event| {
             let mut acts = false;
             for &column in event.columns.iter() {
-                let cells = edited.entry(column).or_insert_with(|| self.recorded.cells(column).to_vec());
+                let cells = edited
+                    .entry(column)
+                    .or_insert_with(|| self.recorded.cells(column).to_vec());
                 for (row, cell) in event.accident.changes(cells, self.model.sheet) {
                     if let (Accident::Slip { .. }, Some(old)) = (&event.accident, cells[row]) {
                         slipped.insert((column, row), old);
@@ -117,11 +131,19 @@ impl<'a> Sheets<'a> {
             // Always from the recorded fit, so that not even rounding depends on the path.
             let fit = |key: &(usize, Vec<Cell>)| {
                 let base = Some(&self.recorded.columns[column].fit);
-                Known::new(self.model.evidence[column].fit(key.1.clone(), base, self.model.constants))
+                Known::new(self.model.evidence[column].fit(
+                    key.1.clone(),
+                    base,
+                    self.model.constants,
+                ))
             };
             columns[column] = fits.entry((column, cells)).or_insert_with_key(fit).clone();
         }
-        State { events, columns, slipped }
+        State {
+            events,
+            columns,
+            slipped,
+        }
     }
 
     pub fn with(&self, state: &State, added: impl IntoIterator<Item = Event>) -> State {
@@ -129,7 +151,14 @@ impl<'a> Sheets<'a> {
     }
 
     pub fn without(&self, state: &State, event: &Event) -> State {
-        self.after(state.events.iter().filter(|&each| each != event).cloned().collect())
+        self.after(
+            state
+                .events
+                .iter()
+                .filter(|&each| each != event)
+                .cloned()
+                .collect(),
+        )
     }
 
     /// The log posterior, up to a constant.
@@ -139,7 +168,9 @@ impl<'a> Sheets<'a> {
     }
 
     pub fn prior(&self, events: &[Event]) -> f64 {
-        self.model.prior.of(events, self.model.sheet, self.model.levels)
+        self.model
+            .prior
+            .of(events, self.model.sheet, self.model.levels)
     }
 
     pub fn screen<'b>(&'b self, state: &'b State, column: usize) -> Screen<'b> {
@@ -151,7 +182,8 @@ impl<'a> Sheets<'a> {
         known.rivals.get_or_init(|| {
             let screen = self.screen(state, column);
             let rival = |row: usize| {
-                let is_seen = known.fit.cells[row].is_some() && self.model.evidence[column].sees(&known.fit, row);
+                let is_seen = known.fit.cells[row].is_some()
+                    && self.model.evidence[column].sees(&known.fit, row);
                 let level = screen.rival(row).filter(|_| is_seen)?;
                 Some((level, screen.gain(row, Some(level))))
             };
@@ -163,9 +195,16 @@ impl<'a> Sheets<'a> {
     pub fn gains(&self, state: &State, column: usize, moves: &[Move]) -> Vec<f64> {
         let known = &state.columns[column];
         let mut gains = known.gains.lock().expect("no holder panics");
-        let new: Vec<Move> = moves.iter().filter(|each| !gains.contains_key(each)).copied().collect();
+        let new: Vec<Move> = moves
+            .iter()
+            .filter(|each| !gains.contains_key(each))
+            .copied()
+            .collect();
         let effects = self.model.evidence[column].effects(&known.fit, &new, self.model.constants);
-        gains.extend(new.into_iter().zip(effects.into_iter().map(|each| each.gain)));
+        gains.extend(
+            new.into_iter()
+                .zip(effects.into_iter().map(|each| each.gain)),
+        );
         moves.iter().map(|each| gains[each]).collect()
     }
 }

@@ -43,8 +43,13 @@ pub fn mend(sheets: &Sheets) -> Result<Option<State>> {
         let mut found = weigh(sheets, &state, candidates(sheets, &state)?)?;
         found.truncate(REFINED);
         let refined = found.into_iter().map(|odds| refine(sheets, &state, odds));
-        let best = refined.collect::<Result<Vec<_>>>()?.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((event, _)) = best.filter(|(_, odds)| *odds > 0.0) else { break };
+        let best = refined
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .max_by(|a, b| a.1.total_cmp(&b.1));
+        let Some((event, _)) = best.filter(|(_, odds)| *odds > 0.0) else {
+            break;
+        };
         state = sheets.with(&state, [event]);
     }
     Ok((!state.events.is_empty()).then_some(state))
@@ -55,10 +60,16 @@ pub fn replacements(sheets: &Sheets, base: &State, event: &Event) -> Result<Vec<
     let mut accidents = neighbours(sheets, &event.accident);
     accidents.extend(candidates(sheets, base)?);
     let mut found = weigh(sheets, base, accidents)?;
-    let exchanges = options::exchanges(sheets, base).into_iter().take(REFINED).map(|each| each.0);
+    let exchanges = options::exchanges(sheets, base)
+        .into_iter()
+        .take(REFINED)
+        .map(|each| each.0);
     for other in exchanges.chain([event.clone()]) {
         if found.iter().all(|each| each.0 != other) {
-            found.push((other.clone(), sheets.total(&sheets.with(base, [other])) - sheets.total(base)));
+            found.push((
+                other.clone(),
+                sheets.total(&sheets.with(base, [other])) - sheets.total(base),
+            ));
         }
     }
     Ok(found)
@@ -66,7 +77,10 @@ pub fn replacements(sheets: &Sheets, base: &State, event: &Event) -> Result<Vec<
 
 fn refine(sheets: &Sheets, state: &State, mut best: Odds) -> Result<Odds> {
     loop {
-        match weigh(sheets, state, neighbours(sheets, &best.0.accident))?.into_iter().next() {
+        match weigh(sheets, state, neighbours(sheets, &best.0.accident))?
+            .into_iter()
+            .next()
+        {
             Some(next) if next.1 > best.1 + 1e-6 => best = next,
             _ => return Ok(best),
         }
@@ -79,12 +93,16 @@ fn neighbours(sheets: &Sheets, accident: &Accident) -> Vec<Accident> {
         return Vec::new();
     };
     let steps: Vec<(isize, isize)> = match accident {
-        Accident::Reversal(_) => (-3..=3).map(|by| (-by, by)).chain([(1, 0), (-1, 0), (0, 1), (0, -1)]).collect(),
+        Accident::Reversal(_) => (-3..=3)
+            .map(|by| (-by, by))
+            .chain([(1, 0), (-1, 0), (0, 1), (0, -1)])
+            .collect(),
         _ => (-3..=3).flat_map(|by| [(by, 0), (0, by)]).collect(),
     };
     let moved = |(start, end): (isize, isize)| {
         let places = places.start.checked_add_signed(start)?..places.end.checked_add_signed(end)?;
-        (places.len() >= MIN_ROWS && places.end <= sheets.model.sheet.orders[*order].len()).then(|| accident.within(places))
+        (places.len() >= MIN_ROWS && places.end <= sheets.model.sheet.orders[*order].len())
+            .then(|| accident.within(places))
     };
     steps.into_iter().filter_map(moved).collect()
 }
@@ -95,26 +113,66 @@ fn weigh(sheets: &Sheets, state: &State, mut accidents: Vec<Accident>) -> Result
     let mut seen = std::collections::HashSet::new();
     accidents.retain(|each| seen.insert(each.clone()));
     let best = |accident: Accident| {
-        let event = |columns: Arc<[usize]>| Event { accident: accident.clone(), columns };
-        let odds = |event: Event| (sheets.total(&sheets.with(state, [event.clone()])) - total, event);
+        let event = |columns: Arc<[usize]>| Event {
+            accident: accident.clone(),
+            columns,
+        };
+        let odds = |event: Event| {
+            (
+                sheets.total(&sheets.with(state, [event.clone()])) - total,
+                event,
+            )
+        };
         let may_strike = |&at: &usize| match &accident {
             Accident::Recode(extent, codes) => may_recode(sheets, state, at, extent, *codes),
             _ => true,
         };
-        let alone = model.active.iter().copied().filter(may_strike).map(|at| event(Arc::from([at])));
+        let alone = model
+            .active
+            .iter()
+            .copied()
+            .filter(may_strike)
+            .map(|at| event(Arc::from([at])));
         let mut events: Vec<Event> = alone.collect();
         if !matches!(accident, Accident::Recode(..)) {
-            let helps = |each: &&Event| odds((*each).clone()).0 > sheets.prior(std::slice::from_ref(each));
-            let some = events.iter().filter(helps).map(|each| each.columns[0]).collect();
-            events = model.prior.scopes.iter().cloned().chain([some]).map(event).collect();
+            let helps =
+                |each: &&Event| odds((*each).clone()).0 > sheets.prior(std::slice::from_ref(each));
+            let some = events
+                .iter()
+                .filter(helps)
+                .map(|each| each.columns[0])
+                .collect();
+            events = model
+                .prior
+                .scopes
+                .iter()
+                .cloned()
+                .chain([some])
+                .map(event)
+                .collect();
         }
         events.retain(|each| {
             let changed = |&at: &usize| each.accident.changes(state.cells(at), model.sheet).len();
-            let deciding = each.columns.iter().filter(|&&at| *model.role(at) != Role::Outcome);
-            deciding.map(changed).max().unwrap_or(0) >= if each.accident.stretch().is_some() { MIN_ROWS - 1 } else { 2 }
+            let deciding = each
+                .columns
+                .iter()
+                .filter(|&&at| *model.role(at) != Role::Outcome);
+            deciding.map(changed).max().unwrap_or(0)
+                >= if each.accident.stretch().is_some() {
+                    MIN_ROWS - 1
+                } else {
+                    2
+                }
         });
-        let best = events.into_iter().rev().map(odds).max_by(|a, b| a.0.total_cmp(&b.0));
-        model.job.check().map(|()| best.map(|(odds, event)| (event, odds)))
+        let best = events
+            .into_iter()
+            .rev()
+            .map(odds)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        model
+            .job
+            .check()
+            .map(|()| best.map(|(odds, event)| (event, odds)))
     };
     let found: Vec<Option<Odds>> = accidents.into_iter().map(best).collect::<Result<_>>()?;
     let mut found: Vec<Odds> = found.into_iter().flatten().collect();
@@ -124,22 +182,38 @@ fn weigh(sheets: &Sheets, state: &State, mut accidents: Vec<Accident>) -> Result
 
 /// Without markers, a block of rows with the wrong code is also a block that differs for any
 /// other reason. So the codes must alternate there, unless it is all of one subject's samples.
-fn may_recode(sheets: &Sheets, state: &State, column: usize, extent: &Extent, codes: [usize; 2]) -> bool {
-    let cells = extent.rows(sheets.model.sheet).into_iter().filter_map(|row| state.cells(column)[row]);
+fn may_recode(
+    sheets: &Sheets,
+    state: &State,
+    column: usize,
+    extent: &Extent,
+    codes: [usize; 2],
+) -> bool {
+    let cells = extent
+        .rows(sheets.model.sheet)
+        .into_iter()
+        .filter_map(|row| state.cells(column)[row]);
     let mut found: Vec<usize> = cells.collect();
     let is_constant = found.iter().all(|&level| level == found[0]);
     found.retain(|level| codes.contains(level));
     let is_plain = match extent {
         Extent::Subject { .. } => is_constant,
-        Extent::Batch { .. } => codes.iter().all(|code| found.iter().filter(|&each| each == code).count() > 1),
-        Extent::Stretch(_) => found.windows(2).filter(|pair| pair[0] != pair[1]).count() >= MIN_ROWS,
+        Extent::Batch { .. } => codes
+            .iter()
+            .all(|code| found.iter().filter(|&each| each == code).count() > 1),
+        Extent::Stretch(_) => {
+            found.windows(2).filter(|pair| pair[0] != pair[1]).count() >= MIN_ROWS
+        }
     };
     let is_marked = matches!(sheets.model.role(column), Role::Marked(_));
-    is_recodable(sheets, column) && codes[1] < sheets.model.levels[column] && (is_plain || is_marked)
+    is_recodable(sheets, column)
+        && codes[1] < sheets.model.levels[column]
+        && (is_plain || is_marked)
 }
 
 fn is_recodable(sheets: &Sheets, column: usize) -> bool {
-    matches!(sheets.model.role(column), Role::Label | Role::Marked(_)) && sheets.model.levels[column] <= MAX_RECODED_LEVELS
+    matches!(sheets.model.role(column), Role::Label | Role::Marked(_))
+        && sheets.model.levels[column] <= MAX_RECODED_LEVELS
 }
 
 /// The accidents that some column's screen finds promising.
@@ -151,76 +225,147 @@ fn candidates(sheets: &Sheets, state: &State) -> Result<Vec<Accident>> {
         let mut found = stretches(sheets, &mut screen, column)?;
         for accident in fixed_places(sheets, column) {
             let changes = accident.changes(screen.recorded, sheets.model.sheet);
-            found.push((changes.into_iter().map(|(row, cell)| screen.set(row, cell)).sum(), accident));
+            found.push((
+                changes
+                    .into_iter()
+                    .map(|(row, cell)| screen.set(row, cell))
+                    .sum(),
+                accident,
+            ));
             screen.reset();
         }
         found.retain(|(gain, accident)| {
-            *gain > PROMISING && match accident {
-                Accident::Recode(extent, codes) => may_recode(sheets, state, column, extent, *codes),
-                _ => true,
-            }
+            *gain > PROMISING
+                && match accident {
+                    Accident::Recode(extent, codes) => {
+                        may_recode(sheets, state, column, extent, *codes)
+                    }
+                    _ => true,
+                }
         });
         let gains: Vec<f64> = found.iter().map(|each| each.0.into()).collect();
-        Ok(ranked(&gains, WEIGHED).into_iter().map(|at| found[at].1.clone()).collect())
+        Ok(ranked(&gains, WEIGHED)
+            .into_iter()
+            .map(|at| found[at].1.clone())
+            .collect())
     };
-    let deciding = sheets.model.active.par_iter().filter(|&&at| *sheets.model.role(at) != Role::Outcome);
-    Ok(deciding.map(of_column).collect::<Result<Vec<Vec<_>>>>()?.concat())
+    let deciding = sheets
+        .model
+        .active
+        .par_iter()
+        .filter(|&&at| *sheets.model.role(at) != Role::Outcome);
+    Ok(deciding
+        .map(of_column)
+        .collect::<Result<Vec<Vec<_>>>>()?
+        .concat())
 }
 
 fn code_pairs(sheets: &Sheets, column: usize) -> Vec<[usize; 2]> {
-    let levels = if is_recodable(sheets, column) { sheets.model.levels[column] } else { 0 };
-    (0..levels).flat_map(|b| (0..b).map(move |a| [a, b])).collect()
+    let levels = if is_recodable(sheets, column) {
+        sheets.model.levels[column]
+    } else {
+        0
+    };
+    (0..levels)
+        .flat_map(|b| (0..b).map(move |a| [a, b]))
+        .collect()
 }
 
 /// Turned plates, whole orders, and codes exchanged in a batch or a subject.
 fn fixed_places(sheets: &Sheets, column: usize) -> Vec<Accident> {
     let sheet = sheets.model.sheet;
     let mut found: Vec<Accident> = (0..sheet.turns.len()).map(Accident::Turn).collect();
-    for (order, rows) in sheet.orders.iter().enumerate().filter(|(_, rows)| rows.len() >= MIN_ROWS) {
-        let whole = Stretch { order, places: 0..rows.len() };
+    for (order, rows) in sheet
+        .orders
+        .iter()
+        .enumerate()
+        .filter(|(_, rows)| rows.len() >= MIN_ROWS)
+    {
+        let whole = Stretch {
+            order,
+            places: 0..rows.len(),
+        };
         found.extend(SHIFTS.map(|by| Accident::Shift(whole.clone(), by)));
         found.push(Accident::Reversal(whole));
     }
     let mut extents = Vec::new();
     for (column, batch) in sheet.batches.iter().enumerate() {
-        let levels = members(batch.iter().copied().map(Some)).len();
-        extents.extend((0..levels).filter(|_| levels > 1).map(|level| Extent::Batch { column, level }));
+        let levels = members(batch.levels.iter().copied().map(Some)).len();
+        extents.extend(
+            (0..levels)
+                .filter(|_| levels > 1)
+                .map(|level| Extent::Batch { column, level }),
+        );
     }
     for column in (0..sheet.columns.len()).filter(|&at| *sheets.model.role(at) == Role::Subject) {
-        extents.extend((0..sheets.model.levels[column]).map(|level| Extent::Subject { column, level }));
+        extents.extend(
+            (0..sheets.model.levels[column]).map(|level| Extent::Subject { column, level }),
+        );
     }
     for codes in code_pairs(sheets, column) {
-        found.extend(extents.iter().map(|extent| Accident::Recode(extent.clone(), codes)));
+        found.extend(
+            extents
+                .iter()
+                .map(|extent| Accident::Recode(extent.clone(), codes)),
+        );
     }
     found
 }
 
 /// For each start or centre in each order, the best stretch of each kind, with its screened gain.
-fn stretches(sheets: &Sheets, screen: &mut Separation, column: usize) -> Result<Vec<(f32, Accident)>> {
+fn stretches(
+    sheets: &Sheets,
+    screen: &mut Separation,
+    column: usize,
+) -> Result<Vec<(f32, Accident)>> {
     let (cells, mut found) = (screen.recorded, Vec::new());
     for (order, rows) in sheets.model.sheet.orders.iter().enumerate() {
         let (count, cell) = (rows.len(), |place: usize| cells[rows[place]]);
-        let mut keep = |gain: f32, places: std::ops::Range<usize>, accident: &dyn Fn(Stretch) -> Accident| {
-            if gain > PROMISING && places.len() >= MIN_ROWS {
-                found.push((gain, accident(Stretch { order, places })));
-            }
-        };
+        let mut keep =
+            |gain: f32, places: std::ops::Range<usize>, accident: &dyn Fn(Stretch) -> Accident| {
+                if gain > PROMISING && places.len() >= MIN_ROWS {
+                    found.push((gain, accident(Stretch { order, places })));
+                }
+            };
         for start in 0..count {
             for by in SHIFTS {
                 let (ahead, behind) = (by.max(0) as usize, (-by).max(0) as usize);
-                let steps = (start..count.saturating_sub(ahead + behind)).map(|at| [(rows[at + behind], cell(at + ahead))]);
+                let steps = (start..count.saturating_sub(ahead + behind))
+                    .map(|at| [(rows[at + behind], cell(at + ahead))]);
                 let (gain, taken) = screen.grow(steps, true);
-                keep(gain, start..start + taken + ahead + behind, &|stretch| Accident::Shift(stretch, by));
+                keep(gain, start..start + taken + ahead + behind, &|stretch| {
+                    Accident::Shift(stretch, by)
+                });
             }
             for gap in [1, 2] {
                 let ends = (0..=start).rev().zip(start + gap..count);
-                let (gain, taken) = screen.grow(ends.map(|(a, b)| [(rows[a], cell(b)), (rows[b], cell(a))]), false);
-                keep(gain, start + 1 - taken..start + gap + taken, &Accident::Reversal);
+                let (gain, taken) = screen.grow(
+                    ends.map(|(a, b)| [(rows[a], cell(b)), (rows[b], cell(a))]),
+                    false,
+                );
+                keep(
+                    gain,
+                    start + 1 - taken..start + gap + taken,
+                    &Accident::Reversal,
+                );
             }
             for codes @ [a, b] in code_pairs(sheets, column) {
-                let other = |level: usize| if level == a { b } else if level == b { a } else { level };
-                let (gain, taken) = screen.grow((start..count).map(|at| [(rows[at], cell(at).map(other))]), true);
-                keep(gain, start..start + taken, &|stretch| Accident::Recode(Extent::Stretch(stretch), codes));
+                let other = |level: usize| {
+                    if level == a {
+                        b
+                    } else if level == b {
+                        a
+                    } else {
+                        level
+                    }
+                };
+                let (gain, taken) = screen.grow(
+                    (start..count).map(|at| [(rows[at], cell(at).map(other))]),
+                    true,
+                );
+                keep(gain, start..start + taken, &|stretch| {
+                    Accident::Recode(Extent::Stretch(stretch), codes)
+                });
             }
             sheets.model.job.check()?;
         }
@@ -248,19 +393,43 @@ impl<'a> Separation<'a> {
             Source::Table(given) => table = Some(&**given),
             Source::Kernels { blocks, .. } => {
                 let wilks = &blocks.first()?.wilks;
-                let wanted = (levels + COMPONENTS.0).min(COMPONENTS.1).min(1 + wilks.batches.free() / 3);
-                let parts = wilks.families.iter().flat_map(|family| family.vectors.columns().into_iter().take(wanted));
+                let wanted = (levels + COMPONENTS.0)
+                    .min(COMPONENTS.1)
+                    .min(1 + wilks.batches.free() / 3);
+                let parts = wilks
+                    .families
+                    .iter()
+                    .flat_map(|family| family.vectors.columns().into_iter().take(wanted));
                 let parts: Vec<_> = parts.collect();
-                probes = Array2::from_shape_fn((recorded.len(), parts.len()), |(row, at)| parts[at][row] as f32);
+                probes = Array2::from_shape_fn((recorded.len(), parts.len()), |(row, at)| {
+                    parts[at][row] as f32
+                });
                 scale = wilks.batches.free() as f32 / wilks.families.len() as f32;
             }
         }
         let mut sums = Array2::zeros((levels, probes.ncols()));
-        for (row, level) in recorded.iter().enumerate().filter_map(|(row, cell)| Some((row, (*cell)?))) {
+        for (row, level) in recorded
+            .iter()
+            .enumerate()
+            .filter_map(|(row, cell)| Some((row, (*cell)?)))
+        {
             sums.row_mut(level).scaled_add(1.0, &probes.row(row));
         }
-        let weights = state.columns[column].fit.sizes.iter().map(|&size| scale / size.max(1) as f32).collect();
-        Some(Self { recorded, table, probes, first_sums: sums.clone(), sums, weights, touched: Vec::new() })
+        let weights = state.columns[column]
+            .fit
+            .sizes
+            .iter()
+            .map(|&size| scale / size.max(1) as f32)
+            .collect();
+        Some(Self {
+            recorded,
+            table,
+            probes,
+            first_sums: sums.clone(),
+            sums,
+            weights,
+            touched: Vec::new(),
+        })
     }
 
     /// The gain from giving a row, which has not been changed since the last reset, another cell.
@@ -289,7 +458,11 @@ impl<'a> Separation<'a> {
 
     /// The best gain along the steps, and how many were taken to reach it. If `must_start`, the
     /// first has to change a cell, as otherwise a later start gives the same sheet.
-    fn grow<const N: usize>(&mut self, steps: impl Iterator<Item = [(usize, Cell); N]>, must_start: bool) -> (f32, usize) {
+    fn grow<const N: usize>(
+        &mut self,
+        steps: impl Iterator<Item = [(usize, Cell); N]>,
+        must_start: bool,
+    ) -> (f32, usize) {
         let (mut gain, mut changed, mut best) = (0.0, 0.0, (0.0, 0));
         for (taken, step) in steps.enumerate() {
             for (row, cell) in step {

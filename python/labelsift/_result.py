@@ -1,0 +1,133 @@
+"""Findings as users hold them, with the ways to show and keep them."""
+
+from dataclasses import fields
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from labelsift.model._findings import Findings
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+class Result(Findings):
+    """The outcome of :func:`labelsift.detect`. To keep one, use :meth:`write` and :meth:`load`.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        One row per input sample, in input order, indexed by sample name.
+    repairs : tuple of Repair
+        What happened and how to mend it, the most probable first.
+    caught_share : float or None
+        The share of exchanges, between unlike rows of one batch, in which both samples would be
+        named. The papers' methods give none.
+    flags : tuple of Flag
+        Each thing that stands against a sample, the gravest first.
+    columns : tuple of SheetColumn
+        What each column of the sheet was taken for, and whether expression can check it.
+    assessments : tuple of Assessment
+        One for each label column.
+    assays : tuple of Assay
+        One for each further assay.
+    sheet : pandas.DataFrame
+        The recorded values of the columns that were used.
+    settings : dict
+        ``method``, ``method_settings`` and the options of the call.
+    notes : tuple of str
+        What was recognised and done.
+    n_genes : int
+        Genes in the input.
+    coordinates : pandas.DataFrame
+        The first two principal components, ``x`` and ``y``, indexed like ``table``.
+    measures : pandas.DataFrame
+        What the figures show: components ``pc1`` and up, ``detected`` genes, and where they apply
+        ``depth``, ``tube``, ``sheet_row``, ``xist``, ``y_genes``, and for each assay ``<name>_own`` and
+        ``<name>_other``, its match with the sample and with the best other one.
+    explained : tuple of float
+        Each component's share of the variance.
+    provenance : Provenance
+        The study's name, its files' checksums, the date and the command.
+    sources : tuple of Path
+        The files that the study was read from, which :meth:`write` never replaces. They are not
+        saved, as a shared ``result.json`` should not disclose paths.
+    version : str
+        The version of labelsift that made the result.
+    """
+
+    @classmethod
+    def _of(cls, findings: Findings) -> Self:
+        return cls(**{each.name: getattr(findings, each.name) for each in fields(findings)})
+
+    def summary(self) -> str:
+        """The findings in a few plain lines, as the command prints them."""
+        from labelsift.report._terminal import summary
+
+        return summary(self)
+
+    def methods(self) -> str:
+        """A paragraph for the methods section of a paper."""
+        from labelsift.report._methods import methods_paragraph
+
+        return methods_paragraph(self)
+
+    def figures(self, label: str | None = None) -> "dict[str, Figure]":
+        """The report's figures for one label column, as plotly objects.
+
+        Returns
+        -------
+        dict
+            ``position`` (``score`` for methods without one) and ``map``, then ``loopc`` or
+            ``gene_frequencies`` where the method gives them.
+        """
+        from plotly.graph_objects import Figure
+
+        from labelsift.report._figures import study_figures
+
+        figures = study_figures(self, self.assessment(label))
+        return {name: Figure(figure) for name, figure in figures.items()}
+
+    def marker_figure(self, sample: Any, label: str | None = None) -> "Figure":
+        """A flagged sample's marker genes against both classes, as on its card in the report."""
+        from plotly.graph_objects import Figure
+
+        from labelsift._errors import InputError
+        from labelsift.report._figures import marker_figure
+        from labelsift.report._findings import markers_by_sample
+
+        assessment = self.assessment(label)
+        markers = markers_by_sample(assessment)
+        if sample not in markers:
+            raise InputError(f"sample {sample!r} has no marker genes; only flagged samples do")
+        labels = self.table[f"{assessment.prefix}label"]
+        return Figure(marker_figure(markers[sample], labels[sample], assessment))
+
+    def write(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write ``samples.tsv``, ``result.json``, ``report.html`` and ``labelsift_mqc.json``.
+
+        All four are written or none is. Only earlier outputs of labelsift are replaced.
+
+        Returns
+        -------
+        list of Path
+            The files.
+        """
+        from labelsift.report._outputs import write_outputs
+
+        return write_outputs(self, Path(folder))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read a ``result.json`` of any release, given the file or its folder."""
+        from labelsift.report._storage import load
+
+        return cls._of(load(Path(path)))
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from labelsift.report._page import notebook_html
+
+        return notebook_html(self)

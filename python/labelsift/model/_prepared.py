@@ -1,0 +1,34 @@
+"""A study's values, normalised."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift._core import PreparationPlan
+from labelsift.model._study import Study
+
+#: What a method is given: float32 logs with depth removed, or float64 values standardised by gene
+#: (Malossini's) or by sample (Leung's).
+Preparation = Literal["normalised", "gene-scaled", "sample-scaled"]
+#: Scales that come from sequencing. They are normalised and logged for every method.
+READS = ("counts", "tpm")
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Normalised values, and the plan that made them.
+
+    Attributes
+    ----------
+    values : ndarray of shape (samples, len(plan.genes))
+        float32, on a log2 scale. An empty sample holds the genes' means.
+    aligned : bool
+        Whether the samples were brought into line with their mean profile.
+    """
+
+    study: Study
+    plan: PreparationPlan
+    values: NDArray[np.float32]
+    aligned: bool

@@ -1,0 +1,108 @@
+"""The fixed words of a result. Each is text too, so it compares with and is stored as its value."""
+
+from enum import StrEnum
+
+
+class Word(StrEnum):
+    """Shows as its text."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+class Verdict(Word):
+    """What became of a sample, or of one of its labels."""
+
+    MISLABELLED = "mislabelled"
+    AMBIGUOUS = "ambiguous"
+    OUTLIER = "outlier"
+    OK = "ok"
+    UNASSESSED = "unassessed"
+
+
+class Status(Word):
+    """What became of a study, the gravest first."""
+
+    FAIL = "fail"
+    REVIEW = "review"
+    UNCHECKED = "unchecked"
+    PASS = "pass"
+
+
+class Role(Word):
+    """What a column of the sheet was taken for."""
+
+    LABEL = "label"
+    NUMBER = "number"
+    OUTCOME = "outcome"
+    SUBJECT = "subject"
+    SEX = "sex"
+    BATCH = "batch"
+    PLATE = "plate"
+    WELL = "well"
+    #: Says which samples are technical replicates.
+    TUBE = "tube"
+    #: Says nothing that other columns do not.
+    DERIVED = "derived"
+    #: Names the sample or describes its measurement, as a file path or a read count does.
+    TECHNICAL = "technical"
+    UNUSED = "unused"
+
+
+#: The roles of columns that stay where they are when tubes are exchanged.
+MEASUREMENT = frozenset({Role.BATCH, Role.PLATE, Role.WELL, Role.TUBE, Role.TECHNICAL})
+
+
+class Standing(Word):
+    """Whether expression could check a column or an assay, and if not, why."""
+
+    CHECKED = "checked"
+    NO_SIGNAL = "no signal"
+    #: The samples split cleanly, but in a way that too many labels contradict.
+    OTHER_SPLIT = "other split"
+    TOO_FEW = "too few"
+    #: Expression always predicts such a column, and this one fits no better than chance.
+    OUT_OF_ORDER = "out of order"
+
+
+class RepairKind(Word):
+    """The accident that a repair mends."""
+
+    EXCHANGE = "exchange"
+    RELABEL = "relabel"
+    SHIFT = "shift"
+    REVERSAL = "reversal"
+    RECODE = "recode"
+
+
+class FlagKind(Word):
+    """What stands against a sample, the gravest first."""
+
+    LABEL = "label"
+    SEX = "sex"
+    SUBJECT = "subject"
+    ASSAY = "assay"
+    DUPLICATE = "duplicate"
+    #: An error that is less probable than not.
+    POSSIBLE = "possible"
+    MIXTURE = "mixture"
+    EMPTY = "empty"
+    MISSING = "missing"
+    NO_PROFILE = "no profile"
+    SHALLOW = "shallow"
+    ISOLATED = "isolated"
+    POOR_REPLICATE = "poor replicate"
+
+
+#: The flags that make a sample ``mislabelled``, that fail a study, and that make an ``outlier``.
+MISMATCHES = frozenset({FlagKind.LABEL, FlagKind.SEX, FlagKind.SUBJECT, FlagKind.ASSAY})
+SERIOUS = MISMATCHES | {FlagKind.DUPLICATE}
+FAILURES = frozenset(
+    {
+        FlagKind.MISSING,
+        FlagKind.NO_PROFILE,
+        FlagKind.SHALLOW,
+        FlagKind.ISOLATED,
+        FlagKind.POOR_REPLICATE,
+    }
+)
