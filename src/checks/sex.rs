@@ -4,7 +4,7 @@
 //! one sex, its level among the other genes does. The record only helps to tell how often a
 //! marker is lost, so a sheet that is wholly wrong still shows.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::error::{Result, require};
 use crate::numeric::groups::members;
@@ -75,9 +75,12 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
     let levels = (levels.len() >= MIN_GENES_FOR_LEVELS)
         .then(|| LEVELS.map(|share| quantile(&mut levels, share)));
     let scores = markers.genes.map(|genes| scores(genes, bottom));
-    let [xist, y] = scores
-        .each_ref()
-        .map(|scores| read(scores, &markers.batches, levels));
+    let [xist, y] = [0, 1].map(|sex| {
+        let by_value = read(&scores[sex], &markers.batches, levels);
+        let by_presence = by_presence(markers.genes[sex], &markers.recorded, sex);
+        let clarity = |readings: &[Reading]| readings.iter().map(|each| each.odds.abs().min(BY_LEVEL)).sum::<f64>();
+        by_presence.filter(|each| clarity(each) > 0.5 * clarity(&by_value)).unwrap_or(by_value)
+    });
     // A marker that is on in nobody, beside one that is off in somebody, is not measured.
     let is_on = |readings: &[Reading]| readings.iter().any(|each| each.odds > CLEARLY);
     let is_off = |readings: &[Reading]| readings.iter().any(|each| each.odds < -CLEARLY);
@@ -221,4 +224,32 @@ fn by_level(scores: &[f64], levels: Option<[f64; 3]>) -> Vec<Reading> {
         }
     };
     scores.iter().map(reading).collect()
+}
+
+/// The readings from which genes were seen at all, if many values are missing, as in proteomics.
+///
+/// Each gene's chance of being seen is learnt for both sexes, from the record at first. So a
+/// protein that is reported in women too, for its likeness to an X protein, counts for nothing.
+fn by_presence(genes: ArrayView2<f32>, recorded: &[Option<usize>], sex: usize) -> Option<Vec<Reading>> {
+    /// The share of values that is many, and the passes in which the chances are learnt.
+    const GAPS: f64 = 0.1;
+    const PASSES: usize = 8;
+    /// The log odds that a record is right, and the samples that stand for what is usual.
+    const TRUST: f64 = 3.0;
+    const PRIOR_SAMPLES: f64 = 0.1;
+    let seen = genes.mapv(|each| f64::from(!each.is_nan()));
+    if 1.0 - seen.mean()? < GAPS {
+        return None;
+    }
+    let trust = |cell: &Option<usize>| cell.map_or(0.0, |cell| if cell == sex { TRUST } else { -TRUST });
+    let priors = Array1::from_iter(recorded.iter().map(trust));
+    let mut odds = (seen.sum_axis(Axis(1)) - seen.sum() / seen.nrows() as f64).mapv(f64::signum);
+    for _ in 0..PASSES {
+        let on = (&odds + &priors).mapv(logistic);
+        let chance = |weights: Array1<f64>| (weights.dot(&seen) + PRIOR_SAMPLES) / (weights.sum() + 2.0 * PRIOR_SAMPLES);
+        let (when_off, when_on) = (chance(1.0 - &on), chance(on));
+        let (if_seen, if_not) = ((&when_on / &when_off).ln(), ((1.0 - when_on) / (1.0 - when_off)).ln());
+        odds = seen.dot(&if_seen.mapv(|each| each.max(0.0))) + (1.0 - &seen).dot(&if_not.mapv(|each| each.min(0.0)));
+    }
+    Some(odds.iter().map(|&odds| Reading { odds, share: 1.0 }).collect())
 }

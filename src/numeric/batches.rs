@@ -1,6 +1,6 @@
 //! Removing the mean and the batches from values.
 
-use ndarray::{Array2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use super::groups::members;
 use super::linalg::{Real, add_product, product};
@@ -25,18 +25,22 @@ impl Batches {
         let mut basis = Array2::zeros((0, samples));
         for factor in factors.iter().copied().chain([&everyone[..]]) {
             for level in members((0..samples).map(|at| included[at].then_some(factor[at]))) {
-                let shares = basis.select(Axis(1), &level).sum_axis(Axis(1));
-                let mut direction = -shares.dot(&basis);
-                level.iter().for_each(|&at| direction[at] += 1.0);
-                let length: f64 = direction.dot(&direction);
-                if length > DEPENDENT * level.len() as f64 {
-                    direction /= length.sqrt();
-                    basis.push_row(direction.view()).expect("the widths agree");
-                }
+                let mut direction = Array1::zeros(samples);
+                level.iter().for_each(|&at| direction[at] = 1.0);
+                extend(&mut basis, direction);
             }
         }
-        let basis = basis.t().as_standard_layout().into_owned();
-        Self { included, basis }
+        Self { included, basis: basis.t().as_standard_layout().into_owned() }
+    }
+
+    /// These batches, and the columns of `covariates` too.
+    pub fn and(&self, covariates: ArrayView2<f32>) -> Self {
+        let mut basis = self.basis.t().as_standard_layout().into_owned();
+        for covariate in covariates.columns() {
+            let rows = covariate.iter().zip(&self.included);
+            extend(&mut basis, rows.map(|(&each, &included)| f64::from(each) * f64::from(included)).collect());
+        }
+        Self { included: self.included.clone(), basis: basis.t().as_standard_layout().into_owned() }
     }
 
     /// The dimensions that are left.
@@ -58,6 +62,18 @@ impl Batches {
 
     fn basis_as<T: Real>(&self) -> Array2<T> {
         self.basis.mapv(|each| T::from(each).expect("a float"))
+    }
+}
+
+/// Adds to the orthonormal rows of `basis` what is new in `direction`, if anything is.
+fn extend(basis: &mut Array2<f64>, mut direction: Array1<f64>) {
+    let whole = direction.dot(&direction);
+    for row in basis.outer_iter() {
+        direction.scaled_add(-row.dot(&direction), &row);
+    }
+    let left = direction.dot(&direction);
+    if left > DEPENDENT * whole {
+        basis.push_row((direction / left.sqrt()).view()).expect("the widths agree");
     }
 }
 

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::constants::Constants;
 use super::errors::event::{Accident, Event};
 use super::errors::prior::Prior;
-use super::evidence::bank::{self, banks, shown_batches};
+use super::evidence::adjustment::{Adjustment, Strengths};
+use super::evidence::bank::Banks;
 use super::evidence::column::Evidence;
 use super::evidence::genes::RANK;
 use super::inference::search::{Explanation, explain};
@@ -38,108 +39,123 @@ pub fn judge(
             return Ok(Posterior::blank(sheet, all.len()));
         }
         require_finite(tubes.values.view())?;
-        let shown = shown_batches(&tubes.values, &tubes.sheet, constants, job)?;
-        tubes
-            .sheet
-            .batches
-            .iter_mut()
-            .zip(&shown)
-            .for_each(|(batch, shown)| batch.optional &= !shown);
-        let banks = banks(
-            std::mem::take(&mut tubes.values),
-            &tubes.sheet,
-            &shown,
-            constants,
-            job,
-        )?;
-        let (sheet, levels) = (
-            &tubes.sheet,
-            tubes.levels.iter().map(Vec::len).collect::<Vec<_>>(),
-        );
-        let build = |column: usize, believed: &[Cell]| -> Result<(Evidence, Arc<Known>)> {
-            let given = &sheet.columns[column];
-            let evidence = bank::evidence(
-                given,
-                levels[column],
-                banks[column].as_deref(),
-                believed,
-                constants,
-                job,
-            )?;
-            let known = Known::new(evidence.fit(given.cells.clone(), None, constants));
-            Ok((evidence, known))
-        };
-        let first = sheet
-            .columns
-            .par_iter()
-            .enumerate()
-            .map(|(at, column)| build(at, &column.cells));
-        let (mut evidence, mut recorded): (Vec<_>, Vec<_>) =
-            first.collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let has_evidence = |&at: &usize| {
-            banks[at].is_some()
-                || matches!(sheet.columns[at].role, Role::Marked(_) | Role::Assay(_))
-        };
-        let mut active: Vec<usize> = (0..levels.len()).filter(has_evidence).collect();
-
-        // The first search shows which columns expression predicts, and gives better labels to
-        // choose genes by. If either changes anything, a second search decides.
-        let mut start: Option<Vec<Event>> = None;
+        let values = std::mem::take(&mut tubes.values);
+        let strengths = Strengths::new(&values, &tubes.sheet, constants, job)?;
+        for (batch, shown) in tubes.sheet.batches.iter_mut().zip(&strengths.batches_shown) {
+            batch.optional &= !shown;
+        }
+        let mut rounds = Rounds::new(&tubes, Banks::new(&values, constants), &strengths, constants, job);
+        // The first search shows which columns expression predicts, and gives better cells to
+        // adjust for and to choose genes by. If that changes anything, a second search decides.
+        let (mut sheet, mut start) = (tubes.sheet.clone(), None);
         loop {
-            let prior = Prior::new(sheet, &active, &levels, constants);
-            let model = Model {
-                sheet,
-                evidence: &evidence,
-                levels: &levels,
-                active: &active,
-                prior,
-                constants,
-                job,
-            };
-            let sheets = Sheets::new(&model, recorded.clone());
+            rounds.build(&sheet)?;
+            let prior = Prior::new(&sheet, &rounds.active, &rounds.levels, constants);
+            let Rounds { evidence, levels, active, .. } = &rounds;
+            let model = Model { sheet: &sheet, evidence, levels, active, prior, constants, job };
+            let sheets = Sheets::new(&model, rounds.recorded.clone());
             let found = explain(&sheets, start.as_deref().unwrap_or_default(), true)?;
-            let predicted: Vec<bool> = (0..levels.len())
-                .map(|at| is_predicted(&sheets, &found, at))
-                .collect();
-            let kept: Vec<usize> = active
-                .iter()
-                .copied()
-                .filter(|&at| predicted[at] || !sheet.columns[at].optional)
-                .collect();
-            if start.is_some() || (kept == active && found.best.events.is_empty()) {
-                let posterior =
-                    verdicts::read(&sheets, &found, &predicted, &tubes, &banks, all.len())?;
-                return Ok(Posterior {
-                    batches_shown: shown,
-                    ..posterior
-                });
+            let predicted: Vec<bool> = (0..levels.len()).map(|at| is_predicted(&sheets, &found, at)).collect();
+            let kept: Vec<usize> = active.iter().copied().filter(|&at| predicted[at] || !sheet.columns[at].optional).collect();
+            if start.is_some() || (kept == *active && found.best.events.is_empty()) {
+                let mut posterior = verdicts::read(&sheets, &found, &predicted, &tubes, all.len())?;
+                posterior.batches_shown = strengths.batches_shown.clone();
+                for (column, built) in posterior.columns.iter_mut().zip(&rounds.built) {
+                    column.confounded = built.as_ref().map_or(Vec::new(), |built| built.0.confounded.clone());
+                }
+                return Ok(posterior);
             }
+            let loose = loose_columns(&sheets, &found, &kept, &predicted);
             let narrowed = |event: &Event| Event {
-                columns: event
-                    .columns
-                    .iter()
-                    .copied()
-                    .filter(|at| kept.contains(at))
-                    .collect(),
+                columns: event.columns.iter().copied().filter(|at| kept.contains(at)).collect(),
                 ..event.clone()
             };
-            start = Some(found.best.events.iter().map(narrowed).collect());
-            let changed = kept
-                .par_iter()
-                .filter(|&&at| found.best.cells(at) != sheet.columns[at].cells);
-            let rebuilt = changed.map(|&at| Ok((at, build(at, found.best.cells(at))?)));
-            for (at, column) in rebuilt.collect::<Result<Vec<_>>>()? {
-                (evidence[at], recorded[at]) = column;
-            }
-            active = kept;
+            let events = found.best.events.iter().filter(|each| !matches!(each.columns[..], [at] if loose.contains(&at)));
+            let events: Vec<Event> = events.map(narrowed).collect();
+            let mended = sheets.after(events.clone());
+            let believed = (0..levels.len()).map(|at| mended.cells(at).to_vec()).collect();
+            (rounds.active, rounds.believed, start) = (kept, believed, Some(events));
+            loose.iter().for_each(|&at| sheet.columns[at].role = Role::Outcome);
         }
     })
+}
+
+/// The evidence on each column, kept from one search to the next where it still holds.
+struct Rounds<'a> {
+    banks: Banks<'a>,
+    strengths: &'a Strengths<'a>,
+    constants: &'a Constants,
+    job: &'a Job,
+    levels: Vec<usize>,
+    active: Vec<usize>,
+    believed: Vec<Vec<Cell>>,
+    evidence: Vec<Evidence>,
+    recorded: Vec<Arc<Known>>,
+    /// What each column's evidence was built from.
+    built: Vec<Option<(Adjustment, Vec<Cell>)>>,
+}
+
+impl<'a> Rounds<'a> {
+    fn new(tubes: &Tubes, banks: Banks<'a>, strengths: &'a Strengths, constants: &'a Constants, job: &'a Job) -> Self {
+        let (columns, levels): (_, Vec<usize>) = (&tubes.sheet.columns, tubes.levels.iter().map(Vec::len).collect());
+        let believed: Vec<Vec<Cell>> = columns.iter().map(|each| each.cells.clone()).collect();
+        let evidence: Vec<Evidence> = believed.iter().zip(&levels).map(|(cells, &levels)| Evidence::none(cells.clone(), levels)).collect();
+        Self {
+            active: (0..columns.len()).filter(|&at| columns[at].can_be_judged()).collect(),
+            recorded: evidence.iter().map(|each| Known::new(each.fit(each.recorded.clone(), None, constants))).collect(),
+            built: vec![None; columns.len()],
+            banks,
+            strengths,
+            constants,
+            job,
+            levels,
+            believed,
+            evidence,
+        }
+    }
+
+    fn build(&mut self, sheet: &Sheet) -> Result<()> {
+        let adjustments = self.strengths.adjustments(sheet, &self.active, &self.believed, self.job)?;
+        let columns = || self.active.iter().copied().zip(&adjustments);
+        let by_kernels = columns().filter(|(at, _)| sheet.columns[*at].table().is_none());
+        self.banks.provide(by_kernels.map(|each| each.1).collect(), self.strengths, sheet, self.job)?;
+        let is_stale = |&(at, adjustment): &(usize, &Adjustment)| {
+            self.built[at].as_ref().is_none_or(|built| built.0 != *adjustment || built.1 != self.believed[at])
+        };
+        let build = |(at, adjustment): (usize, &Adjustment)| {
+            let evidence = self.banks.evidence(sheet, at, self.levels[at], adjustment, &self.believed[at], self.job)?;
+            let known = Known::new(evidence.fit(evidence.recorded.clone(), None, self.constants));
+            Ok((at, adjustment.clone(), evidence, known))
+        };
+        let stale: Vec<_> = columns().filter(is_stale).collect();
+        for (at, mut adjustment, evidence, known) in stale.into_par_iter().map(build).collect::<Result<Vec<_>>>()? {
+            adjustment.confounded.retain(|_| sheet.columns[at].table().is_none());
+            (self.evidence[at], self.recorded[at]) = (evidence, known);
+            self.built[at] = Some((adjustment, self.believed[at].clone()));
+        }
+        Ok(())
+    }
+}
+
+/// Tubes are exchanged as a whole. So if one column that nobody asked about has many wrong cells
+/// while another is sound, expression only follows it loosely, as it does a stage or a grade.
+fn loose_columns(sheets: &Sheets, found: &Explanation, kept: &[usize], predicted: &[bool]) -> Vec<usize> {
+    /// The share of the rows that is many, and the fewest.
+    const MANY: (f64, usize) = (0.05, 3);
+    let columns = &sheets.model.sheet.columns;
+    let is_loose = |&at: &usize| {
+        let slips = found.best.slips_in(at);
+        columns[at].optional && columns[at].role == Role::Label && slips >= MANY.1 && slips as f64 > MANY.0 * sheets.model.rows() as f64
+    };
+    let (loose, sound): (Vec<usize>, Vec<usize>) = kept.iter().copied().filter(|&at| predicted[at]).partition(is_loose);
+    // The first column is the likeliest label, and is never set aside.
+    loose.into_iter().filter(|&at| at > 0 && !sound.is_empty()).collect()
 }
 
 /// Whether the evidence for a column is strong, once it has paid for the events in it alone.
 fn is_predicted(sheets: &Sheets, found: &Explanation, column: usize) -> bool {
     let model = sheets.model;
-    if matches!(model.role(column), Role::Marked(_) | Role::Assay(_)) {
+    if model.sheet.columns[column].table().is_some() {
         return true;
     }
     let is_own = |event: &&Event| match event.accident {

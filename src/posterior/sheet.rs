@@ -53,6 +53,19 @@ impl Column {
         }
     }
 
+    pub(super) fn table(&self) -> Option<&Arc<Array2<f32>>> {
+        match &self.role {
+            Role::Marked(table) | Role::Assay(table) => Some(table),
+            _ => None,
+        }
+    }
+
+    /// Whether it has markers, or two levels to tell apart.
+    pub(super) fn can_be_judged(&self) -> bool {
+        let mut levels = self.cells.iter().flatten();
+        self.table().is_some() || levels.next().is_some_and(|first| levels.any(|other| other != first))
+    }
+
     pub(super) fn is_assay(&self) -> bool {
         matches!(self.role, Role::Assay(_))
     }

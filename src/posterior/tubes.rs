@@ -36,7 +36,10 @@ pub struct Tubes {
 
 impl Tubes {
     pub fn new(all: &Rows, sheet: &Sheet, job: &Job) -> Result<Self> {
-        let (samples, values) = gather(all, &sheet.tubes, MAX_GENES, job)?;
+        let (samples, mut values) = gather(all, &sheet.tubes, MAX_GENES, job)?;
+        if let Some(means) = values.mean_axis(Axis(0)) {
+            values -= &means;
+        }
         let (sheet, levels) = by_row(sheet, &samples, all.len());
         Ok(Self {
             samples,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::evidence::bank::Bank;
 use super::evidence::column::Source;
 use super::evidence::wilks::Move;
 use super::inference::decision::{Decision, Doubt};
@@ -180,7 +179,6 @@ pub fn read(
     found: &Explanation,
     predicted: &[bool],
     tubes: &Tubes,
-    banks: &[Option<Arc<Bank>>],
     samples: usize,
 ) -> Result<Posterior> {
     let (model, decision) = (sheets.model, Decision::new(sheets, found));
@@ -189,16 +187,13 @@ pub fn read(
     for (column, out) in posterior.columns.iter_mut().enumerate() {
         let is_named = |(key, doubt): (&(usize, usize), &Doubt)| key.0 == column && doubt.is_named;
         let is_alone = model.active == [column] && decision.cells.iter().any(is_named);
-        out.standing = match &banks[column] {
+        out.standing = match () {
             _ if is_out_of_order(sheets, found, column) => Standing::OutOfOrder,
             _ if predicted[column] || is_alone => Standing::Checked,
-            None => Standing::TooFew,
+            _ if !model.sheet.columns[column].can_be_judged() => Standing::TooFew,
             _ if found.split_otherwise.contains(&column) => Standing::OtherSplit,
             _ => Standing::NoSignal,
         };
-        out.confounded = banks[column]
-            .as_ref()
-            .map_or(Vec::new(), |bank| bank.confounded.clone());
         if !model.active.contains(&column) {
             continue;
         }

@@ -35,7 +35,7 @@ _ENTREZ = ("7503 213742", "6192 8653 8284 7404 8287 9086 26900 20592 22290 26908
 #: Members of a protein group, which measures any of them.
 _MEMBERS = re.compile(r"\s*(?:;|,|///)\s*")
 #: A sex is called from this log likelihood ratio.
-CALLED = 3.0
+CALLED = 2.0
 
 
 @dataclass(frozen=True, eq=False)

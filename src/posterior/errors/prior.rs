@@ -115,7 +115,7 @@ impl Prior {
             (careless, share),
             (0.5, sheet.expected_error_rate.unwrap_or(MARKED_SHARE)),
         ]
-        .map(|(careless, share)| Arc::new(Counts::new(rows, constants.slip_rate, careless, share)));
+        .map(|(careless, share)| Arc::new(Counts::new(rows, constants.slip_rate * (rows as f64 / 12.0).powf(constants.extra[17]), careless, share)));
         let slips = |column: &Column| match column.role {
             Role::Marked(_) | Role::Assay(_) => marked.clone(),
             _ => usual.clone(),
@@ -131,7 +131,7 @@ impl Prior {
         Self {
             exchanges: Counts::new(
                 rows / 2,
-                constants.exchange_rate * scopes.len() as f64,
+                constants.exchange_rate * scopes.len() as f64 * (rows as f64 / 12.0).powf(constants.extra[16]),
                 careless,
                 share,
             ),

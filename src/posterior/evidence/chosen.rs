@@ -22,13 +22,13 @@ const COMPONENTS: usize = 24;
 
 /// `targets` is rows x classes, with the batches removed, and so are the scores.
 pub fn scores(
-    genes: &Genes,
+    x: ArrayView2<f32>,
     targets: ArrayView2<f64>,
     batches: &Batches,
     constants: &Constants,
     job: &Job,
 ) -> Result<Array2<f32>> {
-    let (x, targets) = (genes.scaled.view(), targets.mapv(|each| each as f32));
+    let targets = targets.mapv(|each| each as f32);
     let squares: Vec<f32> = variances(x)
         .iter()
         .map(|each| *each as f32 * x.nrows() as f32)

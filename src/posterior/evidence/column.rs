@@ -70,6 +70,11 @@ pub struct Fit {
 }
 
 impl Evidence {
+    /// For a column that is not in play.
+    pub fn none(recorded: Vec<Cell>, levels: usize) -> Self {
+        Self { source: Source::Kernels { blocks: Vec::new(), strata: None }, suggested: vec![None; recorded.len()], recorded, levels }
+    }
+
     /// What the kernels see of `cells`: a row that had a level keeps one, and no other gains one.
     fn seen(&self, cells: &[Cell]) -> Vec<Cell> {
         let pairs = cells.iter().zip(&self.recorded);

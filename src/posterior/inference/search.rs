@@ -111,7 +111,7 @@ fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Re
             sheets,
             [(first, f64::INFINITY)].into_iter().chain(found).collect(),
         );
-        states.push(sheets.with(last, taken));
+        states.push(advanced(sheets, last, taken));
         sheets.model.job.check()?;
     }
     let mut slips = Vec::new();
@@ -204,6 +204,21 @@ fn disjoint(sheets: &Sheets, mut found: Vec<Odds>) -> Vec<Event> {
         .collect()
 }
 
+/// The state after these events, or after the first alone if that is better: two may be rival
+/// accounts of one error. An event replaces another slip in its cell, and undoes its like.
+fn advanced(sheets: &Sheets, state: &State, events: Vec<Event>) -> State {
+    let place = |event: &Event| match event.accident {
+        Accident::Slip { row, .. } => slip(event.columns[0], row, 0),
+        _ => event.clone(),
+    };
+    let after = |added: &[Event]| {
+        let places: HashSet<Event> = added.iter().map(place).collect();
+        let kept = state.events.iter().filter(|each| !places.contains(&place(each)));
+        sheets.after(kept.chain(added.iter().filter(|each| !state.events.contains(each))).cloned().collect())
+    };
+    best_of(sheets, vec![after(&events[..1]), after(&events)])
+}
+
 fn rows_of(accident: &Accident) -> Vec<usize> {
     match *accident {
         Accident::Slip { row, .. } => vec![row],
@@ -245,15 +260,7 @@ fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, V
             as_events(&cells).chain(exchanges.iter().cloned()).collect(),
         );
         if may_change && !taken.is_empty() {
-            let cell = |event: &Event| match event.accident {
-                Accident::Slip { row, .. } => Some((event.columns[0], row)),
-                _ => None,
-            };
-            let replaced: HashSet<_> = taken.iter().filter_map(cell).collect();
-            state
-                .events
-                .retain(|event| cell(event).is_none_or(|each| !replaced.contains(&each)));
-            state = sheets.with(&state, taken);
+            state = advanced(sheets, &state, taken);
             continue;
         }
 

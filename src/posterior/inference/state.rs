@@ -64,6 +64,8 @@ pub struct State {
     pub columns: Vec<Arc<Known>>,
     /// By column and row, the level that a slip replaced.
     pub slipped: HashMap<(usize, usize), usize>,
+    /// The cells that wide accidents changed, in the column where they are most.
+    pub moved: usize,
 }
 
 impl State {
@@ -89,6 +91,7 @@ impl<'a> Sheets<'a> {
             events: Vec::new(),
             columns,
             slipped: HashMap::new(),
+            moved: 0,
         };
         let sheets = Self {
             model,
@@ -109,7 +112,7 @@ impl<'a> Sheets<'a> {
     pub fn after(&self, mut events: Vec<Event>) -> State {
         events.sort_by_key(|event| matches!(event.accident, Accident::Slip { .. }));
         let mut edited: HashMap<usize, Vec<Cell>> = HashMap::new();
-        let mut slipped = HashMap::new();
+        let (mut slipped, mut moved) = (HashMap::new(), HashMap::new());
         events.retain(|event| {
             let mut acts = false;
             for &column in event.columns.iter() {
@@ -120,6 +123,7 @@ impl<'a> Sheets<'a> {
                     if let (Accident::Slip { .. }, Some(old)) = (&event.accident, cells[row]) {
                         slipped.insert((column, row), old);
                     }
+                    *moved.entry(column).or_insert(0) += usize::from(event.accident.is_wide());
                     (cells[row], acts) = (cell, true);
                 }
             }
@@ -143,6 +147,7 @@ impl<'a> Sheets<'a> {
             events,
             columns,
             slipped,
+            moved: moved.into_values().max().unwrap_or(0),
         }
     }
 
@@ -164,7 +169,7 @@ impl<'a> Sheets<'a> {
     /// The log posterior, up to a constant.
     pub fn total(&self, state: &State) -> f64 {
         let fits = self.model.active.iter().map(|&at| &state.columns[at].fit);
-        fits.map(|fit| fit.evidence + fit.sizes_prior).sum::<f64>() + self.prior(&state.events)
+        fits.map(|fit| fit.evidence + fit.sizes_prior).sum::<f64>() + self.prior(&state.events) - self.model.constants.extra[15] * state.moved as f64
     }
 
     pub fn prior(&self, events: &[Event]) -> f64 {
