@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -26,7 +27,8 @@ def demo(out: Path | None) -> None:
     With --out, the study's own two files are written too, in DIR/input.
     """
     import labelsift as ls
-    from labelsift.cli._demo_study import LABEL, SWAPPED, demo_files, demo_study
+    from labelsift.cli._demo_study import SWAPPED, demo_files, demo_study
+    from labelsift.model._findings import InputFile
     from labelsift.report._outputs import REPORT, check_folder, render
     from labelsift.runtime._atomic import write_together
 
@@ -34,7 +36,12 @@ def demo(out: Path | None) -> None:
     result = ls.detect(study)
     if out:
         inputs = {out / INPUT_FOLDER / name: data for name, data in demo_files(study).items()}
-        files = render(result, out) | inputs
+        made = tuple(
+            InputFile(path.name, len(data), hashlib.sha256(data).hexdigest())
+            for path, data in inputs.items()
+        )
+        origin = replace(result.provenance, study="demo", inputs=made, command="labelsift demo")
+        files = render(replace(result, provenance=origin), out) | inputs
         check_folder(out, [])
         for path, content in inputs.items():
             _check_input_replaceable(path, content)
@@ -44,7 +51,7 @@ def demo(out: Path | None) -> None:
     if out:
         expression, samples = (shlex.quote(str(path)) for path in inputs)
         say(f"Report: {out / REPORT}")
-        say(f"To repeat it: labelsift detect {expression} --samples {samples} --label {LABEL}")
+        say(f"To repeat it: labelsift detect {expression} --samples {samples}")
 
 
 def _check_input_replaceable(path: Path, content: bytes) -> None:

@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Iterator
 from io import BufferedReader, TextIOWrapper
-from itertools import takewhile
 from typing import Any
 
 #: Bytes at the start of a file within which its marks lie.
@@ -20,15 +19,25 @@ _RESULT = re.compile(rb'\{\s*"format":\s*"labelsift-result"')
 _GENERATOR = b'<meta name="generator" content="labelsift'
 #: The reports of 0.1.0 name no generator.
 _REPORT_MARKS = (b"content=\"default-src 'none'; script-src", b"<title>Sample label check: ")
-_LEADING_COLUMN = re.compile(r"(.*_)?(label|probability|score)", re.DOTALL)
+#: Every column that any release has written for one label, and for the sample as a whole.
+_LABEL_COLUMNS = (
+    *("label", "verdict", "score", "suggested_label", "reason", "probability", "position"),
+    *("swap_partner", "genes_against", "removed_in_pass"),
+)
+_SAMPLE_COLUMNS = (
+    *("sample", "verdict", "probability", "reason", "duplicate_of", "mixed_with", "mixed_share"),
+    *("inferred_sex", "sex_mismatch", "suggested_subject", "fits_row_of"),
+)
 
 
 def is_table(file: BufferedReader) -> bool:
     """``samples.tsv``, which is also the commonest name of a sample sheet."""
     rows = tsv_rows(file)
     header = next(rows, [])
-    at = _verdict_column(header)
-    return at is not None and all(len(row) > at and row[at] in VERDICTS for row in rows)
+    if not _is_our_header(header):
+        return False
+    at = next(at for at, name in enumerate(header) if name.endswith("verdict"))
+    return all(at < len(row) <= len(header) and row[at] in VERDICTS for row in rows)
 
 
 def is_result(file: BufferedReader) -> bool:
@@ -44,8 +53,12 @@ def is_report(file: BufferedReader) -> bool:
 
 def is_multiqc_section(file: BufferedReader) -> bool:
     """``labelsift_mqc.json``."""
-    section = json_object(file)
-    return "plot_type" in section and str(section.get("id")).startswith("labelsift")
+    return _multiqc_plot(file) == "table"
+
+
+def is_multiqc_status(file: BufferedReader) -> bool:
+    """``labelsift_status_mqc.json``."""
+    return _multiqc_plot(file) == "generalstats"
 
 
 def tsv_rows(file: BufferedReader) -> Iterator[list[str]]:
@@ -66,17 +79,23 @@ def json_object(file: BufferedReader) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
-def _verdict_column(header: list[str]) -> int | None:
-    """Where the first verdicts are, if the header is that of our table.
+def _multiqc_plot(file: BufferedReader) -> object:
+    content = json_object(file)
+    return str(content.get("id")).startswith("labelsift") and content.get("plot_type")
 
-    A sheet that the verdicts were joined to has its own columns before them, and a corrected one
-    has a column of original values.
-    """
-    if header[:1] != ["sample"] or any(name.endswith("_original") for name in header):
-        return None
-    at = 1 + len(list(takewhile(_LEADING_COLUMN.fullmatch, header[1:])))
-    if at == len(header) or not header[at].endswith("verdict"):
-        return None
-    prefix = header[at].removesuffix("verdict")
-    has_number = f"{prefix}score" in header or f"{prefix}probability" in header
-    return at if has_number and f"{prefix}reason" in header else None
+
+def _is_our_header(header: list[str]) -> bool:
+    """Whether it has verdicts, and no column but ours: any other holds a user's work."""
+    names = set(header)
+    prefixes = [
+        prefix
+        for prefix in (name.removesuffix("verdict") for name in header)
+        if {prefix + each for each in ("label", "verdict", "score", "reason")} <= names
+    ]
+    ours = {*_SAMPLE_COLUMNS, *(prefix + each for prefix in prefixes for each in _LABEL_COLUMNS)}
+    return (
+        header[:1] == ["sample"]
+        and len(names) == len(header)
+        and (bool(prefixes) or {"verdict", "probability", "reason"} <= names)
+        and all(name in ours or name.endswith("_belongs_to") for name in header)
+    )
