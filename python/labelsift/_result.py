@@ -72,36 +72,39 @@ class Result(Findings):
 
         return methods_paragraph(self)
 
-    def figures(self, label: str | None = None) -> "dict[str, Figure]":
-        """The report's figures for one label column, as plotly objects.
+    def figures(
+        self, label: str | None = None, *, colour_by: str | None = None
+    ) -> "dict[str, Figure]":
+        """The report's figures, as plotly objects.
+
+        Parameters
+        ----------
+        label : str, optional
+            The label column, where several were checked.
+        colour_by : str, optional
+            A column of ``sheet`` that colours the samples in place of the label.
 
         Returns
         -------
         dict
             ``position`` (``score`` for methods without one) and ``map``, then ``loopc`` or
-            ``gene_frequencies`` where the method gives them.
+            ``gene_frequencies`` where the method gives them. Then, where they apply,
+            ``distances``, ``subjects``, ``sex``, ``assay_<name>``, ``quality``, and
+            ``repair_<number>`` for a stretch or a plate, counting ``repairs`` from 1.
         """
         from plotly.graph_objects import Figure
 
-        from labelsift.report._figures import study_figures
+        from labelsift.report._figures.panels import named_figures
 
-        figures = study_figures(self, self.assessment(label))
-        return {name: Figure(figure) for name, figure in figures.items()}
+        return {name: Figure(each) for name, each in named_figures(self, label, colour_by).items()}
 
     def marker_figure(self, sample: Any, label: str | None = None) -> "Figure":
         """A flagged sample's marker genes against both classes, as on its card in the report."""
         from plotly.graph_objects import Figure
 
-        from labelsift._errors import InputError
-        from labelsift.report._figures import marker_figure
-        from labelsift.report._findings import markers_by_sample
+        from labelsift.report._figures.panels import sample_marker_figure
 
-        assessment = self.assessment(label)
-        markers = markers_by_sample(assessment)
-        if sample not in markers:
-            raise InputError(f"sample {sample!r} has no marker genes; only flagged samples do")
-        labels = self.table[f"{assessment.prefix}label"]
-        return Figure(marker_figure(markers[sample], labels[sample], assessment))
+        return Figure(sample_marker_figure(self, sample, label))
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
         """Write ``samples.tsv``, ``result.json``, ``report.html`` and ``labelsift_mqc.json``.
@@ -128,6 +131,6 @@ class Result(Findings):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from labelsift.report._page import notebook_html
+        from labelsift.report._notebook import notebook_html
 
         return notebook_html(self)

@@ -14,7 +14,10 @@ from labelsift.audit._task import Task
 from labelsift.io._files import read_sheet
 from labelsift.io._vocabulary import UNRECORDED
 
-COLUMNS = ("study", "expression", "samples", "label", "batch", "subject", "sex", "scale")
+COLUMNS = (
+    *("study", "expression", "samples", "assays"),
+    *("label", "batch", "subject", "sex", "ignore", "scale"),
+)
 #: How alike a name must be to one of ``COLUMNS``: two exchanged letters in five reach it.
 MISSPELT = 0.8
 #: Characters of a folder's name. At four bytes each they stay within every file system's 255.
@@ -36,8 +39,10 @@ def read_manifest(
             _several(row.get("label", "")),
             options
             | {"batch": _several(row.get("batch", "")) or None}
+            | {"ignore": _several(row.get("ignore", ""))}
             | {key: row[key] for key in ("subject", "sex", "scale") if key in row},
             out.absolute() / folder,
+            _assays(row.get("assays", ""), base, name),
         )
         for row, name, folder in zip(rows, names, _folders(names), strict=True)
     ]
@@ -80,6 +85,17 @@ def _check_header(path: Path, header: list[str], warn: Callable[[str], None]) ->
 
 def _several(cell: str) -> list[str]:
     return [name.strip() for name in re.split("[,;]", cell) if name.strip()]
+
+
+def _assays(cell: str, base: Path, study: str) -> dict[str, Path]:
+    parts = [[part.strip() for part in each.partition("=")] for each in _several(cell)]
+    assays = {name: base / Path(path).expanduser() for name, _, path in parts if name and path}
+    if len(assays) < len(parts):
+        raise InputError(
+            f"the study {quoted(study)} has the assays {quoted(cell)}; "
+            "give each as NAME=FILE, under a name of its own"
+        )
+    return assays
 
 
 def _names(rows: list[dict[str, str]]) -> list[str]:

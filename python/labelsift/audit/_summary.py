@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from io import BufferedReader
 from pathlib import Path
 
-from labelsift.audit._task import StudyRun, Task
-from labelsift.report._findings import KINDS
+from labelsift.audit._task import COUNTED_FLAGS, StudyRun, Task
 from labelsift.report._outputs import REPORT
 from labelsift.report._ownership import tsv_rows
 from labelsift.report._spreadsheet import tsv
@@ -13,7 +12,11 @@ from labelsift.runtime._atomic import check_writable
 from labelsift.runtime._replacing import check_replaceable
 
 SUMMARY = "summary.tsv"
-_COUNTS = ("samples", *KINDS, "unassessed")
+_COUNTS = ("samples", *COUNTED_FLAGS, "unassessed", "repairs")
+_HEADER = (
+    *("study", "status", "check_status", "caught_share"),
+    *(*_COUNTS, "suspects", "message", "report"),
+)
 
 
 def check_summary(path: Path, inputs: Iterable[Path]) -> None:
@@ -23,21 +26,28 @@ def check_summary(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def _is_summary(file: BufferedReader) -> bool:
-    """By the columns that every release writes."""
+    """By the columns that every release writes. Any other holds a user's work."""
     header = next(tsv_rows(file), [])
     has_ends = header[:1] == ["study"] and header[-1] == "report"
-    return has_ends and {"status", "samples", "suspects", "message"} <= set(header)
+    return has_ends and {"status", "samples", "suspects", "message"} <= set(header) <= set(_HEADER)
 
 
 def summary_tsv(tasks: Sequence[Task], runs: Mapping[str, StudyRun]) -> str:
     """In the manifest's order. A failed study has its cause under ``message``, and no counts."""
-    counts = [name.replace(" ", "_") for name in _COUNTS]
-    header = ["study", "status", *counts, "suspects", "message", "report"]
-    return tsv([header, *(_row(task, runs[task.name]) for task in tasks)])
+    return tsv([_HEADER, *(_row(task, runs[task.name]) for task in tasks)])
 
 
 def _row(task: Task, run: StudyRun) -> list[object]:
     counts = [run.counts.get(name) for name in _COUNTS]
     report = "" if run.status == "failed" else f"{task.folder.name}/{REPORT}"
     suspects = ", ".join(run.suspects)
-    return [task.name, run.status, *counts, suspects, run.message, report]
+    return [
+        task.name,
+        run.status,
+        run.check_status,
+        run.caught_share,
+        *counts,
+        suspects,
+        run.message,
+        report,
+    ]

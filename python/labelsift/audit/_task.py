@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from typing import Any
 import labelsift as ls
 from labelsift._errors import InputError
 from labelsift._result import Result
-from labelsift.report._findings import KINDS, SERIOUS, list_findings, samples_of_kind
-from labelsift.report._outputs import RECOGNISERS, WRITERS, check_folder, render
+from labelsift._text import counted
+from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Status, Verdict
+from labelsift.report._outputs import RECOGNISERS, check_folder, render
 from labelsift.report._ownership import json_object
-from labelsift.report._wording import count_unassessed, headline
+from labelsift.report._wording import headline, reach, sureness
 from labelsift.runtime._atomic import write_together
 from labelsift.runtime._replacing import check_replaceable, holds, sha256
 
@@ -25,6 +26,17 @@ STAMP = ".labelsift-audit.json"
 ATTEMPTS = 2
 #: How long a stopped process gets to remove its half-written files.
 GRACE_SECONDS = 1.0
+#: The summary counts the samples that have a flag of these kinds.
+COUNTED_FLAGS = {
+    "mislabelled": MISMATCHES,
+    "duplicate": {FlagKind.DUPLICATE},
+    "sex_mismatch": {FlagKind.SEX},
+    "subject_mismatch": {FlagKind.SUBJECT},
+    "assay_mismatch": {FlagKind.ASSAY},
+    "ambiguous": {FlagKind.POSSIBLE, FlagKind.MIXTURE},
+    "outlier": FAILURES,
+    "empty": {FlagKind.EMPTY},
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,8 @@ class Task:
     ----------
     options : dict
         Keyword arguments of :func:`labelsift.detect`, with ``method`` as a detector.
+    assays : dict
+        The file of each further assay.
     """
 
     name: str
@@ -43,27 +57,28 @@ class Task:
     labels: list[str]
     options: dict[str, Any]
     folder: Path
+    assays: dict[str, Path] = field(default_factory=dict)
 
     @property
     def inputs(self) -> list[Path]:
         """The paths that the manifest names."""
-        return [self.expression, *filter(None, [self.samples])]
+        return [self.expression, *filter(None, [self.samples]), *self.assays.values()]
 
 
 @dataclass(frozen=True)
 class StudyRun:
-    """A row of the summary. ``status`` is ``checked``, ``reused`` or ``failed``."""
+    """A row of the summary. ``status`` is ``checked``, ``reused`` or ``failed``.
+
+    ``check_status`` is the result's own status. A study that failed to run has none.
+    """
 
     study: str
     status: str
     message: str
     counts: dict[str, int] = field(default_factory=dict)
     suspects: list[str] = field(default_factory=list)
-
-    @property
-    def has_suspects(self) -> bool:
-        """As :attr:`labelsift.Result.has_suspects`."""
-        return any(self.counts.get(kind) for kind in SERIOUS)
+    check_status: Status | None = None
+    caught_share: float | None = None
 
 
 def run_task(task: Task, threads: int | None) -> StudyRun:
@@ -98,7 +113,8 @@ def _check(task: Task, threads: int | None) -> StudyRun:
     study = ls.read_study(
         task.expression, task.samples, label=task.labels or None, n_jobs=threads, progress=False
     )
-    result = ls.detect(study, n_jobs=threads, progress=False, **task.options)
+    result = ls.detect(study, assays=task.assays, n_jobs=threads, progress=False, **task.options)
+    result = replace(result, provenance=replace(result.provenance, study=task.name))
     run = _summarise(task, result)
     files = render(result, task.folder)
     stamp = {
@@ -106,25 +122,38 @@ def _check(task: Task, threads: int | None) -> StudyRun:
         "outputs": {path.name: hashlib.sha256(data).hexdigest() for path, data in files.items()},
         "outcome": asdict(run),
     }
-    _check_folder(task.folder, study.sources)
-    write_together(files | {task.folder / STAMP: json.dumps(stamp).encode()}, study.sources)
+    _check_folder(task.folder, result.sources)
+    write_together(files | {task.folder / STAMP: json.dumps(stamp).encode()}, result.sources)
     return run
 
 
 def _summarise(task: Task, result: Result) -> StudyRun:
-    findings = list_findings(result)
-    counts = {kind: len(samples_of_kind(findings, kind)) for kind in KINDS}
-    counts |= {"samples": len(result.table), "unassessed": count_unassessed(result)}
+    counts = {
+        name: len({each.row for each in result.flags if each.kind in kinds})
+        for name, kinds in COUNTED_FLAGS.items()
+    }
+    counts |= {
+        "samples": len(result.table),
+        "unassessed": int((result.table["verdict"] == Verdict.UNASSESSED).sum()),
+        "repairs": len(result.repairs),
+    }
+    repairs = [f"{each} {sureness(each)}" for each in result.repairs[:1]]
+    if len(result.repairs) > 1:
+        repairs.append(f"The report has {counted(len(result.repairs) - 1, 'more repair')}.")
+    message = " ".join([headline(result), *repairs, *reach(result)])
     suspects = [str(name) for name in result.suspects]
-    return StudyRun(task.name, "checked", headline(result, findings), counts, suspects)
+    return StudyRun(
+        task.name, "checked", message, counts, suspects, result.status, result.caught_share
+    )
 
 
 def _earlier_run(task: Task) -> StudyRun | None:
     try:
         stamp = json.loads((task.folder / STAMP).read_bytes())
-        valid = stamp["key"] == _key(task) and stamp["outputs"] == _digests(task.folder, WRITERS)
-        earlier = stamp["outcome"] | {"study": task.name, "status": "reused"}
-        return StudyRun(**earlier) if valid else None
+        if stamp["key"] != _key(task) or stamp["outputs"] != _digests(task.folder, RECOGNISERS):
+            return None
+        earlier = StudyRun(**stamp["outcome"])
+        return replace(earlier, status="reused", check_status=Status(str(earlier.check_status)))
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
@@ -141,7 +170,7 @@ def _key(task: Task) -> dict[str, Any]:
     """The version, the settings, and the inputs' content, with the names of a folder's files."""
     return {
         "version": ls.__version__,
-        "settings": repr((task.labels, sorted(task.options.items()))),
+        "settings": repr((task.name, task.labels, list(task.assays), sorted(task.options.items()))),
         "inputs": [_content(path) for path in task.inputs],
     }
 

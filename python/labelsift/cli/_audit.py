@@ -12,6 +12,7 @@ from labelsift._text import printable
 from labelsift.cli import _options as options
 from labelsift.cli._console import BAD_INPUT, SUSPECTS_FOUND, say
 from labelsift.cli._method_settings import configured
+from labelsift.model._words import Status
 
 if TYPE_CHECKING:
     from labelsift.audit._task import StudyRun, Task
@@ -44,19 +45,20 @@ if TYPE_CHECKING:
 @options.expected_error_rate
 @options.seed
 @options.fail_on_suspects
+@options.strict
 @click.pass_context
 def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) -> None:
     """Check each study in MANIFEST, a table with a row for each.
 
-    Its columns are expression and, where needed, study, samples, label, batch, subject, sex and
-    scale. Paths start from the manifest's folder.
+    Its columns are expression and, where needed, study, samples, assays, label, batch, subject,
+    sex, ignore and scale. Paths start from the manifest's folder.
 
     Run again, it reuses each result whose inputs and settings are unchanged. A bad study does not
     stop the others, but makes the exit status 2.
     """
     from labelsift.audit._manifest import read_manifest
     from labelsift.audit._summary import SUMMARY, check_summary, summary_tsv
-    from labelsift.report._outputs import WRITERS
+    from labelsift.report._outputs import RECOGNISERS
     from labelsift.runtime._atomic import check_inputs_spared, write_together
 
     shared = {
@@ -67,22 +69,32 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
     tasks = read_manifest(manifest, out, shared, _warn)
     inputs = [manifest, *(path for task in tasks for path in task.inputs)]
     check_summary(out / SUMMARY, inputs)
-    check_inputs_spared([task.folder / name for task in tasks for name in WRITERS], inputs)
+    check_inputs_spared([task.folder / name for task in tasks for name in RECOGNISERS], inputs)
     runs = {}
     with closing(_start(tasks, given["scheduler"], given["workers"], given["threads"])) as arriving:
         for run in arriving:
             runs[run.study] = run
-            say(printable(f"{run.study}: {run.status}. {run.message}"))
+            say(printable(f"{run.study}: {_outcome(run)}. {run.message}"))
     summary = summary_tsv(tasks, runs).encode(errors="backslashreplace")
     check_summary(out / SUMMARY, inputs)
     write_together({out / SUMMARY: summary}, inputs)
+    found = Counter(each.check_status for each in runs.values() if each.check_status)
+    if found:
+        say(f"Status: {', '.join(f'{found[each]:,} {each}' for each in Status if found[each])}.")
     statuses = Counter(each.status for each in runs.values())
     tally = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))
     say(f"{tally}. Summary: {out / SUMMARY}")
     if statuses["failed"]:
         context.exit(BAD_INPUT)
-    if given["fail_on_suspects"] and any(each.has_suspects for each in runs.values()):
+    if any(options.stops_pipeline(each, given) for each in found):
         context.exit(SUSPECTS_FOUND)
+
+
+def _outcome(run: "StudyRun") -> str:
+    """A study that failed to run must not read like one whose status is fail."""
+    if run.check_status is None:
+        return "could not be run"
+    return f"{run.check_status} (reused)" if run.status == "reused" else run.check_status
 
 
 def _warn(text: str) -> None:

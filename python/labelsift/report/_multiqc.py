@@ -1,78 +1,142 @@
-"""``labelsift_mqc.json``: a section for MultiQC's custom content."""
+"""MultiQC's custom content. One file can hold a section or General Statistics, but not both."""
 
+import hashlib
 import json
+import re
 from html import escape
 from typing import Any
 
-from labelsift._text import printable
+from labelsift._text import join_words, printable
 from labelsift.model._findings import Findings
-from labelsift.report._findings import (
-    filled_cells,
-    group_by_sample,
-    label_table,
-    list_findings,
-    rows_by_suspicion,
-)
-from labelsift.report._wording import headline, statements
+from labelsift.model._words import Status
+from labelsift.report._cases import FLAGGED, Concern
+from labelsift.report._samples import Line, number_name, sample_lines
+from labelsift.report._wording import STATUS_MEANINGS, headline, reach, sureness
 
 #: MultiQC's own limit for a table. Flagged samples are listed even beyond it.
 LISTED_SAMPLES = 500
+LISTED_REPAIRS = 10
+#: Hexadecimal digits that tell studies apart: among 1,000, two share them once in 10,000 times.
+TAG_LENGTH = 8
 
-_VERDICT_COLOURS = {"mislabelled": "#f6c7a8", "ambiguous": "#f9e6b3", "outlier": "#d9cfe8"}
-_COLUMNS: dict[str, dict[str, Any]] = {
-    "label": {"title": "Label", "scale": False},
-    "verdict": {"title": "Verdict", "scale": False, "bgcols": _VERDICT_COLOURS},
-    "suggested_label": {"title": "Suggested label", "scale": False},
-    "score": {"title": "Score", "scale": "OrRd", "format": "{:.2f}"},
+_CONCERN_COLOURS = {
+    **dict.fromkeys([Concern.MISLABELLED, Concern.DUPLICATE], "#f6c7a8"),
+    **dict.fromkeys([Concern.POSSIBLE, Concern.MIXTURE, Concern.QUALITY], "#f9e6b3"),
 }
 
 
-def multiqc_json(result: Findings) -> str:
+def section_json(result: Findings) -> str:
     """The answer, and a table with the most suspicious samples first."""
-    findings = list_findings(result)
-    flagged = group_by_sample(findings)
-    headers, rows = _label_columns(result)
-    headers["findings"] = {"title": "Findings", "scale": False}
-    for row, group in flagged.items():
-        rows[row]["findings"] = _html("; ".join(each.claim for each in group))
-    listed = rows_by_suspicion(result, findings)[: max(LISTED_SAMPLES, len(flagged))]
-    sentences = [headline(result, findings), *statements(result)]
-    if len(listed) < len(rows):
-        sentences.append(f"The {len(listed):,} most suspicious samples are listed.")
-    names = result.table.index.tolist()
-    section = {
-        "id": "labelsift",
-        "section_name": "labelsift",
+    lines, tag = sample_lines(result), _tag(result)
+    listed = lines[: max(LISTED_SAMPLES, len({each.row for each in result.flags}))]
+    repairs = [f"{each} {sureness(each)}" for each in result.repairs[:LISTED_REPAIRS]]
+    if len(result.repairs) > LISTED_REPAIRS:
+        repairs.append(f"The report lists all {len(result.repairs):,} repairs.")
+    about = reach(result)
+    if len(listed) < len(lines):
+        about.append(f"The {len(listed):,} most suspicious samples are listed.")
+    if origin := result.provenance.command or join_words(
+        [f.name for f in result.provenance.inputs]
+    ):
+        about.append(f"From: {origin}")
+    paragraphs = [f"Status: {result.status}. {headline(result)}", *repairs, " ".join(about)]
+    headers: dict[str, Any] = {
+        "verdict": {"title": "Verdict", "scale": False, "bgcols": _CONCERN_COLOURS}
+    }
+    if name := number_name(result):
+        limits = {"min": 0, "max": 1} if name == "probability" else {}
+        headers["number"] = {"title": name.title(), "scale": "OrRd", "format": "{:.2f}"} | limits
+    headers["finding"] = {"title": "Finding", "scale": False}
+    return _json(
+        id=f"labelsift_{tag}",
+        parent_id="labelsift_studies",
+        parent_name="labelsift",
+        parent_description="Checks each sample sheet against the expression of its samples.",
+        section_name=_title(result, tag),
         # Inside a tag, it is not read as Markdown.
-        "description": f"<p>{_html(' '.join(sentences))}</p>",
-        "plot_type": "table",
-        "pconfig": {
-            "id": "labelsift_table",
-            "title": "labelsift: sample labels",
+        description="".join(f"<p>{_html(each)}</p>" for each in paragraphs),
+        plot_type="table",
+        pconfig={
+            "id": f"labelsift_{tag}_table",
+            "title": "labelsift: samples",
             "no_violin": True,
             "sort_rows": False,
         },
-        "headers": headers,
-        "data": {_html(names[row]): rows[row] for row in listed},
+        headers=headers,
+        data={_row_name(each): _cells(each) for each in listed},
+    )
+
+
+def status_json(result: Findings) -> str:
+    """A row of General Statistics for the study. All studies share its columns."""
+    cells = {"status": result.status, "flagged": len({each.row for each in result.flags})}
+    if result.caught_share is not None:
+        cells["caught"] = round(100 * result.caught_share)
+    meanings = "; ".join(f"{status}: {meaning}" for status, meaning in STATUS_MEANINGS.items())
+    headers = {
+        "status": {
+            "title": "Label check",
+            "description": meanings,
+            "scale": False,
+            # MultiQC colours pass and fail by itself.
+            "cond_formatting_rules": {
+                "warn": [{"s_eq": Status.REVIEW}, {"s_eq": Status.UNCHECKED}]
+            },
+        },
+        "flagged": {"title": "Flagged samples", "scale": "OrRd", "min": 0, "format": "{:,.0f}"},
+        "caught": {
+            "title": "Errors caught",
+            "description": "The share of exchanges of two unlike samples that would be caught",
+            "scale": False,
+            "suffix": "%",
+            "format": "{:.0f}",
+        },
     }
-    return json.dumps(section, allow_nan=False) + "\n"
+    return _json(
+        id="labelsift_status",
+        namespace="labelsift",
+        plot_type="generalstats",
+        headers=headers,
+        data={_title(result, _tag(result)): cells},
+    )
 
 
-def _label_columns(result: Findings) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    headers = {}
-    rows: list[dict[str, Any]] = [{} for _ in range(len(result.table))]
-    for number, assessment in enumerate(result.assessments, start=1):
-        table = label_table(result, assessment)
-        for name, header in _COLUMNS.items():
-            key, title = name, header["title"]
-            if assessment.prefix:
-                key, title = f"{name}_{number}", f"{_html(assessment.label)}: {title}"
-            headers[key] = header | {"title": title}
-            for row, cell in filled_cells(table[name]):
-                rows[row][key] = cell if name == "score" else _html(cell)
-    return headers, rows
+def _json(**content: Any) -> str:
+    return json.dumps(content, allow_nan=False) + "\n"
+
+
+def _tag(result: Findings) -> str:
+    """From what was checked and found: most matrices are called counts, and most samples S1."""
+    origin, table = result.provenance, result.table
+    content = (
+        (origin.study, origin.inputs, origin.command, result.settings),
+        (result.status, result.caught_share, result.flags, result.columns),
+        (table.index.tolist(), table["verdict"].tolist(), result.sheet.to_numpy().tolist()),
+    )
+    digest = hashlib.sha256(ascii(content).encode())
+    digest.update(result.coordinates.to_numpy(dtype=float).tobytes())
+    return digest.hexdigest()[:TAG_LENGTH]
+
+
+def _title(result: Findings, tag: str) -> str:
+    return _untrimmable(f"{result.provenance.study or 'study'} ({tag})")
+
+
+def _row_name(line: Line) -> str:
+    return _untrimmable(line.name) if line.concern in FLAGGED else _html(line.name)
+
+
+def _cells(line: Line) -> dict[str, Any]:
+    """With none of the sheet's values, as MultiQC would paint a "yes" or an "ok" green."""
+    cells = {"verdict": line.concern, "number": line.number, "finding": _html(line.finding)}
+    return {name: cell for name, cell in cells.items() if cell not in (None, "")}
 
 
 def _html(value: object) -> str:
     """MultiQC takes text as HTML, a slash for part of a path, and a comma for part of a number."""
     return escape(printable(value)).replace("/", "&#47;").replace(",", "&#44;")
+
+
+def _untrimmable(name: object) -> str:
+    """MultiQC trims endings such as ``.bam``, and a row then overwrites another of its name."""
+    return re.sub(r"[._:-]", lambda match: f"&#{ord(match[0])};", _html(name))

@@ -1,12 +1,12 @@
-"""The four files of an output folder."""
+"""The files of an output folder."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from labelsift.model._findings import Findings
 from labelsift.report import _ownership as ownership
 from labelsift.report import _storage as storage
-from labelsift.report._multiqc import multiqc_json
+from labelsift.report._multiqc import section_json, status_json
 from labelsift.report._page import report_html
 from labelsift.report._spreadsheet import samples_tsv
 from labelsift.runtime._atomic import check_writable, write_together
@@ -15,44 +15,50 @@ from labelsift.runtime._replacing import check_replaceable
 TABLE = "samples.tsv"
 REPORT = "report.html"
 MULTIQC = "labelsift_mqc.json"
-WRITERS = {
+#: Beside the four outputs, as MultiQC takes a section and General Statistics from separate files.
+MULTIQC_STATUS = "labelsift_status_mqc.json"
+WRITERS: dict[str, Callable[[Findings], str | bytes]] = {
     TABLE: samples_tsv,
     storage.FILE_NAME: storage.result_json,
     REPORT: report_html,
-    MULTIQC: multiqc_json,
+    MULTIQC: section_json,
 }
+#: Every file of an output folder.
 RECOGNISERS = {
     TABLE: ownership.is_table,
     storage.FILE_NAME: ownership.is_result,
     REPORT: ownership.is_report,
     MULTIQC: ownership.is_multiqc_section,
+    MULTIQC_STATUS: ownership.is_multiqc_status,
 }
 
 
 def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
     """Refuse a folder that cannot take the outputs, or where they would replace a user's file."""
-    check_writable([folder / name for name in WRITERS], inputs)
-    for name in WRITERS:
+    check_writable([folder / name for name in RECOGNISERS], inputs)
+    for name in RECOGNISERS:
         check_replaceable(folder / name, RECOGNISERS[name])
 
 
 def result_files(path: Path) -> list[Path]:
     """A stored result, given as its file or its folder, and the outputs that go with it."""
     folders = [path] if path.is_dir() else [path.parent, path.resolve().parent]
-    return [path, *(folder / name for folder in folders for name in WRITERS)]
+    return [path, *(folder / name for folder in folders for name in RECOGNISERS)]
 
 
 def render(result: Findings, folder: Path) -> dict[Path, bytes]:
     """The content of each output file."""
+    contents = {name: write(result) for name, write in WRITERS.items()}
+    contents[MULTIQC_STATUS] = status_json(result)
     return {
-        folder / name: writer(result).encode(errors="backslashreplace")
-        for name, writer in WRITERS.items()
+        folder / name: each if isinstance(each, bytes) else each.encode(errors="backslashreplace")
+        for name, each in contents.items()
     }
 
 
 def write_outputs(result: Findings, folder: Path) -> list[Path]:
-    """Write the four files, all or none."""
+    """Write every file or none, and return the four outputs."""
     files = render(result, folder)
     check_folder(folder, result.sources)
     write_together(files, result.sources)
-    return list(files)
+    return [folder / name for name in WRITERS]

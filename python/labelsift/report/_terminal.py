@@ -1,55 +1,61 @@
 """The few plain lines that the command prints."""
 
-from itertools import groupby, islice
+from collections.abc import Iterator
+from itertools import groupby
 
-from labelsift._text import join_words, printable, quoted
+from labelsift._text import counted, join_words, printable, quoted
 from labelsift.model._findings import Assessment, Findings
-from labelsift.report._findings import SERIOUS, Finding, list_findings
-from labelsift.report._wording import count_unassessed, headline, statements
+from labelsift.model._words import Status
+from labelsift.report._advice import next_steps
+from labelsift.report._cases import Case, cases_of
+from labelsift.report._wording import evidence, headline, reach, sureness
 
-#: Lines for each kind of finding, so that a flood of one kind hides no other.
-LISTED_SERIOUS, LISTED_OTHER = 30, 10
+#: Cases of each concern, so that a flood of one hides no other.
+LISTED = 15
+#: A repair's samples get a line each if there are no more than this, in no more repairs than this.
+FEW = 4
 
 
 def summary(result: Findings) -> str:
-    """The answer, a line for each finding, and the notes."""
-    findings = list_findings(result)
-    lines = [headline(result, findings), *statements(result)]
-    if findings:
-        lines += ["", *_finding_lines(findings)]
-    if result.suspects:
-        lines += ["", "Confirm by records or genotype before relabelling or dropping a sample."]
-    lines += ["", *(_checked(result, each) for each in result.assessments)]
-    unassessed = count_unassessed(result)
-    if unassessed and any(each.informative for each in result.assessments):
-        lines.append(f"{unassessed:,} of the samples could not be judged; the table says why.")
-    return "\n".join(map(printable, [*lines, *result.notes]))
+    """The answer, the repairs, what to check, the status, and the notes."""
+    cases = cases_of(result)
+    status = [f"Status: {result.status}. {' '.join(reach(result))}"]
+    steps = ["What to check:", *(f"  {step}" for step in next_steps(result, cases))]
+    paragraphs = [
+        [headline(result)],
+        list(_case_lines(result, cases)),
+        [] if result.status == Status.PASS else steps,
+        status,
+        [*(_checked(result, each) for each in result.assessments), *result.notes],
+    ]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
 
 
 def _checked(result: Findings, assessment: Assessment) -> str:
     """What was read, so that a wrong column or a misread table shows at a glance."""
-    sizes = join_words(
-        [f"{quoted(name)} {size:,}" for name, size in assessment.class_sizes.items()]
+    sizes = [f"{quoted(name)} {size:,}" for name, size in assessment.class_sizes.items()]
+    read = (
+        f"Compared {quoted(assessment.label)} with {counted(result.n_genes, 'gene')} "
+        f"by {result.settings['method']}: {join_words(sizes)}."
     )
-    return (
-        f"Checked {quoted(assessment.label)} on {result.n_genes:,} genes "
-        f"with {result.settings['method']}: {sizes}."
-    )
+    return f"{read} {assessment.statement}"
 
 
-def _finding_lines(findings: list[Finding]) -> list[str]:
-    listed = [
-        finding
-        for kind, group in groupby(findings, lambda each: each.kind)
-        for finding in islice(group, LISTED_SERIOUS if kind in SERIOUS else LISTED_OTHER)
-    ]
-    names = [printable(each.sample) for each in listed]
-    name_width = max(map(len, names))
-    kind_width = max(len(each.kind) for each in listed)
-    lines = [
-        f"  {name:{name_width}}  {each.kind:{kind_width}}  {each.claim}"
-        for name, each in zip(names, listed, strict=True)
-    ]
-    if more := len(findings) - len(listed):
-        lines.append(f"  and {more:,} more, all in the table (samples.tsv under --out)")
-    return lines
+def _case_lines(result: Findings, cases: list[Case]) -> Iterator[str]:
+    names = result.table.index.tolist()
+    for concern, group in groupby(cases, lambda each: each.concern):
+        own = list(group)
+        for case in own[:LISTED]:
+            said = [(names[row], evidence(result, flags)) for row, flags in case.flags.items()]
+            if case.repair is None:
+                yield from (f"{name} ({concern}): {text}" for name, text in said[:FEW])
+                if len(said) > FEW:
+                    yield f"  The same holds for {join_words(case.samples[FEW:])}."
+                continue
+            yield f"{case.repair} {sureness(case.repair)}"
+            if len(result.repairs) <= FEW < len(case.samples):
+                yield f"  It concerns {counted(len(case.samples))}: {join_words(case.samples)}."
+            elif len(result.repairs) <= FEW:
+                yield from (f"  {name}: {text}" for name, text in said)
+        if len(own) > LISTED:
+            yield f"... and {len(own) - LISTED:,} more ({concern}); the report has them all."

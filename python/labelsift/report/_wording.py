@@ -1,114 +1,131 @@
-"""The sentences that every output shares: the answer, what to do next, and the limits."""
+"""The answer that every output shares: what was found, how surely, and what would be missed."""
 
-from labelsift._text import NAMES_IN_A_SENTENCE, counted, join_words
-from labelsift.model._findings import Findings
-from labelsift.report._findings import KINDS, Finding, samples_of_kind
+from collections.abc import Iterator
+from typing import Any
 
-#: A check that would catch less than this share of wrong labels clears nobody.
-WEAK_SHARE = 0.5
+from labelsift._text import NAMES_IN_A_SENTENCE, counted, estimated_share, join_words, quoted
+from labelsift.model._findings import MOST, Findings, Flag
+from labelsift.model._repair import Repair
+from labelsift.model._words import MEASUREMENT, Role, Standing, Status
+from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
+from labelsift.report._reasons import flag_sentence
 
-VERDICT_MEANINGS = {
-    "mislabelled": "looks like another class",
-    "ambiguous": "lies between classes, far outside its own class's spread",
-    "outlier": "looks like nobody",
-    "unassessed": "could not be judged; the table gives the reason",
-    "ok": "nothing speaks against the label",
+DEFAULT_METHOD = "posterior"
+STATUS_MEANINGS = {
+    Status.FAIL: "the sheet should not be used as it is",
+    Status.REVIEW: "something needs a look before the sheet is used",
+    Status.UNCHECKED: "nothing was found, but that does not clear the samples",
+    Status.PASS: "nothing was found, and most errors would have been",
 }
-LIMITS = (
-    "Relabelling or dropping samples on expression alone inflates later differential expression "
-    "and accuracy. Confirm each change by records or genotype, and report the analysis both with "
-    "and without it.",
-    "A misfit to an outcome label, such as response or survival, is usually biology and no mix-up.",
-    "A verdict of ok cannot rule out a swap between two samples of the same class.",
-)
-_OTHER_FINDINGS = {
-    "duplicate": ("looks like a duplicate", "look like duplicates"),
-    "sex mismatch": ("contradicts its recorded sex", "contradict their recorded sex"),
-    "subject mismatch": ("resembles another subject", "resemble another subject"),
-    "ambiguous": ("lies between classes", "lie between classes"),
-    "outlier": ("is an outlier", "are outliers"),
+#: For one sample and for several.
+_VERBS = {
+    Concern.MISLABELLED: ("looks mislabelled", "look mislabelled"),
+    Concern.DUPLICATE: ("looks like a duplicate", "look like duplicates"),
+    Concern.POSSIBLE: ("may be mislabelled", "may be mislabelled"),
+    Concern.MIXTURE: ("looks like a mixture", "look like mixtures"),
+    Concern.QUALITY: ("is of poor quality", "are of poor quality"),
 }
-_STEPS = {
-    "mislabelled": "Check the records or the genotype of {}. Relabel or drop a sample only when "
-    "they confirm the error.",
-    "duplicate": "Trace the libraries of {}. Keep one copy of a sample that was entered twice.",
-    "sex mismatch": "Check the recorded sex of {}. If it is right, suspect a swap or a mixture.",
-    "subject mismatch": "Compare the genotype of {} with that of the subject's other samples.",
-    "ambiguous": "Look for contamination, mixed tissue or a borderline diagnosis in {}. Do not "
-    "relabel on this evidence.",
-    "outlier": "Check the RNA and library quality of {}.",
-}
+#: Alternatives that are spelt out. Any more are counted.
+ALTERNATIVES = 3
 
 
-def headline(result: Findings, findings: list[Finding]) -> str:
-    """The answer. That nothing can be told of a label comes before anything else."""
-    silent = [each.label for each in result.assessments if not each.informative]
+def headline(result: Findings) -> str:
+    """The answer in a sentence or two. Only a pass says that nothing looks wrong."""
+    groups, total = samples_by_concern(result), len(result.table)
+    if result.status == Status.PASS:
+        judged = len(groups[Concern.NOTHING])
+        which = "samples" if judged == total else f"samples that could be assessed (of {total:,})"
+        return f"None of the {judged:,} {which} looks mislabelled."
+    if result.status == Status.UNCHECKED:
+        return f"This check cannot confirm that the {counted(total)} are labelled correctly."
     sentences = []
-    if silent:
-        which = (
-            "these labels" if len(result.assessments) == 1 else f"the {join_words(silent)} labels"
-        )
-        sentences.append(f"Nothing can be told about {which}.")
-    if len(silent) < len(result.assessments):
-        sentences.append(_mislabelled(result))
-    others = [
-        f"{counted(len(names))} {phrases[len(names) > 1]}"
-        for kind, phrases in _OTHER_FINDINGS.items()
-        if (names := samples_of_kind(findings, kind))
-    ]
-    if others:
-        sentences.append(f"{join_words(others)}.")
+    if any(each.standing == Standing.OUT_OF_ORDER for each in result.columns):
+        sentences.append("The sheet as a whole looks out of order.")
+    if found := [(concern, groups[concern]) for concern in FLAGGED if groups[concern]]:
+        concern, names = found[0]
+        named = f": {join_words(names)}" if len(names) <= NAMES_IN_A_SENTENCE else ""
+        sentences.append(f"{len(names):,} of {total:,} samples {_verb(concern, names)}{named}.")
+    if others := [f"{len(names):,} {_verb(concern, names)}" for concern, names in found[1:]]:
+        sentences.append(f"Of the others, {join_words(others)}.")
     return " ".join(sentences)
 
 
-def _mislabelled(result: Findings) -> str:
-    names, total = result.suspects, len(result.table)
-    if names:
-        verb = "looks" if len(names) == 1 else "look"
-        named = f": {join_words(names)}" if len(names) <= NAMES_IN_A_SENTENCE else ""
-        return f"{len(names):,} of {total:,} samples {verb} mislabelled{named}."
-    judged = total - count_unassessed(result)
-    which = "samples" if judged == total else f"samples that could be judged (of {total:,})"
-    elsewhere = "" if all(each.informative for each in result.assessments) else " otherwise"
-    return f"None of the {judged:,} {which}{elsewhere} looks mislabelled."
+def _verb(concern: Concern, names: list[Any]) -> str:
+    return _VERBS[concern][len(names) > 1]
 
 
-def count_unassessed(result: Findings) -> int:
-    """Samples that could be judged under no label."""
-    verdicts = result.table[[f"{each.prefix}verdict" for each in result.assessments]]
-    return int((verdicts == "unassessed").all(axis=1).sum())
+def reach(result: Findings) -> list[str]:
+    """How much the check could see, and each part of the study that it could not."""
+    return [power(result), *_gaps(result)]
 
 
-def is_weak(result: Findings) -> bool:
-    """Whether most wrong labels would have been missed, under any of the label columns."""
-    return any(
-        not each.informative or each.details.get("caught_share", 1) < WEAK_SHARE
-        for each in result.assessments
-    )
+def power(result: Findings) -> str:
+    """The share of errors that would have been caught."""
+    if result.caught_share is None:
+        method = result.settings["method"]
+        return f"The method {method} gives no estimate of how many errors it would miss."
+    errors = "wrong labels" if is_from_first_release(result) else "exchanges of two unlike samples"
+    share = share_text(result.caught_share)
+    if result.caught_share >= MOST:
+        return f"In this study, {share} of {errors} would be caught."
+    if share == share_text(0):
+        return f"In this study, hardly any {errors} would be caught."
+    return f"In this study, only {share} of {errors} would be caught."
 
 
-def statements(result: Findings) -> list[str]:
-    """How far each label column can be trusted to show an error."""
-    return [
-        f"{each.label}: {each.statement}" if each.prefix else each.statement
-        for each in result.assessments
+def _gaps(result: Findings) -> Iterator[str]:
+    # Among the columns that nobody named, some always go unchecked. Their table lists those.
+    stated = {each.label for each in result.assessments}
+    unchecked = [
+        quoted(each.name)
+        for each in result.columns
+        if each.standing not in (Standing.CHECKED, Standing.OUT_OF_ORDER, None)
+        and each.role not in MEASUREMENT
+        and (each.name in stated or each.role in (Role.LABEL, Role.SUBJECT, Role.SEX))
     ]
+    if unchecked:
+        yield f"Expression could not check {join_words(unchecked)}."
+    for each in result.columns:
+        if each.standing == Standing.OUT_OF_ORDER:
+            yield f"The sex genes fit {quoted(each.name)} no better than chance."
+    for assay in result.assays:
+        if not assay.is_linked:
+            yield f"No link with the assay {quoted(assay.name)} was found, so it was not checked."
+        elif assay.caught_share < MOST:
+            yield f"Most exchanges in the assay {quoted(assay.name)} would be missed."
+    if 0 < (left := len(samples_by_concern(result)[Concern.NOT_ASSESSED])) < len(result.table):
+        yield f"{counted(left)} could not be assessed; the table of samples says why."
 
 
-def next_steps(result: Findings, findings: list[Finding]) -> list[str]:
-    """What to do about each kind of finding that is present."""
-    steps = []
-    for kind in KINDS:
-        if names := samples_of_kind(findings, kind):
-            steps.append(_STEPS[kind].format(join_words(names)))
-    if result.suspects and any(each.details.get("small_study") for each in result.assessments):
-        steps.append(
-            "Ask what else these samples share with the other class. In so small a study, an "
-            "unrecorded batch or sex difference can look exactly like a swap."
-        )
-    if is_weak(result):
-        steps.append(
-            "Do not take the unflagged samples as cleared. Check them by genotype, or against "
-            "something that expression shows well, such as sex or tissue."
-        )
-    return steps or ["Go on with the analysis, keeping the labels as they are."]
+def sureness(repair: Repair) -> str:
+    """How probable a repair is, and its rivals."""
+    chance = f"(probability {probability_text(repair.probability)})"
+    if not repair.alternatives:
+        words = "Very likely" if repair.is_sure else "Likely"
+        return f"{words if repair.probability > MOST else 'Possible'} {chance}."
+    others = " Or: ".join(map(str, repair.alternatives[:ALTERNATIVES]))
+    more = len(repair.alternatives) - ALTERNATIVES
+    rest = f" Or {more:,} more." if more > 0 else ""
+    return f"Not settled {chance}. The data fit this about as well: {others}{rest}"
+
+
+def evidence(result: Findings, flags: list[Flag]) -> str:
+    """What one sample's flags say."""
+    return " ".join(flag_sentence(each, result.settings["method"]) for each in flags)
+
+
+def probability_text(probability: float) -> str:
+    """Two decimals, but never a certainty that the evidence cannot give."""
+    if probability < 0.01:
+        return "below 0.01"
+    return "above 0.99" if probability > 0.99 else f"{probability:.2f}"
+
+
+def share_text(share: float) -> str:
+    """0.1.0 could store a share just below zero."""
+    return estimated_share(share if share > 0 else 0)
+
+
+def is_from_first_release(result: Findings) -> bool:
+    """Whether 0.1.0 made it, with another default method. No later result lacks measures."""
+    return result.measures.columns.empty

@@ -1,20 +1,29 @@
 "use strict";
 // Users' text enters the page through textContent only, never as markup.
-const { figures, table } = JSON.parse(document.getElementById("data").textContent);
+const { figures, looks, table } = JSON.parse(document.getElementById("data").textContent);
 const ROWS_AT_FIRST = 200;
 const ROWS_AT_A_TIME = 2000;
-const PROSE_LENGTH = 40;
-const COLUMNS_ON_PAPER = 11;
 
-function draw(element) {
-  if (element.data) return;
-  const { data, layout } = figures[element.dataset.figure];
+function plot(element, { data, layout }) {
   return Plotly.newPlot(element, data, layout, {
     responsive: true,
     displaylogo: false,
     modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
     toImageButtonOptions: { format: "svg", filename: element.dataset.figure },
   });
+}
+
+function draw(element) {
+  if (!element.data) return plot(element, figures[element.dataset.figure]);
+}
+
+function recolour(choice) {
+  const name = choice.dataset.for;
+  const { cells, columns } = looks[name];
+  const { traces, layout } = columns[choice.selectedIndex];
+  const pick = (rows) => Object.entries(cells).map(([key, all]) => [key, rows.map((row) => all[row])]);
+  const data = traces.map(([trace, rows]) => ({ ...trace, ...Object.fromEntries(pick(rows)) }));
+  plot(choice.closest("section").querySelector(".plot"), { data, layout: { ...figures[name].layout, ...layout } });
 }
 
 async function drawOpenFigures() {
@@ -28,37 +37,43 @@ async function drawOpenFigures() {
     card.addEventListener("toggle", drawIfOpen);
     drawIfOpen();
   }
+  for (const choice of document.querySelectorAll("select[data-for]")) {
+    choice.addEventListener("change", () => recolour(choice));
+    // A reloaded page keeps its choice.
+    if (choice.selectedIndex) recolour(choice);
+  }
   document.body.dataset.ready = "true";
 }
 
 const samples = document.getElementById("samples");
-const view = { order: table.order, limit: ROWS_AT_FIRST, query: "" };
+const everyRow = [...table.cards.keys()];
+const view = { order: everyRow, limit: ROWS_AT_FIRST, query: "" };
 const collator = new Intl.Collator("en", { numeric: true });
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
-// Paper has no scroll bar, so it goes without the long columns that the cards repeat.
-function isScreenOnly({ name }) {
-  const wide = table.columns.length > COLUMNS_ON_PAPER;
-  return name.endsWith("genes_against") || (wide && name.endsWith("reason"));
+// Never a certainty that the evidence cannot give.
+function probabilityText(value) {
+  if (value < 0.01) return "< 0.01";
+  return value > 0.99 ? "> 0.99" : value.toFixed(2);
 }
 
-function addCell(line, column, row) {
-  const value = column.cells[row];
-  const cell = add(line, "td");
-  const card = column === table.columns[0] && document.getElementById(`sample-${row}`);
-  if (card) {
+function addCell(line, { kind, cells }, row) {
+  const value = cells[row];
+  const cell = add(line, "td", { className: kind });
+  if (value === null) return;
+  if (kind === "name" && table.cards[row] !== null) {
+    const card = document.getElementById(`case-${table.cards[row]}`);
     add(cell, "a", { textContent: value, href: `#${card.id}`, onclick: () => { card.open = true; } });
-  } else if (column.verdict) {
-    add(cell, "span", { textContent: value, className: `tag ${value}` });
-  } else if (typeof value === "number") {
-    Object.assign(cell, { textContent: value.toFixed(column.whole ? 0 : 3), className: "number" });
-  } else if (value !== null) {
-    Object.assign(cell, { textContent: value, className: value.length > PROSE_LENGTH ? "prose" : "" });
+  } else if (kind === "verdict") {
+    add(cell, "span", { textContent: value, className: `tag ${value.replace(" ", "-")}` });
+  } else if (kind === "probability") {
+    cell.textContent = probabilityText(value);
+  } else {
+    cell.textContent = kind === "score" ? Number(value.toPrecision(3)) : value;
   }
-  cell.classList.toggle("screen-only", isScreenOnly(column));
 }
 
 function matches(row) {
@@ -75,7 +90,7 @@ function showRows() {
     table.columns.forEach((column) => addCell(line, column, row));
   }
   samples.tBodies[0].replaceWith(body);
-  const [some, all] = [shown, table.order].map((list) => list.length.toLocaleString("en"));
+  const [some, all] = [shown, everyRow].map((list) => list.length.toLocaleString("en"));
   document.getElementById("shown").textContent = `Showing ${some} of ${all} samples.`;
   document.getElementById("more").hidden = shown.length === rows.length;
 }
@@ -85,7 +100,7 @@ function sortBy(column, heading) {
   const descending = current ? current === "ascending" : column.numeric;
   samples.querySelectorAll("th").forEach((each) => each.removeAttribute("aria-sort"));
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-  view.order = [...table.order].sort((first, second) => {
+  view.order = [...everyRow].sort((first, second) => {
     const [a, b] = [column.cells[first], column.cells[second]];
     // Empty cells go last in both directions.
     if (a === null || b === null) return (a === null) - (b === null);
@@ -98,14 +113,9 @@ function buildTable() {
   const line = add(samples.tHead, "tr");
   for (const column of table.columns) {
     column.numeric = column.cells.some((cell) => typeof cell === "number");
-    column.whole = column.cells.every((cell) => cell === null || Number.isInteger(cell));
-    const heading = add(line, "th", { scope: "col", className: column.numeric ? "number" : "" });
-    heading.classList.toggle("screen-only", isScreenOnly(column));
-    const textContent = column.name.replaceAll("_", " ");
-    add(heading, "button", { textContent, type: "button", onclick: () => sortBy(column, heading) });
+    const heading = add(line, "th", { scope: "col", className: column.kind });
+    add(heading, "button", { textContent: column.title, type: "button", onclick: () => sortBy(column, heading) });
   }
-  const printed = table.columns.filter((column) => !isScreenOnly(column)).length;
-  samples.style.setProperty("--paper-zoom", Math.min(1, COLUMNS_ON_PAPER / printed));
   document.getElementById("search").addEventListener("input", (event) => {
     view.query = event.target.value.trim().toLowerCase();
     showRows();

@@ -1,31 +1,50 @@
 """How the figures look, and how users' text gets into them."""
 
+import math
+from collections.abc import Iterable
 from html import escape
 from typing import Any
 
 from labelsift._text import printable
+from labelsift.report._cases import Concern
 
 #: A plotly figure as plain data. Importing plotly's classes would double the command's time.
 Figure = dict[str, Any]
+Trace = dict[str, Any]
 
 INK = "#1c2430"
 MUTED = "#8a94a0"
 GRID = "#e6e9ed"
 ALERT = "#c2410c"
-# Okabe and Ito's palette, less the yellow. Shapes carry the same information for grey print, and
-# the two lengths share no factor, so that no pair repeats within 77 classes.
-CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
-CLASS_SYMBOLS = (
+AMBER = "#f2b84b"
+# Okabe and Ito's palette, less the yellow, and five more. Shapes carry the same information for
+# grey print, and the two lengths share no factor, so that no pair repeats within 132 groups.
+COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#555555"),
+    *("#d55e00", "#7b52ab", "#9bbb3c", "#882255", "#8fd9c9", "#a67c52"),
+)
+SYMBOLS = (
     *("circle", "triangle-up", "square", "cross", "triangle-down", "star"),
     *("hourglass", "x", "bowtie", "diamond-tall", "pentagon"),
 )
-VERDICT_MARKERS: dict[str, dict[str, Any]] = {
-    "ok": {"symbol": "circle", "color": MUTED},
-    "unassessed": {"symbol": "circle-open", "color": INK},
-    "outlier": {"symbol": "x", "color": "#5b3f8c"},
-    "ambiguous": {"symbol": "square", "color": "#f2b84b", "line": {"color": INK, "width": 1}},
-    "mislabelled": {"symbol": "diamond", "color": ALERT, "line": {"color": INK, "width": 1}},
+UNRECORDED_MARKER = {"symbol": "circle-open", "color": MUTED}
+#: From a low number to a high one.
+NUMBER_SCALE = [[0, "#f2d65c"], [0.5, "#2f9c95"], [1, "#2b2d6e"]]
+_OUTLINED = {"line": {"color": INK, "width": 1}}
+CONCERN_MARKERS: dict[Concern, dict[str, Any]] = {
+    Concern.NOTHING: {"symbol": "circle", "color": MUTED},
+    Concern.NOT_ASSESSED: {"symbol": "circle-open", "color": INK},
+    Concern.QUALITY: {"symbol": "x", "color": "#5b3f8c"},
+    Concern.MIXTURE: {"symbol": "square", "color": AMBER} | _OUTLINED,
+    Concern.POSSIBLE: {"symbol": "triangle-up", "color": AMBER} | _OUTLINED,
+    Concern.DUPLICATE: {"symbol": "hexagon", "color": INK},
+    Concern.MISLABELLED: {"symbol": "diamond", "color": ALERT} | _OUTLINED,
 }
+#: Beside the plot, where no length of legend can run under the toolbar.
+SIDE_LEGEND = {"x": 1.02, "y": 1, "itemsizing": "constant", "tracegroupgap": 6}
+#: For a legend that only explains colours, and can hide nothing.
+FIXED_LEGEND = SIDE_LEGEND | {"itemclick": False, "itemdoubleclick": False}
+SIDE_SCALE = {"x": 1.02, "y": 0, "yanchor": "bottom", "len": 0.45, "thickness": 12}
 #: Longer names are cut on axes and legends, where they would squeeze the plot. Hovers are whole.
 NAME_LENGTH = 28
 
@@ -41,12 +60,9 @@ def short(value: object) -> str:
     return text(name if len(name) <= NAME_LENGTH else f"{name[: half - 1]}\u2026{name[-half:]}")
 
 
-def class_marker(number: int) -> dict[str, Any]:
-    """The colour and shape of the class at a position in ``class_sizes``."""
-    return {
-        "color": CLASS_COLOURS[number % len(CLASS_COLOURS)],
-        "symbol": CLASS_SYMBOLS[number % len(CLASS_SYMBOLS)],
-    }
+def numbers(values: Iterable[float]) -> list[float | None]:
+    """As JSON can hold them, and no longer than a figure needs."""
+    return [float(f"{each:.5g}") if math.isfinite(each) else None for each in values]
 
 
 def point_size(points: int) -> int:
@@ -74,14 +90,14 @@ def stripes(rows: int) -> list[dict[str, Any]]:
     return [band | look | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, rows, 2)]
 
 
-def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
+def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
     """Traces in the common layout."""
     common = {
         "height": height,
         "template": {},
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
-        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "hovermode": "closest",
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": SIDE_LEGEND,
     }
     return {"data": traces, "layout": common | layout}

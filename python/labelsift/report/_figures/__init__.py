@@ -1,0 +1,1 @@
+"""The figures, as plain data for plotly."""

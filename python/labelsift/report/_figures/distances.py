@@ -1,0 +1,139 @@
+"""The distances between samples as a heat map, under bars for the sheet's columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelsift.report._cases import FLAGGED
+from labelsift.report._figures import style
+from labelsift.report._figures.colouring import Colouring
+from labelsift.report._figures.points import Points
+from labelsift.report._figures.style import Figure, Trace, short, text
+
+#: Samples a side, at four pixels each. Averaging more would blur the one that is out of place.
+MOST_SAMPLES = 150
+#: The most names that fit along a side, and bars and legend entries that fit above and beside it.
+MOST_NAMES, MOST_BARS, MOST_ENTRIES = 50, 6, 24
+BAR_PIXELS, MAP_PIXELS = 18, 640
+#: The palest colour starts at this quantile, so that one failed sample does not take the scale.
+FAR = 0.95
+
+
+def shown_rows(points: Points, rows: list[int], sets: Sequence[int] | None = None) -> list[int]:
+    """Of too many samples, the flagged ones and an even spread of the rest. ``sets`` stay whole."""
+    if len(rows) <= MOST_SAMPLES:
+        return rows
+    members: dict[int, list[int]] = {}
+    for row in rows:
+        members.setdefault(row if sets is None else sets[row], []).append(row)
+    flagged: list[list[int]] = []
+    others: list[list[int]] = []
+    for own in members.values():
+        (flagged if any(points.concerns[row] in FLAGGED for row in own) else others).append(own)
+    kept = _spread(flagged, MOST_SAMPLES // 2 if others else MOST_SAMPLES)
+    return kept + _spread(others, MOST_SAMPLES - len(kept))
+
+
+def _spread(sets: list[list[int]], room: int) -> list[int]:
+    """Evenly spaced sets, with about as many rows in all as there is room for."""
+    count = min(len(sets), max(len(sets) * room // max(sum(map(len, sets)), 1), 2))
+    rows = [row for at in range(count) for row in sets[at * len(sets) // count]]
+    return [rows[at * len(rows) // room] for at in range(room)] if len(rows) > room else rows
+
+
+def distance_figure(
+    points: Points, components: NDArray[np.float64], rows: list[int], bars: list[Colouring]
+) -> Figure:
+    """The samples are sorted by the ``bars``, so one with a wrong record shows as a stripe."""
+    bars = bars[:MOST_BARS]
+    rows = sorted(rows, key=lambda row: (*(each.codes[row] for each in bars), components[row, 0]))
+    # Equal names would be one category. The spaces have no width.
+    names = _distinct([text(points.names[row]) for row in rows])
+    flagged = [at for at, row in enumerate(rows) if points.concerns[row] in FLAGGED]
+    traces = [_heat_map(components[rows], names)]
+    entries: list[Trace] = []
+    for at, bar in enumerate(bars, 1):
+        codes = [bar.codes[row] for row in rows]
+        traces.append(bar.bar(codes, names, at) | {"yaxis": "y2"})
+        legend = bar.legend(codes)
+        entries += legend if len(entries) + len(legend) + at <= MOST_ENTRIES else []
+    marks = flag_marks(points, [rows[at] for at in flagged], [names[at] for at in flagged], 0)
+    traces += [each | {"yaxis": "y2"} for each in marks] + entries
+    titles = ["flagged" * bool(flagged), *(short(each.column) for each in bars)]
+    top = BAR_PIXELS * len(titles) / (BAR_PIXELS * len(titles) + MAP_PIXELS)
+    named = list(range(len(rows))) if len(rows) <= MOST_NAMES else _apart(flagged, len(rows))
+    side = {
+        "type": "category",
+        "tickvals": named,
+        "ticktext": [short(points.names[rows[at]]) for at in named],
+        "tickfont": {"size": 12 if len(rows) <= MOST_NAMES * 2 / 3 else 10},
+        "showticklabels": bool(named),
+        "showgrid": False,
+        "ticks": "",
+    }
+    return style.figure(
+        traces,
+        MAP_PIXELS + BAR_PIXELS * len(titles) + 60,
+        xaxis=style.axis(tickangle=-90, range=[-0.5, len(rows) - 0.5], **side),
+        yaxis=style.axis(domain=[0, 0.995 - top], range=[len(rows) - 0.5, -0.5], **side),
+        yaxis2=style.row_axis(titles) | {"domain": [1 - top, 1], "anchor": "x"},
+        legend=style.FIXED_LEGEND,
+        showlegend=True,
+    )
+
+
+def flag_marks(points: Points, rows: list[int], x: list[Any], y: float) -> list[Trace]:
+    """A line of marks, one for each of the ``rows`` that is flagged."""
+    return [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": str(concern),
+            "x": [x[at] for at in own],
+            "y": [y] * len(own),
+            "hovertext": [points.hover[rows[at]] for at in own],
+            "hoverinfo": "text",
+            "marker": style.CONCERN_MARKERS[concern] | {"size": 9 if len(own) < MOST_NAMES else 6},
+        }
+        for concern in FLAGGED
+        if (own := [at for at, row in enumerate(rows) if points.concerns[row] == concern])
+    ]
+
+
+def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
+    distances = np.linalg.norm(places[:, None] - places[None], axis=2)
+    between = np.sort(distances[np.triu_indices(len(places), 1)])
+    near, far = between[0], between[int(FAR * (len(between) - 1))]
+    shades = np.clip((distances - near) / (far - near or 1), 0, 1)
+    ends = {"tickvals": [0, 100], "ticktext": ["alike", "unlike"], "len": 0.16}
+    return {
+        "type": "heatmap",
+        "x": names,
+        "y": names,
+        "z": (100 * shades).round().astype(int).tolist(),
+        "zmin": 0,
+        "zmax": 100,
+        "colorscale": [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]],
+        "colorbar": style.SIDE_SCALE | ends,
+        "hovertemplate": "%{x}<br>%{y}<extra></extra>",
+    }
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: dict[str, int] = {}
+    for name in names:
+        while name in seen:
+            name += "\u200b"
+        seen[name] = 1
+    return list(seen)
+
+
+def _apart(places: list[int], count: int) -> list[int]:
+    """Those of ``count`` places whose names would not touch."""
+    kept: list[int] = []
+    for place in places:
+        if not kept or place - kept[-1] >= count / MOST_NAMES:
+            kept.append(place)
+    return kept

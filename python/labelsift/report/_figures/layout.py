@@ -1,0 +1,142 @@
+"""Where an accident lies: along the sheet's rows or on its plate, as recorded and as repaired."""
+
+import math
+import re
+from string import ascii_uppercase
+from typing import Any
+
+from labelsift.model._codes import NONE
+from labelsift.model._findings import Findings
+from labelsift.model._repair import Repair, Stretch
+from labelsift.model._words import RepairKind, Role
+from labelsift.report._cases import FLAGGED
+from labelsift.report._figures import style
+from labelsift.report._figures.colouring import Colouring
+from labelsift.report._figures.distances import MOST_ENTRIES, flag_marks
+from labelsift.report._figures.points import Points
+from labelsift.report._figures.style import Figure, Trace, short
+
+#: Rows that are shown on either side of a stretch.
+MARGIN = 8
+MOST_COLUMNS = 3
+_WELL = re.compile(r"\s*([A-Za-z])\D*(\d{1,2})\s*")
+#: The rows and columns of the plates of 96 and 384 wells, and the pixels of a well on each.
+_PLATES = ((8, 12, 22), (16, 24, 11))
+
+#: A column, with the code of each sample as recorded and as repaired.
+Struck = tuple[Colouring, list[int], list[int]]
+
+
+def layout_figure(result: Findings, points: Points, repair: Repair) -> Figure | None:
+    """For a stretch or a turned plate. Other repairs have no place."""
+    if repair.stretch:
+        return _rows_figure(result, points, repair.stretch, _struck(points, repair))
+    if repair.kind == RepairKind.REVERSAL:
+        return _plate_figure(result, points, repair, _struck(points, repair))
+    return None
+
+
+def _struck(points: Points, repair: Repair) -> list[Struck]:
+    struck = []
+    for name, colouring in points.colourings.items():
+        if name in repair.columns:
+            new = {f.sample: colouring.code_of(f.new) for f in repair.changes if f.column == name}
+            repaired = list(map(new.get, points.names, colouring.codes))
+            struck.append((colouring, colouring.codes, repaired))
+    return struck[:MOST_COLUMNS]
+
+
+def _rows_figure(
+    result: Findings, points: Points, stretch: Stretch, struck: list[Struck]
+) -> Figure:
+    places: list[float] = list(range(1, len(points.names) + 1))
+    if stretch.order == "sheet" and "sheet_row" in result.measures:
+        places = result.measures["sheet_row"].tolist()
+    at = {int(place): row for row, place in enumerate(places) if math.isfinite(place)}
+    x = list(range(max(stretch.first - MARGIN, 1), min(stretch.last + MARGIN, max(at)) + 1))
+    filled = [place for place in x if place in at]
+    traces = flag_marks(points, [at[place] for place in filled], filled, 0)
+    titles = ["flagged"]
+    entries: list[Trace] = []
+    for colouring, *states in struck:
+        for state, codes in zip(("recorded", "repaired"), states, strict=True):
+            shown = [codes[at[place]] if place in at else NONE for place in x]
+            gap = {"xgap": 1 if len(x) < 150 else 0}
+            traces.append(colouring.bar(shown, x, len(titles)) | gap)
+            titles.append(f"{short(colouring.column)}, {state}")
+        legend = colouring.legend(codes[at[place]] for codes in states for place in filled)
+        entries += legend if len(entries) + len(legend) <= MOST_ENTRIES // 2 else []
+    frame = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "line": {"color": style.INK}}
+    title = "row of the sheet" if stretch.order == "sheet" else "sample of the matrix"
+    return style.figure(
+        traces + entries,
+        max(90 + 28 * len(titles), 80 + 20 * (len(entries) + len(struck))),
+        xaxis=style.axis(title, range=[x[0] - 0.5, x[-1] + 0.5], showgrid=False, tickformat="d"),
+        yaxis=style.row_axis(titles),
+        shapes=[frame | {"x0": stretch.first - 0.5, "x1": stretch.last + 0.5}],
+        legend=style.FIXED_LEGEND,
+        showlegend=True,
+    )
+
+
+def _wells(result: Findings, repair: Repair) -> dict[int, tuple[int, int]]:
+    """The row and the column, from 1, of each sample on the repair's plate."""
+    column = next((each.name for each in result.columns if each.role == Role.WELL), None)
+    if column is None or repair.extent is None:
+        return {}
+    wells, plate = result.sheet[column].tolist(), repair.extent.column
+    plates = result.sheet[plate].tolist() if plate else [None] * len(wells)
+    return {
+        row: (ascii_uppercase.index(match[1].upper()) + 1, int(match[2]))
+        for row, (well, on) in enumerate(zip(wells, plates, strict=True))
+        if (not plate or str(on) == str(repair.extent.value))
+        and (match := _WELL.fullmatch(str(well)))
+    }
+
+
+def _plate_figure(
+    result: Findings, points: Points, repair: Repair, struck: list[Struck]
+) -> Figure | None:
+    if not (wells := _wells(result, repair)):
+        return None
+    last = [max(each) for each in zip(*wells.values(), strict=True)]
+    down, across, size = _PLATES[last[0] > _PLATES[0][0] or last[1] > _PLATES[0][1]]
+    is_flagged = [points.concerns[row] in FLAGGED for row in wells]
+    plain: Trace = {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [column for _, column in wells.values()],
+        "y": [row for row, _ in wells.values()],
+        "hovertext": [points.hover[row] for row in wells],
+        "hoverinfo": "text",
+        "showlegend": False,
+    }
+    ringed = {"line": {"color": style.INK, "width": [2.5 * each for each in is_flagged]}}
+    sides: dict[str, dict[str, Any]] = {"flagged wells": ringed | {"color": style.GRID}}
+    entries: list[Trace] = []
+    if struck:
+        colouring, recorded, repaired = struck[0]
+        sides = {
+            f"{short(colouring.column)}, recorded": colouring.painted(recorded[at] for at in wells)
+            | ringed,
+            f"{short(colouring.column)}, repaired": colouring.painted(repaired[at] for at in wells),
+        }
+        entries = colouring.legend(recorded[row] for row in wells)
+    numbered = {"dtick": 1 + (across > 12), "showgrid": False, "tickangle": 0}
+    axes = {
+        f"xaxis{suffix}": style.axis(title, domain=domain, range=[0.4, across + 0.6], **numbered)
+        for title, suffix, domain in zip(sides, ("", "2"), ([0, 0.48], [0.52, 1]), strict=False)
+    }
+    traces = [
+        plain | {"xaxis": name, "marker": marker | {"size": size, "opacity": 1}}
+        for marker, name in zip(sides.values(), ("x", "x2"), strict=False)
+    ]
+    letters = {"tickvals": list(range(1, down + 1)), "ticktext": list(ascii_uppercase[:down])}
+    return style.figure(
+        traces + entries,
+        340,
+        yaxis=style.axis(range=[down + 0.6, 0.4], showgrid=False, **letters),
+        legend=style.FIXED_LEGEND,
+        showlegend=True,
+        **axes,
+    )
