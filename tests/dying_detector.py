@@ -1,4 +1,7 @@
-"""Detectors that kill a process or never end, in a module that workers can import cheaply."""
+"""Detectors that kill a process or never end, in a module that workers can import cheaply.
+
+Each acts when it is asked for its memory, which happens once in every check.
+"""
 
 import os
 import signal
@@ -15,13 +18,13 @@ class Dying(Posterior):
 
     marker: str = ""
 
-    def assess(self, problem, runtime):
+    def working_bytes(self, samples, genes):
         if self.marker:
             try:
                 with open(self.marker, "x") as file:
                     file.write(str(os.getpid()))
             except FileExistsError:
-                return super().assess(problem, runtime)
+                return super().working_bytes(samples, genes)
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -31,7 +34,7 @@ class KillingItsWorker(Posterior):
 
     marker: str = ""
 
-    def assess(self, problem, runtime):
+    def working_bytes(self, samples, genes):
         Path(self.marker).touch()
         os.kill(os.getppid(), signal.SIGKILL)
         os.kill(os.getpid(), signal.SIGKILL)
@@ -44,8 +47,8 @@ class Waiting(Posterior):
     folder: str = ""
     until: str = ""
 
-    def assess(self, problem, runtime):
+    def working_bytes(self, samples, genes):
         Path(self.folder, f"{os.getpid()}.pid").touch()
         while not os.path.exists(self.until):
             time.sleep(0.05)
-        return super().assess(problem, runtime)
+        return super().working_bytes(samples, genes)

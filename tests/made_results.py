@@ -1,9 +1,22 @@
 """Results of any shape, built without running a detector, for testing what is made of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from labelsift.model._result import Assessment, Result
+from labelsift import Result
+from labelsift.model._findings import (
+    Assay,
+    Assessment,
+    Flag,
+    InputFile,
+    Provenance,
+    SheetColumn,
+)
+from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
+from labelsift.model._words import FlagKind, RepairKind, Role, Standing
+from labelsift.report._repairs import with_sentence
 
 HOSTILE = [
     "</script><b>x",
@@ -14,10 +27,24 @@ HOSTILE = [
     "$x^2$ %{y} {{7*7}} &amp;",
 ]
 MARKERS = 5
+SETTINGS = {
+    "method": "posterior",
+    "method_settings": {},
+    "scale": "counts",
+    "batch": [],
+    "subject": None,
+    "sex": None,
+    "expected_error_rate": None,
+    "random_state": 0,
+    "preparation": "The values were log2-transformed.",
+}
 
 
 def made_result(samples=12, classes=2, suspects=2, labels=("condition",), genes=None, details=None):
-    """``samples`` and ``classes`` are counts or names. The first ``suspects`` are mislabelled."""
+    """``samples`` and ``classes`` are counts or names. The first ``suspects`` are mislabelled.
+
+    The first two were exchanged, and each further one has a slip of its own.
+    """
     names = [f"s{i}" for i in range(samples)] if isinstance(samples, int) else samples
     classes = [f"class{i}" for i in range(classes)] if isinstance(classes, int) else classes
     genes = genes or [f"gene{i}" for i in range(MARKERS)]
@@ -60,16 +87,103 @@ def made_result(samples=12, classes=2, suspects=2, labels=("condition",), genes=
             Assessment(label, prefix, sizes, statement, True, details or {}, markers)
         )
     index = pd.Index(names, name="sample", tupleize_cols=False)
-    table = pd.DataFrame(columns).assign(duplicate_of=None).set_axis(index)
+    whole = {"verdict": np.where(wrong, "mislabelled", "ok"), "probability": probability}
+    table = pd.DataFrame(whole | {"reason": [""] * n} | columns)
     places = rng.normal(0, 5, (k, 2))[truth] + rng.normal(0, 1, (n, 2))
+    measures = pd.DataFrame(places, index=index, columns=["pc1", "pc2"])
+
+    def repair(kind, rows, **more):
+        changes = [
+            Change(names[i], label, given[i], classes[truth[i]]) for label in labels for i in rows
+        ]
+        samples, chance = tuple(names[i] for i in rows), float(probability[rows[0]])
+        found = Repair(kind, samples, tuple(labels), chance, changes=tuple(changes), **more)
+        return with_sentence(found, list(labels))
+
+    repairs = []
+    if suspects >= 2:
+        moves = (Move(names[0], names[1]), Move(names[1], names[0]))
+        repairs.append(repair(RepairKind.EXCHANGE, [0, 1], moves=moves))
+    repairs += [repair(RepairKind.RELABEL, [i]) for i in range(2 * len(repairs), suspects)]
     return Result(
-        table=table,
+        table=table.assign(duplicate_of=None).set_axis(index),
         assessments=tuple(assessments),
-        settings={"method": "posterior", "method_settings": {}, "random_state": 0},
+        settings=dict(SETTINGS),
         notes=("The values are counts.",),
         n_genes=2000,
-        coordinates=pd.DataFrame(places, index=index, columns=["x", "y"]),
+        coordinates=measures.set_axis(["x", "y"], axis=1),
+        caught_share=0.9,
+        repairs=tuple(repairs),
+        flags=tuple(
+            Flag(i, FlagKind.LABEL, label, given[i], classes[truth[i]], float(probability[i]))
+            for i in range(suspects)
+            for label in labels
+        ),
+        columns=tuple(SheetColumn(each, Role.LABEL, Standing.CHECKED, 0.97) for each in labels),
+        sheet=pd.DataFrame({each: pd.Series(given, dtype=object) for each in labels}).set_axis(
+            index
+        ),
+        measures=measures.assign(
+            detected=rng.uniform(1500, 1900, n), depth=rng.uniform(1e6, 3e6, n)
+        ),
+        explained=(0.4, 0.2),
     )
+
+
+def with_column(result, name, role, cells, standing=Standing.CHECKED):
+    """The sheet gains a column, in which ``cells`` repeat."""
+    settings = {role.value: name} if role in (Role.SEX, Role.SUBJECT) else {}
+    return replace(
+        result,
+        sheet=result.sheet.assign(**{name: np.resize(cells, len(result.table))}),
+        columns=(*result.columns, SheetColumn(name, role, standing)),
+        settings=result.settings | settings,
+    )
+
+
+def with_flags(result, *flags):
+    return replace(result, flags=(*result.flags, *flags))
+
+
+def with_sexes(result):
+    """Women and men in turn, with their genes."""
+    result = with_column(result, "sex", Role.SEX, ["F", "M"])
+    is_male = (result.sheet["sex"] == "M").to_numpy()
+    return replace(
+        result,
+        table=result.table.assign(inferred_sex=np.where(is_male, "male", "female")),
+        measures=result.measures.assign(xist=10.0 - 9 * is_male, y_genes=1.0 + 8 * is_male),
+    )
+
+
+def with_assay(result, name="protein", is_linked=True):
+    count = len(result.table)
+    matches = {f"{name}_own": np.linspace(3, 5, count), f"{name}_other": np.linspace(2, 1, count)}
+    return replace(
+        result,
+        assays=(*result.assays, Assay(name, "log", count, 500, 0, is_linked, 0.8 * is_linked)),
+        measures=result.measures.assign(**matches if is_linked else {}),
+    )
+
+
+def with_one_accident(result, kind, **place):
+    """All of its repairs become one, at a ``stretch`` or an ``extent``."""
+    changes = tuple(change for each in result.repairs for change in each.changes)
+    labels = [each.label for each in result.assessments]
+    repair = Repair(kind, tuple(result.suspects), tuple(labels), 0.999, changes=changes, **place)
+    return replace(result, repairs=(with_sentence(repair, labels),))
+
+
+def shifted_result():
+    stretch = Stretch("sheet", 1, 26, 1)
+    return with_one_accident(made_result(60, 3, 26), RepairKind.SHIFT, stretch=stretch)
+
+
+def turned_result():
+    wells = [f"{row}{column:02}" for row in "ABCDEFGH" for column in range(1, 13)]
+    result = with_column(made_result(192, 5, 96), "well", Role.WELL, wells, None)
+    result = with_column(result, "plate", Role.PLATE, ["P1"] * 96 + ["P2"] * 96)
+    return with_one_accident(result, RepairKind.REVERSAL, extent=Extent("plate", "P1"))
 
 
 def hostile_result():
@@ -79,4 +193,7 @@ def hostile_result():
         "loopc_wrong": np.eye(len(HOSTILE), dtype=bool),
         "gene_frequencies": {"gene": HOSTILE, "frequency": [0.5] * len(HOSTILE)},
     }
-    return made_result(HOSTILE, HOSTILE[:2], len(HOSTILE), HOSTILE[:2], HOSTILE, details)
+    result = made_result(HOSTILE, HOSTILE[:2], len(HOSTILE), HOSTILE[:2], HOSTILE, details)
+    result = with_assay(with_column(result, HOSTILE[2], Role.SUBJECT, HOSTILE[3:]), HOSTILE[2])
+    origin = Provenance(HOSTILE[2], (InputFile(HOSTILE[0], 1, "0" * 64),), "2025-01-01", HOSTILE[2])
+    return replace(result, provenance=origin, notes=(*HOSTILE, "<script id=plotly>", "$body"))

@@ -1,5 +1,6 @@
 """Many studies at once: resuming, bad studies and dead workers."""
 
+import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from dying_detector import Dying
 
 from labelsift import InputError, Result
 from labelsift.audit._manifest import read_manifest
-from labelsift.audit._task import run_task
+from labelsift.audit._task import STAMP, run_task
 from labelsift.audit._workers import run_locally
 from labelsift.cli import main
 from labelsift.cli._demo_study import demo_files, demo_study
@@ -43,8 +44,12 @@ def tasks(manifest=None, **options):
 
 
 def test_a_bad_study_spares_the_rest_and_a_second_run_resumes():
-    assert audit().exit_code == 2
+    ran = audit()
+    assert ran.exit_code == 2
+    assert "one: fail. 2 of 24 samples look mislabelled: S05 and S06. Exchange S05" in ran.stdout
+    assert "bad: could not be run." in ran.stdout
     table = summary()
+    assert table["check_status"].fillna("").tolist() == ["fail", "", "fail"]
     assert table["study"].tolist() == ["one", "bad", "'=two"]
     assert table["status"].tolist() == ["checked", "failed", "checked"]
     assert "absent.tsv" in table["message"][1]
@@ -53,7 +58,47 @@ def test_a_bad_study_spares_the_rest_and_a_second_run_resumes():
 
     Path("manifest.tsv").write_text(f"{HEADER}one{STUDY}")
     assert audit("--fail-on-suspects").exit_code == 1
-    assert summary()[["status", "mislabelled"]].to_numpy().tolist() == [["reused", 2]]
+    columns = ["status", "check_status", "mislabelled", "repairs"]
+    assert summary()[columns].to_numpy().tolist() == [["reused", "fail", 2, 1]]
+    assert Result.load("out/one").provenance.study == "one"
+
+
+@pytest.mark.parametrize(
+    ("method", "status", "code"), [("posterior", "pass", 0), ("loo", "unchecked", 1)]
+)
+def test_strict_lets_only_a_pass_through(method, status, code):
+    sheet = demo_study().sheet
+    sheet.loc[["S05", "S06"], "condition"] = ["tumour", "normal"]
+    sheet.to_csv("samples.tsv", sep="\t")
+    Path("manifest.tsv").write_text(f"{HEADER}one{STUDY}")
+    assert audit("--method", method, "--fail-on-suspects").exit_code == 0
+    ran = audit("--method", method, "--strict")
+    assert (ran.exit_code, summary()["check_status"][0]) == (code, status)
+    assert f"one: {status} (reused)." in ran.stdout
+    assert f"Status: 1 {status}." in ran.stdout
+
+
+def test_a_manifest_leaves_columns_out_and_adds_assays():
+    Path("protein.tsv").write_bytes(Path("expression.tsv").read_bytes())
+    (task,) = tasks(
+        "expression\tsamples\tignore\tassays\n"
+        "expression.tsv\tsamples.tsv\tsex, patient\tprotein = protein.tsv\n"
+    )
+    assert [run_task(task, 1).status for _ in range(2)] == ["checked", "reused"]
+    result = Result.load(task.folder)
+    assert [each.name for each in result.assays] == ["protein"]
+    assert list(result.sheet) == ["condition", "batch"]
+    edit_keeping_size_and_time("protein.tsv", b"gene0001", b"gene9999")
+    assert run_task(task, 1).status == "checked"
+
+
+def test_a_run_that_kept_no_status_is_not_reused():
+    task = tasks()[0]
+    run_task(task, 1)
+    stamp = json.loads((task.folder / STAMP).read_text())
+    del stamp["outcome"]["check_status"]
+    (task.folder / STAMP).write_text(json.dumps(stamp))
+    assert run_task(task, 1).status == "checked"
 
 
 def edit_keeping_size_and_time(name, old, new):
@@ -71,7 +116,7 @@ def test_a_result_is_reused_only_while_nothing_has_changed(monkeypatch):
         lambda: edit_keeping_size_and_time("samples.tsv", b"normal", b"tumour"),
         lambda: edit_keeping_size_and_time("expression.tsv", b"gene0001", b"gene9999"),
         lambda: task.options.update(random_state=1),
-        lambda: monkeypatch.setattr("labelsift._core.__version__", "9.9"),
+        lambda: monkeypatch.setattr("labelsift.__version__", "9.9"),
         lambda: Path("out/one/report.html").unlink(),
     ]
     for change in changes:
@@ -115,6 +160,8 @@ def test_a_name_cannot_lead_out_of_the_folder(name):
     [
         ("expression\tbacth\nx.tsv\tb\n", "bacth"),
         ("expression\tbatch\tbatch\nx.tsv\ta\tb\n", "cannot use the column"),
+        ("expression\tassays\nx.tsv\tp.tsv\n", "NAME=FILE"),
+        ("expression\tassays\nx.tsv\tp=a.tsv;p=b.tsv\n", "NAME=FILE"),
         ("study\tlabel\na\tb\n", "no expression column"),
         (HEADER, "has a header but no"),
         (f"{HEADER}a\t\t\t\n", "no expression file"),

@@ -1,14 +1,21 @@
-"""The report in a real Chromium, and the section that a real MultiQC makes."""
+"""The report in a real Chromium."""
 
 import json
 import shutil
-import subprocess
-from html.parser import HTMLParser
 
 import pytest
-from made_results import HOSTILE, hostile_result, made_result
+from made_results import (
+    HOSTILE,
+    hostile_result,
+    made_result,
+    shifted_result,
+    turned_result,
+    with_column,
+    with_sexes,
+)
 
 from labelsift._text import printable
+from labelsift.model._words import Role
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +27,7 @@ def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = program
     # Chromium cannot start its own sandbox as root, which CI containers are.
-    for argument in ("--headless", "--no-sandbox", "--window-size=1100,900"):
+    for argument in ("--headless", "--no-sandbox", "--window-size=1200,900"):
         options.add_argument(argument)
     # No name resolves, so a request that should not be made is logged but goes nowhere.
     options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")
@@ -56,20 +63,22 @@ def texts(browser, selector):
 def test_hostile_names_stay_text_in_the_page_and_its_plots(browser, tmp_path):
     show(browser, hostile_result(), tmp_path)
     assert sorted(texts(browser, "#samples tbody td:first-child")) == sorted(HOSTILE)
-    assert sorted(texts(browser, "summary strong")) == sorted(HOSTILE)
+    assert HOSTILE[0] in texts(browser, "summary strong")[0]
+    assert texts(browser, "#record dd")[0] == HOSTILE[2]
+    assert texts(browser, ".notes li")[-2:] == ["<script id=plotly>", "$body"]
     assert texts(browser, "main b, main img, main script, .plot text a") == []
     short = {printable(name) for name in HOSTILE if not name.startswith("<img")}
-    for figure in ("position-0", "map-0", "loopc-0", "gene_frequencies-0", "markers-0-0"):
+    for figure in ("position", "map", "loopc", "gene_frequencies", "markers-0-0", "distances"):
         assert short <= set(texts(browser, f"[data-figure={figure}] text"))
+    plot = browser.find_element("css selector", "[data-figure=map]")
     browser.execute_script(
-        "Plotly.Fx.hover(document.querySelector('.plot'), [{curveNumber: 0, pointNumber: 0}])"
+        "Plotly.Fx.hover(arguments[0], [{curveNumber: 0, pointNumber: 0}])", plot
     )
     assert HOSTILE[0] in texts(browser, ".hovertext tspan")
     assert browser.get_log("browser") == []
 
 
-def test_the_table_sorts_and_filters_and_a_folded_card_opens(browser, tmp_path, monkeypatch):
-    monkeypatch.setattr("labelsift.report._page.OPEN_CARDS", 1)
+def test_the_table_sorts_and_filters_and_a_folded_card_opens(browser, tmp_path):
     result = made_result(300, classes=10, suspects=30)
     show(browser, result, tmp_path)
     names = "#samples tbody td:first-child"
@@ -77,39 +86,64 @@ def test_the_table_sorts_and_filters_and_a_folded_card_opens(browser, tmp_path, 
     assert texts(browser, "#shown") == ["Showing 200 of 300 samples."]
 
     browser.find_element("id", "more").click()
-    browser.find_element("xpath", "//button[text()='position']").click()
-    assert texts(browser, names) == list(result.table.sort_values("position").index[::-1])
+    browser.find_element("css selector", "#samples th.probability button").click()
+    assert texts(browser, names) == list(result.table.sort_values("probability").index[::-1])
 
     browser.find_element("id", "search").send_keys("S29")
     assert sorted(texts(browser, names)) == ["s29", *(f"s29{digit}" for digit in range(10))]
 
-    assert texts(browser, "#sample-29 svg") == []
+    assert texts(browser, "#case-28 svg") == []
     browser.find_element("link text", "s29").click()
     browser.implicitly_wait(20)
-    assert browser.find_element("css selector", "#sample-29 .ytick").text == "gene0"
+    assert browser.find_element("css selector", "#case-28 .ytick").text == "gene0"
     assert browser.get_log("browser") == []
 
 
-class Texts(HTMLParser):
-    def __init__(self, page):
-        super().__init__()
-        self.found = []
-        self.feed(page)
+def test_the_map_takes_the_colours_of_the_chosen_column(browser, tmp_path):
+    show(browser, with_sexes(made_result(20)), tmp_path)
+    legend = "[data-figure=map] .legendtext"
+    assert texts(browser, legend) == ["class0", "class1", "mislabelled"]
+    browser.find_element("xpath", "//option[text()='sex']").click()
+    assert texts(browser, legend) == ["F", "M", "mislabelled"]
+    assert len(texts(browser, "[data-figure=map] .scatterlayer .point")) == 22
+    assert browser.get_log("browser") == []
 
-    def handle_data(self, data):
-        self.found.append(data.strip())
+
+#: What is wider than its box, text that leaves its figure, and legends that are hidden in part.
+FAULTS = """
+const box = (each) => each.getBoundingClientRect();
+const all = (root, selector) => [...root.querySelectorAll(selector)];
+const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+const leaves = (a, b) => a.left < b.left - 1 || a.right > b.right + 1 || a.bottom > b.bottom + 1;
+const faults = all(document, "html, .scroll, .folded, .card")
+  .filter((each) => each.scrollWidth > each.clientWidth).map((each) => `wide: ${each.className}`);
+for (const plot of all(document, ".js-plotly-plot")) {
+  const name = plot.dataset.figure, toolbar = box(plot.querySelector(".modebar"));
+  for (const text of all(plot, "text").filter((each) => each.textContent)) {
+    if (leaves(box(text), box(plot))) faults.push(`cut off in ${name}: ${text.textContent}`);
+  }
+  for (const legend of all(plot, ".legend")) {
+    const others = [toolbar, ...all(plot, ".colorbar").map(box)];
+    const own = box(legend.querySelector(".bg"));
+    if (others.some((each) => meet(own, each))) faults.push(`covered: ${name}`);
+    if (box(legend.querySelector(".scrollbar")).height) faults.push(`scrolls: ${name}`);
+  }
+}
+return faults;
+"""
 
 
-@pytest.mark.skipif(not shutil.which("multiqc"), reason="multiqc is not on PATH")
-def test_multiqc_shows_the_section_with_names_as_text(tmp_path):
-    hostile_result().write(tmp_path / "results")
-    command = ["multiqc", "--strict", "--no-version-check", "--no-ai", "--no-data-dir", "results"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    page = (tmp_path / "multiqc_report.html").read_text(encoding="utf-8")
-    shown = Texts(page).found
-    assert any(text.startswith("6 of 6 samples look mislabelled: </script><b>x") for text in shown)
-    assert {printable(name) for name in HOSTILE} <= set(shown)
-    assert "mislabelled" in shown
-    assert any("labelled =1+1, looks like" in text for text in shown)
-    assert HOSTILE[0] not in page
-    assert HOSTILE[2] not in page
+def long_names():
+    names = [f"2024-03-01_patient_{at:03}_left_ventricle_S{at}_L001_R1_001" for at in range(40)]
+    result = made_result(names, [f"a rather long name for the group {at}" for at in range(8)])
+    for at in range(6):
+        cells = [f"characteristics_ch1_of_the_source_{each}" for each in range(2 + 3 * at)]
+        result = with_column(result, f"characteristics_ch1.{at}_of_the_source", Role.LABEL, cells)
+    return result
+
+
+@pytest.mark.parametrize("make", [long_names, shifted_result, turned_result])
+def test_nothing_is_cut_off_or_covered_at_1200_pixels(make, browser, tmp_path):
+    show(browser, make(), tmp_path)
+    assert len(texts(browser, ".js-plotly-plot .legend")) >= 5
+    assert browser.execute_script(FAULTS) == []

@@ -18,7 +18,13 @@ from labelsift import InputError, Result
 from labelsift.report._spreadsheet import samples_tsv, tsv
 from labelsift.runtime._atomic import write_together
 
-FILES = ["labelsift_mqc.json", "report.html", "result.json", "samples.tsv"]
+FILES = [
+    "labelsift_mqc.json",
+    "labelsift_status_mqc.json",
+    "report.html",
+    "result.json",
+    "samples.tsv",
+]
 
 
 def rows_of(text):

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ DETECT = "detect expression.tsv --samples sheet.tsv --label condition --out out/
 AUDIT = "audit manifest.tsv --out out"
 DEMO = "demo --out out/one"
 PLACES = [
-    *((line, f"out/one/{name}") for line in (DETECT, DEMO, AUDIT) for name in WRITERS),
+    *((line, f"out/one/{name}") for line in (DETECT, DEMO, AUDIT) for name in RECOGNISERS),
     (DEMO, "out/one/input/expression.tsv"),
     (DEMO, "out/one/input/samples.tsv"),
     (AUDIT, "out/summary.tsv"),
@@ -93,9 +94,31 @@ def test_each_output_is_recognised_as_itself_and_as_no_other(method, labels):
     sheet = STUDY.sheet.copy()
     sheet.loc["S01", "condition"] = None
     values = STUDY.expression.iloc[:, :60]
-    written = ls.detect(values, sheet[labels], method=method).write("out")
+    ls.detect(values, sheet[labels], method=method).write("out")
     for name, recognise in RECOGNISERS.items():
-        assert [path.name for path in written if holds(path, recognise)] == [name]
+        assert [path.name for path in files() if holds(path, recognise)] == [name]
+
+
+@pytest.mark.parametrize("columns", [["sex"], ["condition", "patient", "sex"]])
+def test_the_table_of_a_whole_sheet_and_an_assay_is_recognised(columns):
+    study = replace(STUDY, sheet=STUDY.sheet[columns], label_columns=())
+    table, *_ = ls.detect(study, assays={"again": STUDY.expression}).write("out")
+    assert b"again_belongs_to" in table.read_bytes()
+    assert holds(table, RECOGNISERS[table.name])
+
+
+@pytest.mark.parametrize("heading", ["notes", "", "lab_verdict", "rin_score", "reason"])
+@pytest.mark.parametrize("place", ["out/one/samples.tsv", "out/summary.tsv"])
+def test_a_table_that_has_gained_a_column_holds_a_users_work(place, heading):
+    shutil.copytree(RELEASED, "out/one")
+    shutil.move("out/one/summary.tsv", "out")
+    first, *rows = Path(place).read_text().splitlines()
+    start, _, last = first.rpartition("\t")
+    first = f"{start}\t{heading}\t{heading}\t{last}" if heading else first
+    mine = "\n".join([first, *(f"{row}\tseen\tseen" for row in rows)]).encode()
+    path = put(place, mine)
+    assert labelsift(AUDIT if path.name == "summary.tsv" else DETECT).exit_code == 2
+    assert path.read_bytes() == mine
 
 
 LOOKALIKES = {
@@ -110,6 +133,10 @@ LOOKALIKES = {
     "a corrected sheet": (
         "samples.tsv",
         b"sample\tlabel\tverdict\tscore\treason\tlabel_original\na\tx\tok\t0\t\ty\n",
+    ),
+    "our table with a note": (
+        "samples.tsv",
+        b"sample\tlabel\tverdict\tscore\treason\tduplicate_of\tnote\na\tx\tok\t0\t\t\tseen\n",
     ),
     "one long line": ("samples.tsv", b"\xff\0" * 100_000),
     "a page about labelsift": ("report.html", b"<title>Sample label check: labelsift</title>"),

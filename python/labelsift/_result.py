@@ -89,7 +89,7 @@ class Result(Findings):
         dict
             ``position`` (``score`` for methods without one) and ``map``, then ``loopc`` or
             ``gene_frequencies`` where the method gives them. Then, where they apply,
-            ``distances``, ``subjects``, ``sex``, ``assay_<name>``, ``quality``, and
+            ``distances``, ``sex``, ``assay_<name>``, ``quality``, and
             ``repair_<number>`` for a stretch or a plate, counting ``repairs`` from 1.
         """
         from plotly.graph_objects import Figure

@@ -27,9 +27,11 @@ def check_summary(path: Path, inputs: Iterable[Path]) -> None:
 
 def _is_summary(file: BufferedReader) -> bool:
     """By the columns that every release writes. Any other holds a user's work."""
-    header = next(tsv_rows(file), [])
+    rows = tsv_rows(file)
+    header = next(rows, [])
     has_ends = header[:1] == ["study"] and header[-1] == "report"
-    return has_ends and {"status", "samples", "suspects", "message"} <= set(header) <= set(_HEADER)
+    is_ours = {"status", "samples", "suspects", "message"} <= set(header) <= set(_HEADER)
+    return has_ends and is_ours and all(len(row) <= len(header) for row in rows)
 
 
 def summary_tsv(tasks: Sequence[Task], runs: Mapping[str, StudyRun]) -> str:

@@ -10,12 +10,13 @@ from labelsift.model._repair import Repair
 from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS, Case, Concern
 from labelsift.report._mending import CAUTION
+from labelsift.report._wording import unchecked_parts
 
 #: Below this many samples, a factor that nobody recorded can split them as cleanly as a label.
 SMALL_STUDY = 20
 
-_TUBES = "Check the tube labels and the records of {}, or compare their genotypes."
-_ENTRY = "Compare the sheet's entry for {} with the original record, and then the tube."
+_TUBES = "Check the tube labels and the records of {}."
+_ENTRY = "Compare what the sheet says of {} with the original records and the tube labels."
 _ASSAY = "Trace the aliquots of {} through each assay."
 _PLATE = "Check which way round {} lay at each transfer, and compare its map with the sheet."
 _STRETCHES = {
@@ -38,7 +39,9 @@ _WITHOUT_REPAIR = {
 def next_steps(result: Findings, cases: list[Case]) -> list[str]:
     """One step for each kind of accident, however many there are of it."""
     if result.status == Status.PASS:
-        return ["Nothing needs to be changed."]
+        unchecked = unchecked_parts(result)
+        rest = [f"Confirm {unchecked} against the original records."] if unchecked else []
+        return ["Nothing that was checked needs to be changed.", *rest]
     subjects: dict[str, list[Any]] = defaultdict(list)
     for case in cases:
         step, names = _step(case)

@@ -14,7 +14,7 @@ from labelsift.report._html import Content, Markup, table, tag
 from labelsift.report._wording import evidence, sureness
 
 #: Later cards start folded, and their figures are drawn when they are opened.
-OPEN_CARDS = 5
+OPEN_CARDS = 4
 #: Later cards have no marker genes, which would make the page slow.
 ILLUSTRATED_CARDS = 60
 #: A card with more samples than this folds their list away, and shows no marker genes.
@@ -65,21 +65,26 @@ class Cards:
             tag("p", tag("strong", f"{self.points.names[row]}: "), evidence(self.result, flags))
             for row, flags in case.flags.items()
         ]
-        details: Content = [said, _changes(repair) if repair else None]
+        changes = _changes(repair) if repair else None
+        details: Content = [said, changes]
         if not is_few:
-            inside = _changes(repair) if repair and repair.changes else said
-            details = tag("details", tag("summary", f"The {counted(len(case.samples))}"), inside)
+            title_of_list = f"Show the {counted(len(case.samples))}"
+            details = tag("details", tag("summary", title_of_list), changes or said)
         layout = repair and layout_figure(self.result, self.points, repair)
         genes = list(self._genes(number, case)) if is_few and number < ILLUSTRATED_CARDS else []
         return tag(
             "details.card",
             tag("summary", concern_tag(case.concern), " ", tag("strong", title)),
             tag(
-                "div.evidence",
-                tag("p", sureness(repair)) if repair else None,
-                self.plots.place(f"layout-{number}", layout) if layout else None,
-                details,
-                bool(genes) and [tag("div.pair", genes), tag("p.caption", _PICKED)],
+                "div.evidence.beside" if len(genes) == 1 else "div.evidence",
+                tag(
+                    "div",
+                    tag("p", sureness(repair)) if repair else None,
+                    self.plots.place(f"layout-{number}", layout) if layout else None,
+                    details,
+                    bool(genes) and tag("p.caption", _PICKED),
+                ),
+                bool(genes) and tag("div.genes", genes),
             ),
             id=f"case-{number}",
             open=number < OPEN_CARDS,
@@ -97,8 +102,8 @@ class Cards:
 
 
 _PICKED = (
-    "These genes were picked for speaking most against the record, so they illustrate the finding "
-    "and do not confirm it."
+    "The genes shown were picked for speaking most against the record, so they illustrate the "
+    "finding and do not confirm it."
 )
 
 
@@ -112,4 +117,5 @@ def _changes(repair: Repair) -> Markup | None:
         [str(sample), *(own.get(name, "") for name in repair.columns)]
         for sample, own in cells.items()
     ]
-    return table("table.changes", ["Change", *repair.columns], rows) if rows else None
+    is_news = len(repair.changes) > 1  # The sentence says all about one cell.
+    return table("table.changes", ["sample", *repair.columns], rows) if is_news else None

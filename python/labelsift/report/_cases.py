@@ -57,24 +57,29 @@ def cases_of(result: Findings) -> list[Case]:
     """The gravest first. Within a concern, repairs lead, in their order of probability."""
     names = result.table.index.tolist()
     rows = {name: row for row, name in enumerate(names)}
-    misfits = by_row(each for each in result.flags if each.kind in MISFITS)
 
     def case(repair: Repair | None, flags: dict[int, list[Flag]]) -> Case:
         own = sorted({*flags, *(rows[name] for name in (repair.samples if repair else ()))})
         concern = gravest(each for group in flags.values() for each in group)
         return Case(concern, repair, dict(sorted(flags.items())), tuple(names[at] for at in own))
 
-    cases = []
-    for repair in result.repairs:
-        touched = {rows[name] for each in (repair, *repair.alternatives) for name in each.samples}
-        cases.append(case(repair, {row: misfits[row] for row in touched if row in misfits}))
-    explained = {row for each in cases for row in each.flags}
-    others = by_row(
-        each
-        for each in result.flags
-        if each.kind != FlagKind.DUPLICATE and not (each.kind in MISFITS and each.row in explained)
-    )
-    cases += [case(None, {row: flags}) for row, flags in others.items()]
+    touching: dict[int, list[int]] = defaultdict(list)
+    struck = []
+    for at, repair in enumerate(result.repairs):
+        tied = (repair, *repair.alternatives)
+        struck.append({name for each in tied for name in (*each.columns, *each.assays)})
+        for name in {name for each in tied for name in each.samples}:
+            touching[rows[name]].append(at)
+    explained: list[list[Flag]] = [[] for _ in result.repairs]
+    others = []
+    for flag in result.flags:
+        if flag.kind in MISFITS and (own := touching.get(flag.row)):
+            for at in [at for at in own if flag.column in struck[at]] or own[:1]:
+                explained[at].append(flag)
+        elif flag.kind != FlagKind.DUPLICATE:
+            others.append(flag)
+    cases = list(map(case, result.repairs, map(by_row, explained)))
+    cases += [case(None, {row: flags}) for row, flags in by_row(others).items()]
     cases += [case(None, flags) for flags in _duplicates(result, rows)]
     return sorted(cases, key=lambda each: _RANKS[each.concern])
 

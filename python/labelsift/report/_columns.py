@@ -6,7 +6,7 @@ from typing import NamedTuple
 from labelsift._text import counted, join_words
 from labelsift.model._findings import Assay, Findings, SheetColumn
 from labelsift.model._words import Role, Standing
-from labelsift.report._wording import DEFAULT_METHOD, share_text
+from labelsift.report._wording import DEFAULT_METHOD, share_text, statements
 
 _ROLES = {
     Role.LABEL: "a label",
@@ -67,18 +67,20 @@ def _checked(column: SheetColumn) -> str:
 
 
 def _remarks(result: Findings, column: SheetColumn) -> Iterator[str]:
-    statements = {each.label: each.statement for each in result.assessments}
+    stated = statements(result)
     if column.role in _BATCHES:
         if column.name in result.settings["batch"]:
             yield "The check allowed for its effect."
         elif column.standing == Standing.NO_SIGNAL:
             yield "It has no clear effect on expression."
-    elif column.name in statements and result.settings["method"] != DEFAULT_METHOD:
-        yield statements[column.name]
+    elif column.name in stated and result.settings["method"] != DEFAULT_METHOD:
+        yield stated[column.name]
     elif column.standing in _STANDINGS:
         yield _STANDINGS[column.standing]
     elif column.accuracy is not None:
         yield f"Expression predicts it with a balanced accuracy of {column.accuracy:.0%}."
+    elif column.standing == Standing.CHECKED:
+        yield "Expression predicts it."
     yield _USES.get(column.role, "")
     if column.confounded_with:
         yield f"It cannot be told apart from {join_words(column.confounded_with)}."

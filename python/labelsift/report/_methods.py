@@ -8,7 +8,9 @@ from labelsift.model._words import MEASUREMENT, Standing, Status
 from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
 from labelsift.report._wording import (
     DEFAULT_METHOD,
+    SILENT,
     is_from_first_release,
+    power,
     probability_text,
     share_text,
 )
@@ -50,7 +52,7 @@ _FLAGGED_AS = {
     Concern.DUPLICATE: "duplicated",
     Concern.POSSIBLE: "possibly mislabelled",
     Concern.MIXTURE: "possibly mixed",
-    Concern.QUALITY: "of poor quality",
+    Concern.QUALITY: "poor in quality",
 }
 
 
@@ -156,14 +158,13 @@ def _model(result: Findings) -> Iterator[str]:
 
 
 def _power(result: Findings) -> Iterator[str]:
-    silent = (Standing.NO_SIGNAL, Standing.OTHER_SPLIT, Standing.TOO_FEW)
-    unchecked = [name for name, standing in _tested(result).items() if standing in silent]
+    unchecked = [name for name, standing in _tested(result).items() if standing in SILENT]
     if unchecked := unchecked + [each.name for each in result.assays if not each.is_linked]:
         yield f"The data did not allow {_named(*unchecked)} to be checked."
     if result.caught_share is None:
         yield "The method gives no estimate of the share of errors that it would miss."
     elif is_from_first_release(result):
-        yield f"Of wrong labels, {share_text(result.caught_share)} would have been detected."
+        yield power(result)
     elif result.caught_share or Standing.CHECKED in _tested(result).values():
         yield (
             "When exchanges between unlike samples were planted in the "

@@ -86,7 +86,7 @@ def status_json(result: Findings) -> str:
         "flagged": {"title": "Flagged samples", "scale": "OrRd", "min": 0, "format": "{:,.0f}"},
         "caught": {
             "title": "Errors caught",
-            "description": "The share of exchanges of two unlike samples that would be caught",
+            "description": "The share of exchanged samples that this check would catch",
             "scale": False,
             "suffix": "%",
             "format": "{:.0f}",
@@ -119,7 +119,9 @@ def _tag(result: Findings) -> str:
 
 
 def _title(result: Findings, tag: str) -> str:
-    return _untrimmable(f"{result.provenance.study or 'study'} ({tag})")
+    """MultiQC's menu undoes escapes, so the name keeps only harmless characters."""
+    name = re.sub(r"[^\w .+-]", "_", result.provenance.study) or "study"
+    return _untrimmable(f"{name} ({tag})")
 
 
 def _row_name(line: Line) -> str:

@@ -5,7 +5,7 @@ from labelsift.model._findings import Findings
 from labelsift.report._advice import caveats, next_steps
 from labelsift.report._cases import Case, cases_of
 from labelsift.report._html import Markup, bullets, tag
-from labelsift.report._wording import evidence, headline, reach, sureness
+from labelsift.report._wording import evidence, headline, reach, statements, sureness
 
 LISTED = 20
 
@@ -14,7 +14,6 @@ def notebook_html(result: Findings) -> str:
     """The answer and the first cases, with no script."""
     cases = cases_of(result)
     more = f"and {len(cases) - LISTED:,} more, in .repairs and .table"
-    statements = (each.statement for each in result.assessments)
     return tag(
         "div.tex2jax_ignore.mathjax_ignore",
         tag("p", tag("strong", headline(result))),
@@ -25,7 +24,9 @@ def notebook_html(result: Findings) -> str:
         tag(
             "details",
             tag("summary", "Notes and limits"),
-            bullets("ul", [*caveats(result), *statements, *result.notes]),
+            bullets(
+                "ul", [*caveats(result), *filter(None, statements(result).values()), *result.notes]
+            ),
         ),
     )
 

@@ -12,7 +12,7 @@ from labelsift.model._findings import Findings
 from labelsift.model._words import Status
 from labelsift.report._advice import caveats, next_steps
 from labelsift.report._cards import Cards, Plots
-from labelsift.report._cases import Case, cases_of
+from labelsift.report._cases import Case, Concern, cases_of
 from labelsift.report._columns import column_lines
 from labelsift.report._figures import panels
 from labelsift.report._figures.points import Points
@@ -77,7 +77,15 @@ def _study(result: Findings) -> str:
 
 def _answer(result: Findings, cases: list[Case]) -> Markup:
     facts = [counted(len(result.table)), counted(result.n_genes, "gene"), result.provenance.date]
-    repairs = [(number, each.repair) for number, each in enumerate(cases) if each.repair]
+    repairs = [
+        tag(
+            "p.repair" if case.concern == Concern.MISLABELLED else "p.weak",
+            tag("a", str(case.repair), href=f"#case-{number}"),
+            f" {sureness(case.repair)}",
+        )
+        for number, case in enumerate(cases)
+        if case.repair
+    ]
     more = f"{counted(len(repairs) - LEADING_REPAIRS, 'more repair')} below."
     return tag(
         "header",
@@ -94,12 +102,7 @@ def _answer(result: Findings, cases: list[Case]) -> Markup:
                 STATUS_MEANINGS[result.status].capitalize() + ".",
             ),
             tag("h1", headline(result)),
-            (
-                tag(
-                    "p.repair", tag("a", str(repair), href=f"#case-{number}"), " ", sureness(repair)
-                )
-                for number, repair in repairs[:LEADING_REPAIRS]
-            ),
+            repairs[:LEADING_REPAIRS],
             len(repairs) > LEADING_REPAIRS and tag("p", tag("a", more, href="#cards")),
             tag("p.reach", " ".join(reach(result))),
         ),

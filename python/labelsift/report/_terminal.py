@@ -8,7 +8,7 @@ from labelsift.model._findings import Assessment, Findings
 from labelsift.model._words import Status
 from labelsift.report._advice import next_steps
 from labelsift.report._cases import Case, cases_of
-from labelsift.report._wording import evidence, headline, reach, sureness
+from labelsift.report._wording import evidence, headline, reach, statements, sureness
 
 #: Cases of each concern, so that a flood of one hides no other.
 LISTED = 15
@@ -38,7 +38,7 @@ def _checked(result: Findings, assessment: Assessment) -> str:
         f"Compared {quoted(assessment.label)} with {counted(result.n_genes, 'gene')} "
         f"by {result.settings['method']}: {join_words(sizes)}."
     )
-    return f"{read} {assessment.statement}"
+    return f"{read} {statements(result)[assessment.label]}".rstrip()
 
 
 def _case_lines(result: Findings, cases: list[Case]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from labelsift._text import NAMES_IN_A_SENTENCE, counted, estimated_share, join_words, quoted
 from labelsift.model._findings import MOST, Findings, Flag
 from labelsift.model._repair import Repair
-from labelsift.model._words import MEASUREMENT, Role, Standing, Status
+from labelsift.model._words import Role, Standing, Status
 from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
 from labelsift.report._reasons import flag_sentence
 
@@ -25,8 +25,11 @@ _VERBS = {
     Concern.MIXTURE: ("looks like a mixture", "look like mixtures"),
     Concern.QUALITY: ("is of poor quality", "are of poor quality"),
 }
+#: The standings of a column that was put to the test, and about which the data say nothing.
+SILENT = (Standing.NO_SIGNAL, Standing.OTHER_SPLIT, Standing.TOO_FEW)
 #: Alternatives that are spelt out. Any more are counted.
 ALTERNATIVES = 3
+EVEN_ODDS = 0.5
 
 
 def headline(result: Findings) -> str:
@@ -35,7 +38,9 @@ def headline(result: Findings) -> str:
     if result.status == Status.PASS:
         judged = len(groups[Concern.NOTHING])
         which = "samples" if judged == total else f"samples that could be assessed (of {total:,})"
-        return f"None of the {judged:,} {which} looks mislabelled."
+        unchecked = unchecked_parts(result)
+        but = f", but {unchecked} could not be checked" if unchecked else ""
+        return f"None of the {judged:,} {which} looks mislabelled{but}."
     if result.status == Status.UNCHECKED:
         return f"This check cannot confirm that the {counted(total)} are labelled correctly."
     sentences = []
@@ -64,27 +69,32 @@ def power(result: Findings) -> str:
     if result.caught_share is None:
         method = result.settings["method"]
         return f"The method {method} gives no estimate of how many errors it would miss."
-    errors = "wrong labels" if is_from_first_release(result) else "exchanges of two unlike samples"
+    errors = "exchanges between samples whose records differ"
+    if is_from_first_release(result):
+        errors = "wrong labels" + " in its weakest column" * (len(result.assessments) > 1)
     share = share_text(result.caught_share)
     if result.caught_share >= MOST:
-        return f"In this study, {share} of {errors} would be caught."
+        return f"This check would catch {share} of {errors}."
     if share == share_text(0):
-        return f"In this study, hardly any {errors} would be caught."
-    return f"In this study, only {share} of {errors} would be caught."
+        return f"This check would catch hardly any {errors}."
+    return f"This check would catch only {share} of {errors}."
+
+
+def unchecked_parts(result: Findings) -> str:
+    """The assays without a link, and the columns of the design that expression cannot check."""
+    names = [*_unchecked_columns(result), *(f.name for f in result.assays if not f.is_linked)]
+    return join_words([quoted(each) for each in names])
+
+
+def _unchecked_columns(result: Findings) -> list[str]:
+    """Nobody expects an age or a survival to be checked, so only the table of columns says so."""
+    design = (Role.LABEL, Role.SUBJECT, Role.SEX)
+    return [each.name for each in result.columns if each.standing in SILENT and each.role in design]
 
 
 def _gaps(result: Findings) -> Iterator[str]:
-    # Among the columns that nobody named, some always go unchecked. Their table lists those.
-    stated = {each.label for each in result.assessments}
-    unchecked = [
-        quoted(each.name)
-        for each in result.columns
-        if each.standing not in (Standing.CHECKED, Standing.OUT_OF_ORDER, None)
-        and each.role not in MEASUREMENT
-        and (each.name in stated or each.role in (Role.LABEL, Role.SUBJECT, Role.SEX))
-    ]
-    if unchecked:
-        yield f"Expression could not check {join_words(unchecked)}."
+    if unchecked := _unchecked_columns(result):
+        yield f"Expression could not check {join_words([quoted(each) for each in unchecked])}."
     for each in result.columns:
         if each.standing == Standing.OUT_OF_ORDER:
             yield f"The sex genes fit {quoted(each.name)} no better than chance."
@@ -101,8 +111,9 @@ def sureness(repair: Repair) -> str:
     """How probable a repair is, and its rivals."""
     chance = f"(probability {probability_text(repair.probability)})"
     if not repair.alternatives:
-        words = "Very likely" if repair.is_sure else "Likely"
-        return f"{words if repair.probability > MOST else 'Possible'} {chance}."
+        if repair.probability <= EVEN_ODDS:
+            return f"Too uncertain to act on {chance}."
+        return f"{'Very likely' if repair.is_sure else 'Likely'} {chance}."
     others = " Or: ".join(map(str, repair.alternatives[:ALTERNATIVES]))
     more = len(repair.alternatives) - ALTERNATIVES
     rest = f" Or {more:,} more." if more > 0 else ""
@@ -112,6 +123,12 @@ def sureness(repair: Repair) -> str:
 def evidence(result: Findings, flags: list[Flag]) -> str:
     """What one sample's flags say."""
     return " ".join(flag_sentence(each, result.settings["method"]) for each in flags)
+
+
+def statements(result: Findings) -> dict[str, str]:
+    """How well each label is predicted. 0.1.0's default method said what its status now says."""
+    is_outdated = is_from_first_release(result) and result.settings["method"] == DEFAULT_METHOD
+    return {each.label: "" if is_outdated else each.statement for each in result.assessments}
 
 
 def probability_text(probability: float) -> str:

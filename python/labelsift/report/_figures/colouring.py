@@ -102,9 +102,8 @@ class Colouring:
         elif len(set(colours.values())) < len(shown):
             return []
         group = {"legendgroup": text(self.column), "legendgrouptitle": {"text": short(self.column)}}
-        unseen = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
         return [
-            unseen
+            style.LEGEND_ONLY
             | group
             | {"name": short(self.levels[code]), "marker": {"color": colour, "symbol": "square"}}
             for code, colour in colours.items()
@@ -113,11 +112,11 @@ class Colouring:
 
 def colourings_of(result: Findings) -> dict[str, Colouring]:
     """The columns that were used: the labels first, and among equals those that were checked."""
-    stated = {each.label for each in result.assessments}
+    stated = {each.label: at for at, each in enumerate(result.assessments)}
     columns = sorted(
         (each for each in result.columns if each.role in _ORDER and each.name in result.sheet),
         key=lambda each: (
-            each.name not in stated,
+            stated.get(each.name, len(stated)),
             each.standing not in (Standing.CHECKED, Standing.OUT_OF_ORDER),
             _ORDER.index(each.role),
         ),

@@ -1,11 +1,12 @@
 """The distances between samples as a heat map, under bars for the sheet's columns."""
 
-from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsift.model._codes import NONE
 from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style
 from labelsift.report._figures.colouring import Colouring
@@ -16,23 +17,25 @@ from labelsift.report._figures.style import Figure, Trace, short, text
 MOST_SAMPLES = 150
 #: The most names that fit along a side, and bars and legend entries that fit above and beside it.
 MOST_NAMES, MOST_BARS, MOST_ENTRIES = 50, 6, 24
+DOTS_IN_A_ROW = 8
 BAR_PIXELS, MAP_PIXELS = 18, 640
 #: The palest colour starts at this quantile, so that one failed sample does not take the scale.
 FAR = 0.95
 
 
-def shown_rows(points: Points, rows: list[int], sets: Sequence[int] | None = None) -> list[int]:
-    """Of too many samples, the flagged ones and an even spread of the rest. ``sets`` stay whole."""
+def shown_rows(points: Points, rows: list[int], subject: Colouring | None) -> list[int]:
+    """Of too many samples, the flagged ones and an even spread of the rest, by whole subjects."""
     if len(rows) <= MOST_SAMPLES:
         return rows
     members: dict[int, list[int]] = {}
     for row in rows:
-        members.setdefault(row if sets is None else sets[row], []).append(row)
+        code = subject.codes[row] if subject else NONE
+        members.setdefault(NONE - row if code == NONE else code, []).append(row)
     flagged: list[list[int]] = []
     others: list[list[int]] = []
     for own in members.values():
         (flagged if any(points.concerns[row] in FLAGGED for row in own) else others).append(own)
-    kept = _spread(flagged, MOST_SAMPLES // 2 if others else MOST_SAMPLES)
+    kept = _spread(flagged, max(MOST_SAMPLES // 4, MOST_SAMPLES - sum(map(len, others))))
     return kept + _spread(others, MOST_SAMPLES - len(kept))
 
 
@@ -43,16 +46,25 @@ def _spread(sets: list[list[int]], room: int) -> list[int]:
     return [rows[at * len(rows) // room] for at in range(room)] if len(rows) > room else rows
 
 
+def pairs_of(subject: Colouring, rows: list[int]) -> list[tuple[int, int]]:
+    """Each two samples of one subject, both ways round, unless they would fill the map."""
+    codes = subject.codes
+    pairs = [(a, b) for a, b in permutations(rows, 2) if codes[a] == codes[b] != NONE]
+    return pairs if len(pairs) <= DOTS_IN_A_ROW * len(rows) else []
+
+
 def distance_figure(
-    points: Points, components: NDArray[np.float64], rows: list[int], bars: list[Colouring]
+    points: Points, components: NDArray[np.float64], rows: list[int], pairs: list[tuple[int, int]]
 ) -> Figure:
-    """The samples are sorted by the ``bars``, so one with a wrong record shows as a stripe."""
-    bars = bars[:MOST_BARS]
+    """The samples are sorted by their records, and the ``pairs`` get a dot."""
+    bars = list(points.colourings.values())[:MOST_BARS]
     rows = sorted(rows, key=lambda row: (*(each.codes[row] for each in bars), components[row, 0]))
     # Equal names would be one category. The spaces have no width.
     names = _distinct([text(points.names[row]) for row in rows])
     flagged = [at for at, row in enumerate(rows) if points.concerns[row] in FLAGGED]
     traces = [_heat_map(components[rows], names)]
+    if pairs:
+        traces.append(_dots(pairs, dict(zip(rows, names, strict=True))))
     entries: list[Trace] = []
     for at, bar in enumerate(bars, 1):
         codes = [bar.codes[row] for row in rows]
@@ -78,7 +90,7 @@ def distance_figure(
         MAP_PIXELS + BAR_PIXELS * len(titles) + 60,
         xaxis=style.axis(tickangle=-90, range=[-0.5, len(rows) - 0.5], **side),
         yaxis=style.axis(domain=[0, 0.995 - top], range=[len(rows) - 0.5, -0.5], **side),
-        yaxis2=style.row_axis(titles) | {"domain": [1 - top, 1], "anchor": "x"},
+        yaxis2=style.row_axis(titles) | {"domain": [1 - top, 1], "anchor": "x", "ticks": ""},
         legend=style.FIXED_LEGEND,
         showlegend=True,
     )
@@ -118,6 +130,23 @@ def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
         "colorscale": [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]],
         "colorbar": style.SIDE_SCALE | ends,
         "hovertemplate": "%{x}<br>%{y}<extra></extra>",
+    }
+
+
+def _dots(pairs: list[tuple[int, int]], names: dict[int, str]) -> Trace:
+    size = 6 if len(names) <= MOST_NAMES else 2.5
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": [names[row] for row, _ in pairs],
+        "y": [names[row] for _, row in pairs],
+        "marker": {
+            "color": style.AMBER,
+            "size": size,
+            "line": {"color": style.INK, "width": size / 8},
+        },
+        "hoverinfo": "skip",
+        "showlegend": False,
     }
 
 

@@ -70,7 +70,7 @@ def _rows_figure(
     title = "row of the sheet" if stretch.order == "sheet" else "sample of the matrix"
     return style.figure(
         traces + entries,
-        max(90 + 28 * len(titles), 80 + 20 * (len(entries) + len(struck))),
+        max(90 + 28 * len(titles), 140 + 22 * (len(entries) + len(struck))),
         xaxis=style.axis(title, range=[x[0] - 0.5, x[-1] + 0.5], showgrid=False, tickformat="d"),
         yaxis=style.row_axis(titles),
         shapes=[frame | {"x0": stretch.first - 0.5, "x1": stretch.last + 0.5}],
@@ -122,6 +122,8 @@ def _plate_figure(
             f"{short(colouring.column)}, repaired": colouring.painted(repaired[at] for at in wells),
         }
         entries = colouring.legend(recorded[row] for row in wells)
+    ring = {"symbol": "circle-open", "color": style.INK, "line": {"width": 2}}
+    entries.append(style.LEGEND_ONLY | {"name": "flagged", "marker": ring})
     numbered = {"dtick": 1 + (across > 12), "showgrid": False, "tickangle": 0}
     axes = {
         f"xaxis{suffix}": style.axis(title, domain=domain, range=[0.4, across + 0.6], **numbered)

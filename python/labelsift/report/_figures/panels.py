@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import listing, quoted
-from labelsift.model._codes import NONE
 from labelsift.model._findings import Assessment, Findings
-from labelsift.model._words import Role, Standing
+from labelsift.report._cases import CONCERN_OF, Concern
 from labelsift.report._figures import evidence, style
 from labelsift.report._figures.colouring import Colouring
-from labelsift.report._figures.distances import distance_figure, shown_rows
+from labelsift.report._figures.distances import distance_figure, pairs_of, shown_rows
 from labelsift.report._figures.layout import layout_figure
 from labelsift.report._figures.points import Points
 from labelsift.report._figures.position import measure_of, position_figure
@@ -22,6 +21,8 @@ from labelsift.report._figures.scatter import Scatter
 from labelsift.report._figures.style import Figure, short
 
 _FRAME = {"mirror": True, "linecolor": style.GRID}
+#: Samples whose detected genes differ by less than this share give nothing to show.
+ALIKE = 0.01
 _SEX_AXES = {"xist": "XIST (log2)", "y_genes": "Y genes (log2)"}
 
 
@@ -132,11 +133,17 @@ def study_panels(result: Findings, points: Points, colouring: Colouring | None) 
     """The figures that rest on ``measures``."""
     measures = {str(name): cells.to_numpy(dtype=float) for name, cells in result.measures.items()}
     yield from _distances(result, points, measures)
-    yield from _sex(points, measures, points.colourings.get(result.settings["sex"] or ""))
+
+    def about(column: str | None) -> Points:
+        return points.marking(each for each in result.flags if each.column == column)
+
+    if sex := result.settings["sex"]:
+        yield from _sex(about(sex), measures, points.colourings.get(sex))
     for assay in result.assays:
         if assay.is_linked:
-            yield _assay(points, measures, assay.name, colouring)
-    yield from _quality(points, measures, colouring)
+            yield _assay(about(assay.name), measures, assay.name, colouring)
+    failures = (each for each in result.flags if CONCERN_OF[each.kind] == Concern.QUALITY)
+    yield from _quality(points.marking(failures), measures, colouring)
 
 
 Measures = dict[str, NDArray[np.float64]]
@@ -147,32 +154,26 @@ def _distances(result: Findings, points: Points, measures: Measures) -> Iterator
         return
     components = np.column_stack([measures[f"pc{at + 1}"] for at in range(len(result.explained))])
     rows = np.flatnonzero(np.isfinite(components).all(axis=1)).tolist()
-    bars = list(points.colourings.values())
-
-    def panel(name: str, title: str, reading: str, shown: list[int], by: list[Colouring]) -> Panel:
-        some = f" It shows {len(shown):,} of the {len(rows):,} samples, favouring flagged ones."
-        caption = (
-            f"Dark cells are pairs of samples that lie close on the first {len(result.explained)} "
-            f"principal components. {reading}{some if len(shown) < len(rows) else ''}"
+    if len(rows) < 3:
+        return
+    subject = points.colourings.get(result.settings["subject"] or "")
+    shown = shown_rows(points, rows, subject)
+    pairs = pairs_of(subject, shown) if subject else []
+    said = [
+        f"Dark cells are pairs of samples that lie close on the first {len(result.explained)} "
+        "principal components."
+    ]
+    if points.colourings:
+        said.append("They are sorted by the bars, so a wrong record can show as a stripe.")
+    if subject and pairs:
+        said.append(
+            f"Dots mark two samples of one {subject.column}, which tend to be darker than the "
+            "cells around them."
         )
-        return Panel(name, title, caption, distance_figure(points, components, shown, by))
-
-    if len(rows) > 2:
-        reading = "They are sorted by the bars, so one with a wrong record can show as a stripe."
-        title = "Distances between samples"
-        yield panel("distances", title, reading * bool(bars), shown_rows(points, rows), bars)
-    for column in result.columns:
-        if column.role == Role.SUBJECT and column.standing == Standing.CHECKED:
-            subject = points.colourings[column.name]
-            known = [row for row in rows if subject.codes[row] != NONE]
-            yield panel(
-                "subjects",
-                f"Similarity by {column.name}",
-                f"The samples of each {column.name} stand together. Where the other columns have "
-                "little effect, they form a dark block on the diagonal.",
-                shown_rows(points, known, subject.codes),
-                [subject, *(each for each in bars if each is not subject)],
-            )
+    if len(shown) < len(rows):
+        said.append(f"It shows {len(shown):,} of {len(rows):,} samples, favouring flagged ones.")
+    figure = distance_figure(points, components, shown, pairs)
+    yield Panel("distances", "Distances between samples", " ".join(said), figure)
 
 
 def _in_input_order(points: Points) -> NDArray[np.float64]:
@@ -203,7 +204,8 @@ def _assay(points: Points, measures: Measures, name: str, colouring: Colouring |
         f"assay_{name}",
         f"Match between {name} and the main matrix",
         f"Each mark is an entry of {name}. One above the dotted line matches another sample "
-        "better than the one whose name it bears.",
+        "better than the one whose name it bears. Where the link is weak, some do so by chance, "
+        "and only the ringed ones count as findings.",
         scatter.figure(
             colouring,
             xaxis=style.axis(f"match of {short(name)} with its own sample (SD)", **_FRAME),
@@ -219,7 +221,10 @@ def _quality(points: Points, measures: Measures, colouring: Colouring | None) ->
     has_depth = "depth" in measures
     x = measures["depth"] if has_depth else _in_input_order(points)
     scatter = Scatter(points, x, measures["detected"])
-    if scatter.rows and (has_depth or np.ptp(scatter.y[scatter.rows])):
+    detected = scatter.y[scatter.rows]
+    if scatter.rows and (has_depth or np.ptp(detected) > ALIKE * detected.max()):
+        # A wide range, so that a few genes more or less do not look like a failure.
+        span = [0.95 * min(detected.min(), 0.7 * detected.max()), 1.03 * detected.max()]
         across = "reads" if has_depth else "sample, in the order of the matrix"
         yield Panel(
             "quality",
@@ -228,6 +233,8 @@ def _quality(points: Points, measures: Measures, colouring: Colouring | None) ->
             scatter.figure(
                 colouring,
                 xaxis=style.axis(across, rangemode="tozero", **_FRAME),
-                yaxis=style.axis("genes detected", tickformat=",", **_FRAME),
+                yaxis=style.axis(
+                    "genes detected", tickformat=",", range=style.numbers(span), **_FRAME
+                ),
             ),
         )

@@ -1,9 +1,11 @@
 """What every figure knows of the samples."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from labelsift.model._findings import Findings
+from labelsift.model._findings import Findings, Flag
+from labelsift.model._words import Verdict
 from labelsift.report._cases import FLAGGED, Concern, concerns_of
 from labelsift.report._figures.colouring import Colouring, colourings_of
 from labelsift.report._figures.style import short, text
@@ -12,8 +14,6 @@ from labelsift.report._figures.style import short, text
 HOVER_COLUMNS = 4
 #: More names than this would hide the points.
 NAMED_SAMPLES = 12
-#: Among more flagged samples than this, a few names would be an arbitrary choice.
-CROWD = 24
 #: The pixels that a typical name takes.
 NAME_WIDTH, NAME_HEIGHT = 70, 18
 
@@ -38,14 +38,17 @@ class Points:
             lines.append([said[code] for code in each.codes])
         return cls(names, concerns, list(map("<br>".join, zip(*lines, strict=True))), colourings)
 
+    def marking(self, flags: Iterable[Flag]) -> Self:
+        """For a figure on which only these flags have a bearing."""
+        return replace(self, concerns=concerns_of([Verdict.OK] * len(self.names), flags))
+
 
 def worth_naming(rows: list[int], concerns: list[Concern]) -> list[int]:
-    """All of a few samples, or else the gravest of the flagged ones."""
+    """All of a few samples, or else the flagged ones if those are few."""
     if len(rows) <= NAMED_SAMPLES:
         return rows
     flagged = [row for row in rows if concerns[row] in FLAGGED]
-    flagged.sort(key=lambda row: FLAGGED.index(concerns[row]))
-    return flagged[:NAMED_SAMPLES] if len(flagged) <= CROWD else []
+    return flagged if len(flagged) <= NAMED_SAMPLES else []
 
 
 def name_at(name: Any, x: float, y: float) -> dict[str, Any]:

@@ -24,7 +24,7 @@ LISTED_GROUPS = 36
 NEIGHBOURS = 9
 #: About the plotting area, for keeping names apart.
 PIXELS = (680, 380)
-_RINGS = ("circle", "hexagon", "triangle-up", "square", "diamond")
+_RINGS = ("circle", "hexagram", "triangle-up", "square", "diamond")
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Scatter:
         return {
             "traces": [(common | trace, rows) for trace, rows in groups],
             "layout": {
-                "legend": style.SIDE_LEGEND | {"title": {"text": title}},
+                "legend": style.SIDE_LEGEND | {"title": {"text": title, "font": {"size": 13}}},
                 "showlegend": True,
                 "annotations": [*self._group_names(colouring), *self._names_on_leaders],
             },

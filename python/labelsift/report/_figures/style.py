@@ -27,7 +27,7 @@ SYMBOLS = (
     *("circle", "triangle-up", "square", "cross", "triangle-down", "star"),
     *("hourglass", "x", "bowtie", "diamond-tall", "pentagon"),
 )
-UNRECORDED_MARKER = {"symbol": "circle-open", "color": MUTED}
+UNRECORDED_MARKER = {"symbol": "circle", "color": "#c5cbd3"}
 #: From a low number to a high one.
 NUMBER_SCALE = [[0, "#f2d65c"], [0.5, "#2f9c95"], [1, "#2b2d6e"]]
 _OUTLINED = {"line": {"color": INK, "width": 1}}
@@ -44,6 +44,8 @@ CONCERN_MARKERS: dict[Concern, dict[str, Any]] = {
 SIDE_LEGEND = {"x": 1.02, "y": 1, "itemsizing": "constant", "tracegroupgap": 6}
 #: For a legend that only explains colours, and can hide nothing.
 FIXED_LEGEND = SIDE_LEGEND | {"itemclick": False, "itemdoubleclick": False}
+#: A trace that draws nothing but its entry in the legend.
+LEGEND_ONLY = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
 SIDE_SCALE = {"x": 1.02, "y": 0, "yanchor": "bottom", "len": 0.45, "thickness": 12}
 #: Longer names are cut on axes and legends, where they would squeeze the plot. Hovers are whole.
 NAME_LENGTH = 28

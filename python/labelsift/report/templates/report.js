@@ -114,7 +114,9 @@ function buildTable() {
   for (const column of table.columns) {
     column.numeric = column.cells.some((cell) => typeof cell === "number");
     const heading = add(line, "th", { scope: "col", className: column.kind });
-    add(heading, "button", { textContent: column.title, type: "button", onclick: () => sortBy(column, heading) });
+    const button = add(heading, "button", { type: "button", onclick: () => sortBy(column, heading) });
+    // A long name breaks after an underscore, and not within a word.
+    column.title.split(/(?<=_)/).forEach((part) => button.append(part, document.createElement("wbr")));
   }
   document.getElementById("search").addEventListener("input", (event) => {
     view.query = event.target.value.trim().toLowerCase();
