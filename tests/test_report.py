@@ -75,7 +75,7 @@ def test_a_pass_says_so_everywhere():
     assert all("None of the 12 samples looks mislabelled." in text for text in outputs(result))
     assert 'class="answer pass"' in page(result)
     assert "No sample was flagged" in result.methods()
-    assert status_cells(result) == {"status": "pass", "flagged": 0, "caught": 90}
+    assert status_cells(result) == {"status": "pass", "flagged": 0, "caught": "about 90%"}
 
 
 @pytest.mark.parametrize(

@@ -112,19 +112,22 @@ def _method(result: Findings) -> Iterator[str]:
             yield f"The check was adjusted for {_named(*settings['batch'])}."
         if settings["subject"]:
             yield f"Each sample was compared with the others of its {_named(settings['subject'])}."
-        if _has_sex_genes(result):
+        if _sexed_share(result):
             yield "The recorded sex was compared with the expression of sex genes."
     if is_default and (rate := settings["expected_error_rate"]):
         yield f"The expected error rate was set to {rate:g}."
     yield "The samples were also screened for duplicates and failed libraries."
 
 
-def _has_sex_genes(result: Findings) -> bool:
-    return "inferred_sex" in result.table and bool(result.table["inferred_sex"].notna().any())
+def _sexed_share(result: Findings) -> float:
+    """The share of samples whose sex the genes tell."""
+    told = result.table.get("inferred_sex")
+    return 0.0 if told is None else float(told.notna().mean())
 
 
 def _model(result: Findings) -> Iterator[str]:
-    by_markers = result.settings["sex"] if _has_sex_genes(result) else None
+    # Where the genes tell the sex of only a few, the column is judged like any other.
+    by_markers = result.settings["sex"] if _sexed_share(result) > 1 / 2 else None
     by_kernels = [name for name in _tested(result) if name != by_markers]
     if "tube" in result.measures:
         yield "Technical replicates were averaged."

@@ -11,7 +11,7 @@ from labelsift.model._findings import Findings
 from labelsift.model._words import Status
 from labelsift.report._cases import FLAGGED, Concern
 from labelsift.report._samples import Line, number_name, sample_lines
-from labelsift.report._wording import STATUS_MEANINGS, headline, reach, sureness
+from labelsift.report._wording import STATUS_MEANINGS, headline, reach, share_text, sureness
 
 #: MultiQC's own limit for a table. Flagged samples are listed even beyond it.
 LISTED_SAMPLES = 500
@@ -22,6 +22,12 @@ TAG_LENGTH = 8
 _CONCERN_COLOURS = {
     **dict.fromkeys([Concern.MISLABELLED, Concern.DUPLICATE], "#f6c7a8"),
     **dict.fromkeys([Concern.POSSIBLE, Concern.MIXTURE, Concern.QUALITY], "#f9e6b3"),
+}
+#: Two decimals would round a probability to a certainty.
+_PROBABILITY = {
+    "description": "The probability of an error in its record, shown between 0.01 and 0.99",
+    "min": 0,
+    "max": 1,
 }
 
 
@@ -44,7 +50,7 @@ def section_json(result: Findings) -> str:
         "verdict": {"title": "Verdict", "scale": False, "bgcols": _CONCERN_COLOURS}
     }
     if name := number_name(result):
-        limits = {"min": 0, "max": 1} if name == "probability" else {}
+        limits = _PROBABILITY if name == "probability" else {}
         headers["number"] = {"title": name.title(), "scale": "OrRd", "format": "{:.2f}"} | limits
     headers["finding"] = {"title": "Finding", "scale": False}
     return _json(
@@ -63,7 +69,7 @@ def section_json(result: Findings) -> str:
             "sort_rows": False,
         },
         headers=headers,
-        data={_row_name(each): _cells(each) for each in listed},
+        data={_row_name(each): _cells(each, name) for each in listed},
     )
 
 
@@ -71,7 +77,7 @@ def status_json(result: Findings) -> str:
     """A row of General Statistics for the study. All studies share its columns."""
     cells = {"status": result.status, "flagged": len({each.row for each in result.flags})}
     if result.caught_share is not None:
-        cells["caught"] = round(100 * result.caught_share)
+        cells["caught"] = share_text(result.caught_share)
     meanings = "; ".join(f"{status}: {meaning}" for status, meaning in STATUS_MEANINGS.items())
     headers = {
         "status": {
@@ -85,11 +91,9 @@ def status_json(result: Findings) -> str:
         },
         "flagged": {"title": "Flagged samples", "scale": "OrRd", "min": 0, "format": "{:,.0f}"},
         "caught": {
-            "title": "Errors caught",
+            "title": "Would catch",
             "description": "The share of exchanged samples that this check would catch",
             "scale": False,
-            "suffix": "%",
-            "format": "{:.0f}",
         },
     }
     return _json(
@@ -128,9 +132,12 @@ def _row_name(line: Line) -> str:
     return _untrimmable(line.name) if line.concern in FLAGGED else _html(line.name)
 
 
-def _cells(line: Line) -> dict[str, Any]:
+def _cells(line: Line, number_is: str | None) -> dict[str, Any]:
     """With none of the sheet's values, as MultiQC would paint a "yes" or an "ok" green."""
-    cells = {"verdict": line.concern, "number": line.number, "finding": _html(line.finding)}
+    number = line.number
+    if number is not None and number_is == "probability":
+        number = min(max(number, 0.01), 0.99)
+    cells = {"verdict": line.concern, "number": number, "finding": _html(line.finding)}
     return {name: cell for name, cell in cells.items() if cell not in (None, "")}
 
 

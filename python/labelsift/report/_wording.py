@@ -30,6 +30,8 @@ SILENT = (Standing.NO_SIGNAL, Standing.OTHER_SPLIT, Standing.TOO_FEW)
 #: Alternatives that are spelt out. Any more are counted.
 ALTERNATIVES = 3
 EVEN_ODDS = 0.5
+#: A longer list of names would bury the headline. They all follow below it.
+HEADLINE_CHARACTERS = 120
 
 
 def headline(result: Findings) -> str:
@@ -48,7 +50,9 @@ def headline(result: Findings) -> str:
         sentences.append("The sheet as a whole looks out of order.")
     if found := [(concern, groups[concern]) for concern in FLAGGED if groups[concern]]:
         concern, names = found[0]
-        named = f": {join_words(names)}" if len(names) <= NAMES_IN_A_SENTENCE else ""
+        listed = join_words(names)
+        fits = len(names) <= NAMES_IN_A_SENTENCE and len(listed) <= HEADLINE_CHARACTERS
+        named = f": {listed}" if fits else ""
         sentences.append(f"{len(names):,} of {total:,} samples {_verb(concern, names)}{named}.")
     if others := [f"{len(names):,} {_verb(concern, names)}" for concern, names in found[1:]]:
         sentences.append(f"Of the others, {join_words(others)}.")
