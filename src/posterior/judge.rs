@@ -73,7 +73,7 @@ pub fn judge(
             let events = found.best.events.iter().filter(|each| !matches!(each.columns[..], [at] if loose.contains(&at)));
             let events: Vec<Event> = events.map(narrowed).collect();
             let mended = sheets.after(events.clone());
-            let believed = (0..levels.len()).map(|at| mended.cells(at).to_vec()).collect();
+            let believed = (0..levels.len()).map(|at| if constants.extra[14] < 0.0 { &sheets.recorded } else { &mended }.cells(at).to_vec()).collect();
             (rounds.active, rounds.believed, start) = (kept, believed, Some(events));
             loose.iter().for_each(|&at| sheet.columns[at].role = Role::Outcome);
         }

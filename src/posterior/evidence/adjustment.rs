@@ -9,7 +9,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::chosen;
@@ -20,7 +20,7 @@ use super::wilks::{Code, Wilks};
 use crate::error::Result;
 use crate::numeric::batches::Batches;
 use crate::numeric::components::Components;
-use crate::numeric::groups::codes;
+use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::ranked;
 use crate::posterior::constants::Constants;
 use crate::posterior::sheet::{Cell, Column, Role, Sheet};
@@ -88,6 +88,14 @@ impl<'a> Strengths<'a> {
         codings(&column, count(levels), everyone).into_iter().map(evidence).sum()
     }
 
+    /// For each of its dimensions. A few wrong cells ruin a column's evidence, but not this.
+    fn variance_explained(&self, levels: &[usize]) -> f64 {
+        let Some((x, ..)) = &self.view else { return 0.0 };
+        let between = |rows: &Vec<usize>| x.select(Axis(0), rows).sum_axis(Axis(0)).pow2().sum() / rows.len() as f32;
+        let groups = members(levels.iter().copied().map(Some));
+        f64::from(groups.iter().map(between).sum::<f32>()) / (groups.len().max(2) - 1) as f64
+    }
+
     fn learn_scores(&self, column: usize, levels: &[usize], job: &Job) -> Result<()> {
         if let (Some((x, everyone, _)), None) = (&self.view, self.scores[column].get()) {
             let mut targets = Array2::from_shape_fn((levels.len(), count(levels) - 1), |(row, level)| f64::from(levels[row] == level));
@@ -107,16 +115,18 @@ impl<'a> Strengths<'a> {
 
     /// One for each of the `active` columns, given the `believed` cells of all.
     pub fn adjustments(&self, sheet: &Sheet, active: &[usize], believed: &[Vec<Cell>], job: &Job) -> Result<Vec<Adjustment>> {
-        let strength = |&at: &usize| {
+        let factor = |&at: &usize| {
             let levels = codes(&believed[at]);
             let is_factor = !matches!(sheet.columns[at].role, Role::Number | Role::Assay(_)) && count(&levels) <= MAX_LEVELS;
-            let strength = if is_factor && active.len() > 1 && self.constants.extra[14] < 2.0 { self.of(&levels) } else { 0.0 };
-            // For each of its dimensions, so that many small classes do not outrank two plain ones.
-            let strong = (strength > self.constants.extra[6]).then(|| (strength / (count(&levels) - 1) as f64, at));
-            strong.map(|strong| self.learn_scores(at, &levels, job).map(|()| strong))
+            (is_factor && active.len() > 1 && self.constants.extra[14] < 2.0).then(|| {
+                if self.of(&levels) > self.constants.extra[6] {
+                    self.learn_scores(at, &levels, job)?;
+                }
+                Ok((self.variance_explained(&levels), at))
+            })
         };
-        let mut strong: Vec<(f64, usize)> = active.par_iter().filter_map(strength).collect::<Result<_>>()?;
-        strong.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut factors: Vec<(f64, usize)> = active.par_iter().filter_map(factor).collect::<Result<_>>()?;
+        factors.sort_by(|a, b| b.0.total_cmp(&a.0));
         let adjustment = |&at: &usize| {
             let column = Column { cells: believed[at].clone(), ..sheet.columns[at].clone() };
             let included: Vec<bool> = sheet.columns[at].cells.iter().map(Option::is_some).collect();
@@ -129,7 +139,8 @@ impl<'a> Strengths<'a> {
                     confounded.extend(removal.batches.pop());
                 }
             }
-            for &(_, other) in strong.iter().take_while(|each| each.1 != at || self.constants.extra[14] == 1.0).filter(|each| each.1 != at) {
+            let stronger = factors.iter().map(|each| each.1).take_while(|&other| other != at);
+            for other in stronger.filter(|&other| self.scores[other].get().is_some()) {
                 removal.columns.push(other);
                 if left(&removal) < least {
                     removal.columns.pop();

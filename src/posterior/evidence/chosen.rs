@@ -64,14 +64,7 @@ pub fn scores(
                 let residual = (squares[at] - inflation * own[at] * own[at] - explained).max(floor);
                 let t2 = explained / residual;
                 slopes[at] = product * others;
-                weights[at] = slopes[at] / residual
-                    * if constants.extra[1] == 1.0 {
-                        t2
-                    } else if constants.extra[1] == 2.0 {
-                        t2 * t2
-                    } else {
-                        t2 * t2 * t2
-                    };
+                weights[at] = slopes[at] / residual * t2;
             }
             let [along] = sums(weights, own, |weight, own| [weight * own]);
             let [unit] = sums(weights, slopes, |weight, slope| [weight * slope]);

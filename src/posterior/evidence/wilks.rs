@@ -212,7 +212,7 @@ impl Wilks {
     }
 
     fn sharpening(&self, constants: &Constants) -> f64 {
-        constants.boost * (1.0 + constants.prior_samples / self.batches.free() as f64)
+        (1.0 + (constants.boost - 1.0) / (self.width as f64).powf(constants.extra[10])) * (1.0 + constants.prior_samples * (self.width as f64).powf(constants.extra[1]) / self.batches.free() as f64)
     }
 
     fn temperature(&self, rank: usize, constants: &Constants) -> f64 {
@@ -331,8 +331,7 @@ impl Wilks {
             self.temperature(fit.rank, constants),
             moved.powf(constants.extra[12]) * constants.tail,
         );
-        let sharp = (m + constants.extra[9]) / m
-            * (m / (m + constants.extra[10] * (fit.rank as f64 - 1.0)));
+        let sharp = (m + constants.extra[9]) / m;
         let misfit =
             |ratio: f64| 0.5 * freedom * (sharp * m / freedom * (ratio - 1.0).max(0.0)).ln_1p();
         // For each kernel: the evidence if the rows were free to lie anywhere along the move, less

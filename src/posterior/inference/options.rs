@@ -150,7 +150,6 @@ pub fn slip_target(sheets: &Sheets, state: &State, column: usize, row: usize) ->
             Some(model.levels[column] - 1).filter(|&unknown| fit.cells[row] != Some(unknown))
         }
         Role::Marked(_) => Some(rival),
-        Role::Subject if model.constants.extra[8] > 0.0 => (size > 1).then_some(rival),
         // A class of one would fit any odd sample.
         _ => (size > 2).then_some(rival),
     }

@@ -396,13 +396,22 @@ fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
     between.retain(|key, _| *model.role(key.0) == Role::Label);
     let mut real = HashMap::new();
     let all = sheets.prior(&state.events);
+    let cost = |events: &HashSet<&Event>| {
+        let others = state.events.iter().filter(|each| !events.contains(each));
+        all - sheets.prior(&others.cloned().collect::<Vec<_>>())
+    };
+    let loose = |column: usize| {
+        let own = between.iter().filter(|(key, _)| key.0 == column);
+        let events: HashSet<&Event> = own.flat_map(|(_, events)| events).copied().collect();
+        let wrong: usize = events.iter().map(|each| rows_of(&each.accident).len()).sum();
+        let rows: usize = sheets.recorded.columns[column].fit.sizes.iter().sum();
+        let alpha = model.constants.extra[8];
+        let rising = |from: f64, count: usize| (0..count).map(|k| (from + k as f64).ln()).sum::<f64>();
+        let others = (model.levels[column] as f64 - 1.0).ln();
+        let chance = rising(alpha, wrong) + rising(alpha, rows.saturating_sub(wrong)) - rising(2.0 * alpha, rows);
+        cost(&events) - chance + wrong as f64 * others - model.constants.hidden_factor.ln()
+    };
     for (&(column, a, b), events) in &between {
-        let others: Vec<Event> = state
-            .events
-            .iter()
-            .filter(|each| !events.contains(each))
-            .cloned()
-            .collect();
         let sizes = &sheets.recorded.columns[column].fit.sizes;
         let (a, b, pairs) = (
             sizes[a],
@@ -414,7 +423,7 @@ fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
             / (pairs.powf(model.constants.extra[13]) * (a + b + 1) as f64))
             .ln()
             - splits;
-        let probability = logistic(all - sheets.prior(&others) - chance);
+        let probability = logistic(-log_sum_exp([chance - cost(events), -loose(column)]));
         real.extend(
             events
                 .iter()
