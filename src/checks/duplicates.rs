@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::neighbours::{Neighbour, Neighbours};
 use super::records::Records;
-use crate::numeric::groups::{linked, members};
+use crate::numeric::groups::{codes, linked};
 use crate::numeric::kernels::{GeneMoments, median};
 use crate::numeric::rows::{Rows, difference, dot};
 use crate::{Job, Result};
@@ -242,16 +242,12 @@ fn close_cliques(
         3
     };
     let of_all = Usual::new(neighbours, &[]);
-    let classes = records
-        .factors
-        .first()
-        .map(|labels| members(rows.samples().iter().map(|&sample| labels[sample])));
-    let is_class = |clique: &[usize]| {
-        let same = |class: &Vec<usize>| {
-            class.len() == clique.len() && class.iter().all(|at| clique.contains(at))
-        };
-        classes.iter().flatten().any(same)
+    let levels = |factors: usize| {
+        let record = |&sample: &usize| records.factors[..factors].iter().map(|each| each[sample]).collect::<Vec<_>>();
+        codes(rows.samples().iter().map(record))
     };
+    let (classes, cells) = (levels(records.factors.len().min(1)), levels(records.factors.len()));
+    let is_all_of = |levels: &[usize], clique: &[usize]| (0..rows.len()).all(|at| clique.contains(&at) == (levels[at] == levels[clique[0]]));
     let cliques = (2..=largest).flat_map(|size| {
         (0..rows.len()).filter_map(move |first| Clique::new(neighbours, first, size))
     });
@@ -262,8 +258,13 @@ fn close_cliques(
         };
         (clique.members, closeness)
     });
-    // A whole class that is tight is a set of replicates, entered on purpose.
+    // A whole class that is tight is a set of replicates, entered on purpose. So is all of a class
+    // that one batch holds, unless it is very tight.
     judged
-        .filter(|(clique, closeness)| *closeness != Closeness::Ordinary && !is_class(clique))
+        .filter(|(clique, closeness)| match closeness {
+            Closeness::Ordinary => false,
+            Closeness::Clear => !is_all_of(&classes, clique) && !is_all_of(&cells, clique),
+            Closeness::Far => !is_all_of(&classes, clique),
+        })
         .collect()
 }

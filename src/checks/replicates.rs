@@ -4,7 +4,7 @@
 //! share of their level. A state between two groups, such as a middle dose, moves them by the same
 //! share of their logarithm, which on the strongest markers is next to nothing.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use crate::error::{Result, require};
@@ -18,7 +18,7 @@ const GENES: usize = 2048;
 /// Markers of one group against another: the most and the fewest, and their least log2 ratio.
 const MARKERS: (usize, usize) = (40, 8);
 const MIN_RATIO: f32 = 1.5;
-/// Among more groups than this, each is compared with the most distinct and the nearest only.
+/// Among more groups than this, each is compared with the most distinct only.
 const MAX_GROUPS: usize = 64;
 /// A mixture holds at least this share of either part.
 const MIN_SHARE: f64 = 0.1;
@@ -57,14 +57,30 @@ pub struct Replicates {
 
 struct Group {
     rows: Vec<usize>,
-    means: Vec<f32>,
-    variances: Vec<f32>,
+    /// Each gene's mean without its highest value, and without its lowest, which may be a mixture's.
+    lows: Array1<f32>,
+    highs: Array1<f32>,
+    variances: Array1<f32>,
+}
+
+impl Group {
+    fn new(x: &Array2<f32>, rows: Vec<usize>) -> Self {
+        let own = x.select(Axis(0), &rows);
+        let (sums, count) = (own.sum_axis(Axis(0)), rows.len() as f32);
+        let without = |start: f32, extreme: fn(f32, f32) -> f32| match rows.len() {
+            0 | 1 => sums.clone(),
+            _ => (&sums - own.fold_axis(Axis(0), start, |&a, &b| extreme(a, b))) / (count - 1.0),
+        };
+        let variances = (&own - &sums / count).pow2().sum_axis(Axis(0)) / count;
+        Self { lows: without(f32::MIN, f32::max), highs: without(f32::MAX, f32::min), variances, rows }
+    }
 }
 
 /// Compares each sample with its group in `groups`. `values` are on a log2 scale, unless they are
-/// `linear`. The groups are described without the `suspects`, which are judged all the same.
+/// `linear`, and `to_amounts` undoes their alignment. The groups are described without the `suspects`, which are judged all the same.
 pub fn against_replicates(
     values: ArrayView2<f32>,
+    to_amounts: &[[f32; 2]],
     groups: &[Option<usize>],
     suspects: &[bool],
     linear: bool,
@@ -73,45 +89,33 @@ pub fn against_replicates(
     let all = Rows::new(&values)?;
     require!(
         groups.len() == all.len()
-            && suspects.len() == all.len()
+            && suspects.len() == all.len() && to_amounts.len() == all.len()
             && groups.iter().flatten().all(|&group| group < all.len()),
         "each of the {} samples needs a group, numbered from 0",
         all.len()
     );
     job.install(|| {
         let genes = largest(&all.moments(job)?.variances(), GENES);
-        let x = all.columns(&genes);
-        let view = x.view();
-        let rows = Rows::new(&view)?;
+        let mut x = all.columns(&genes);
         let everyone = members(groups.iter().copied());
-        let describe = |members: &Vec<usize>| {
-            let own: Vec<usize> = members
-                .iter()
-                .copied()
-                .filter(|&at| !suspects[at])
-                .collect();
-            let moments = rows.select(own.iter().copied()).moments(job)?;
-            let variances = moments
-                .variances()
-                .into_iter()
-                .map(|each| each as f32)
-                .collect();
-            Ok(Group {
-                rows: own,
-                means: moments.means(),
-                variances,
-            })
-        };
-        let described: Vec<Group> = everyone.par_iter().map(describe).collect::<Result<_>>()?;
+        let clean = |rows: &Vec<usize>| rows.iter().copied().filter(|&at| !suspects[at]).collect();
+        let clean: Vec<Vec<usize>> = everyone.iter().map(clean).collect();
+        let poor = poor(&x, &clean);
+        for (mut row, &[slope, intercept]) in x.outer_iter_mut().zip(to_amounts) {
+            row.mapv_inplace(|each| slope * each + intercept);
+        }
+        let described: Vec<Group> = clean.into_par_iter().map(|rows| Group::new(&x, rows)).collect();
         let mut mixtures: Vec<Option<Mixture>> = vec![None; all.len()];
         let usable: Vec<usize> = (0..described.len())
             .filter(|&at| !described[at].rows.is_empty())
             .collect();
         let of_group = |&own: &usize| {
-            let others = usable
-                .iter()
-                .filter(|&&other| other != own)
-                .take(MAX_GROUPS);
+            let distance = |&other: &usize| {
+                let [a, b] = [own, other].map(|at| described[at].lows.as_slice().expect("contiguous"));
+                squared_distance(a, b)
+            };
+            let others = ranked(&usable.iter().map(distance).collect::<Vec<_>>(), MAX_GROUPS);
+            let others = others.iter().map(|&at| &usable[at]).filter(|&&other| other != own);
             let found = others.flat_map(|&other| {
                 mixed(
                     &x,
@@ -134,7 +138,7 @@ pub fn against_replicates(
             }
         }
         Ok(Replicates {
-            poor: poor(&rows, &described),
+            poor,
             mixtures,
         })
     })
@@ -143,11 +147,11 @@ pub fn against_replicates(
 /// The genes that are highest in `high` against `low`, for the spread within both.
 fn markers(high: &Group, low: &Group, linear: bool) -> Vec<usize> {
     let least = if linear { 0.2 } else { MIN_RATIO };
-    let clear = (0..high.means.len()).filter(|&gene| high.means[gene] - low.means[gene] > least);
+    let clear = (0..high.lows.len()).filter(|&gene| high.highs[gene] - low.lows[gene] > least);
     let genes: Vec<usize> = clear.collect();
     let strength = |&gene: &usize| {
         let spread = high.variances[gene] + low.variances[gene] + 0.25 * least * least;
-        f64::from((high.means[gene] - low.means[gene]) / spread.sqrt())
+        f64::from((high.highs[gene] - low.lows[gene]) / spread.sqrt())
     };
     ranked(&genes.iter().map(strength).collect::<Vec<_>>(), MARKERS.0)
         .into_iter()
@@ -273,7 +277,7 @@ fn limit(mut readings: Vec<f64>) -> f64 {
         return 0.0;
     }
     let [low, middle] = [0.1, 0.4].map(|share| quantile(&mut readings, share));
-    middle + DEVIATIONS * (middle - low) * std::env::var("LIM").map_or(1.0, |v| v.parse().unwrap())
+    middle + DEVIATIONS * (middle - low)
 }
 
 /// The member of `other` whose own ups and downs in the markers the mixed sample repeats.
@@ -303,25 +307,16 @@ fn source(x: &Array2<f32>, row: usize, other: &Group, ruler: &Ruler) -> Option<u
 }
 
 /// The samples that are far from their group, for that group and for the study.
-fn poor(rows: &Rows, groups: &[Group]) -> Vec<Option<f64>> {
+fn poor(x: &Array2<f32>, groups: &[Vec<usize>]) -> Vec<Option<f64>> {
     // To the gene-wise mean of the nearer half of the group, which other poor samples cannot move.
-    let distances = |group: &Group| {
-        let to = |centre: &[f32]| {
-            group
-                .rows
-                .iter()
-                .map(|&row| squared_distance(rows.row(row), centre))
-                .collect::<Vec<_>>()
+    let distances = |group: &Vec<usize>| {
+        let own = x.select(Axis(0), group);
+        let to = |rows: &[usize]| {
+            let centre = own.select(Axis(0), rows).mean_axis(Axis(0)).expect("there are rows").to_vec();
+            own.outer_iter().map(|row| squared_distance(row.to_slice().expect("row-major"), &centre)).collect::<Vec<_>>()
         };
-        let nearness: Vec<f64> = to(&group.means).into_iter().map(|each| -each).collect();
-        let core = ranked(&nearness, group.rows.len() / 2 + 1);
-        let mut centre = vec![0.0; rows.genes()];
-        for &at in &core {
-            centre
-                .iter_mut()
-                .zip(rows.row(group.rows[at]))
-                .for_each(|(sum, x)| *sum += x / core.len() as f32);
-        }
+        let nearness: Vec<f64> = to(&Vec::from_iter(0..group.len())).into_iter().map(|each| -each).collect();
+        let core = ranked(&nearness, group.len() / 2 + 1);
         // A member of the core is nearer to its mean, and any other further, than to the true one.
         let size = core.len() as f64;
         let unbiased = |(at, distance): (usize, f64)| {
@@ -332,16 +327,16 @@ fn poor(rows: &Rows, groups: &[Group]) -> Vec<Option<f64>> {
                     size + 1.0
                 }
         };
-        to(&centre)
+        to(&core)
             .into_iter()
             .enumerate()
             .map(unbiased)
             .map(f64::ln)
             .collect::<Vec<_>>()
     };
-    let groups: Vec<(&Group, Vec<f64>)> = groups
+    let groups: Vec<(&Vec<usize>, Vec<f64>)> = groups
         .par_iter()
-        .filter(|group| group.rows.len() > 2)
+        .filter(|group| group.len() > 2)
         .map(|group| (group, distances(group)))
         .collect();
     let usual = median(groups.iter().flat_map(|(_, logs)| logs.iter().copied()));
@@ -357,9 +352,9 @@ fn poor(rows: &Rows, groups: &[Group]) -> Vec<Option<f64>> {
     };
     let excesses: Vec<Vec<f64>> = groups.iter().map(|(_, logs)| excess(logs)).collect();
     let (_, spread) = centre_and_spread(&excesses.concat());
-    let mut found = vec![None; rows.len()];
+    let mut found = vec![None; x.nrows()];
     for ((group, _), excesses) in groups.iter().zip(excesses) {
-        for (&row, excess) in group.rows.iter().zip(excesses) {
+        for (&row, excess) in group.iter().zip(excesses) {
             found[row] = (excess > POOR.0.ln().max(POOR.1 * spread) && excess.is_finite())
                 .then(|| (0.5 * excess).exp());
         }

@@ -27,6 +27,8 @@ const BY_LEVEL: f64 = 6.0;
 /// How often a sample lacks both markers, as tumours and cell lines do, and has the wrong one.
 const NEITHER: f64 = 0.04;
 const WRONG: f64 = 1e-4;
+/// A contaminant gives a marker less than this share of its usual level.
+const MOSTLY: f64 = 2.0 / 3.0;
 /// A marker is clearly on from this log likelihood ratio.
 const CLEARLY: f64 = 3.0;
 
@@ -78,8 +80,8 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
     let [xist, y] = [0, 1].map(|sex| {
         let by_value = read(&scores[sex], &markers.batches, levels);
         let by_presence = by_presence(markers.genes[sex], &markers.recorded, sex);
-        let clarity = |readings: &[Reading]| readings.iter().map(|each| each.odds.abs().min(BY_LEVEL)).sum::<f64>();
-        by_presence.filter(|each| clarity(each) > 0.5 * clarity(&by_value)).unwrap_or(by_value)
+        let agreement = |readings: &[Reading]| agreement(readings, &markers.recorded);
+        by_presence.filter(|each| agreement(each) > agreement(&by_value)).unwrap_or(by_value)
     });
     // A marker that is on in nobody, beside one that is off in somebody, is not measured.
     let is_on = |readings: &[Reading]| readings.iter().any(|each| each.odds > CLEARLY);
@@ -98,11 +100,13 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
             } else {
                 [y.odds, xist.odds]
             };
+            // A man may be XXY. A woman has Y genes only from a contaminant, at a lower level.
+            let both = if sex == 0 && y.share > MOSTLY { WRONG * NEITHER } else { WRONG.sqrt() };
             match [works[sex], works[1 - sex]] {
                 [true, true] => log_sum_exp([
                     own,
                     NEITHER.ln(),
-                    WRONG.sqrt().ln() + own + other,
+                    both.ln() + own + other,
                     WRONG.ln() + other,
                 ]),
                 [true, false] => log_sum_exp([own, losses[sex].ln()]),
@@ -121,6 +125,15 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
         male_shares: xist.iter().zip(&y).map(male_share).collect(),
         levels: scores,
     })
+}
+
+/// The log likelihood of the record, or of its opposite, given one marker's readings.
+fn agreement(readings: &[Reading], recorded: &[Option<usize>]) -> f64 {
+    let under = |on: usize| {
+        let known = readings.iter().zip(recorded).filter_map(|(each, cell)| Some((each.odds, (*cell)?)));
+        known.map(|(odds, sex)| (logistic(if sex == on { odds } else { -odds }) + NEITHER).ln()).sum::<f64>()
+    };
+    under(0).max(under(1))
 }
 
 /// How often a sample of `sex` lacks its marker. Slips of the pen go both ways, so it is the
@@ -196,14 +209,13 @@ fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
     {
         return None;
     }
-    let density = |distance: f64, spread: f64| {
-        let spread = (0.5 * (spread * spread + pooled * pooled))
-            .sqrt()
-            .max(MIN_SPREAD * gap);
+    let density = |distance: f64, spread: f64, size: usize| {
+        let own = size as f64 / (size as f64 + TAIL);
+        let spread = (own * spread * spread + (1.0 - own) * pooled * pooled).sqrt().max(MIN_SPREAD * gap);
         -0.5 * (TAIL + 1.0) * ((distance.max(0.0) / spread).powi(2) / TAIL).ln_1p()
     };
     let reading = |&score: &f64| Reading {
-        odds: density(high - score, high_spread) - density(score - low, low_spread),
+        odds: density(high - score, high_spread, upper.len()) - density(score - low, low_spread, lower.len()),
         share: (((score - low).exp2() - 1.0) / (gap.exp2() - 1.0)).max(1e-6),
     };
     Some(scores.iter().map(reading).collect())
@@ -251,5 +263,5 @@ fn by_presence(genes: ArrayView2<f32>, recorded: &[Option<usize>], sex: usize) -
         let (if_seen, if_not) = ((&when_on / &when_off).ln(), ((1.0 - when_on) / (1.0 - when_off)).ln());
         odds = seen.dot(&if_seen.mapv(|each| each.max(0.0))) + (1.0 - &seen).dot(&if_not.mapv(|each| each.min(0.0)));
     }
-    Some(odds.iter().map(|&odds| Reading { odds, share: 1.0 }).collect())
+    Some(odds.iter().map(|&odds| Reading { odds, share: 0.5 }).collect())
 }

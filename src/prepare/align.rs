@@ -82,8 +82,7 @@ fn fills(moments: &GeneMoments, plan: &Plan, spread: f64) -> Vec<f32> {
         ),
     };
     let censored = |gene: usize| (1.0 - by_accident / gaps(gene).max(1.0)).max(0.0);
-    let depth = std::env::var("GAP").map_or(GAP_DEPTH, |v| v.parse().unwrap());
-    let fill = |gene: usize| (means[gene] - depth * spread * censored(gene)) as f32;
+    let fill = |gene: usize| (means[gene] - GAP_DEPTH * spread * censored(gene)) as f32;
     (0..means.len()).map(fill).collect()
 }
 
@@ -116,7 +115,7 @@ fn fit(row: &[f32], profile: &Profile) -> Line {
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn undo(row: &mut [f32], line: Line, profile: &Profile) {
+fn undo(row: &mut [f32], line: Line, profile: &Profile) -> [f32; 2] {
     let gain = line.slope.recip();
     let shift = profile.centre - (profile.centre + profile.trust.level * line.level) * gain;
     for (value, &fill) in row.iter_mut().zip(&profile.fills) {
@@ -126,22 +125,32 @@ fn undo(row: &mut [f32], line: Line, profile: &Profile) {
             *value * gain + shift
         };
     }
+    [line.slope, -shift * line.slope]
 }
 
-/// Aligns each row of `values` in place, and fills its gaps. Returns whether most of each
-/// sample's level was removed.
-pub fn align_samples(
-    values: &mut [f32],
-    moments: &GeneMoments,
-    plan: &Plan,
-    job: &Job,
-) -> Result<bool> {
+/// What was done to bring the samples into line.
+#[derive(Clone, Debug)]
+pub struct Alignment {
+    /// Whether most of each sample's level was removed.
+    pub is_levelled: bool,
+    /// For each sample, the slope and intercept that take its values back to the logarithms of
+    /// amounts, which add up when samples are mixed. Amounts of reads are shares of the library.
+    pub to_amounts: Vec<[f32; 2]>,
+}
+
+/// Aligns each row of `values` in place, and fills its gaps. Its `depths` are already removed.
+pub fn align_samples(values: &mut [f32], moments: &GeneMoments, depths: &[f64], plan: &Plan, job: &Job) -> Result<Alignment> {
     let profile = Profile::new(moments, plan);
-    values
-        .par_chunks_mut(plan.genes.len())
-        .try_for_each(|row| {
-            undo(row, fit(row, &profile), &profile);
-            job.step()
-        })?;
-    Ok(profile.trust.level > 0.5)
+    let align = |row: &mut [f32]| job.step().map(|()| undo(row, fit(row, &profile), &profile));
+    let lines: Vec<_> = values.par_chunks_mut(plan.genes.len()).map(align).collect::<Result<_>>()?;
+    let mut to_amounts = vec![[1.0, 0.0]; plan.input_dim.0];
+    let usual = median(plan.samples.iter().map(|&sample| plan.levels[sample]));
+    for ((&sample, [slope, intercept]), depth) in plan.samples.iter().zip(lines).zip(depths) {
+        to_amounts[sample] = match plan.scale {
+            Scale::Counts | Scale::Tpm => [slope, intercept + (depth * usual / plan.levels[sample]).log2() as f32],
+            Scale::Log | Scale::LogRatio | Scale::Ct => [slope, (slope - 1.0) * -profile.centre],
+            _ => [slope, intercept],
+        };
+    }
+    Ok(Alignment { is_levelled: profile.trust.level > 0.5, to_amounts })
 }

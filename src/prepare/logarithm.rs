@@ -81,25 +81,26 @@ fn depth(row: &[f64], plan: &Plan) -> f64 {
         .map_or(1.0, |depth| depth.powf(plan.trust))
 }
 
-/// Fills `out` with logs, still with their missing values, and returns each gene's moments.
-pub fn write_logs(source: &Source, plan: &Plan, out: &mut [f32], job: &Job) -> Result<GeneMoments> {
+/// Fills `out` with logs, still with their missing values. Returns each gene's moments, and the
+/// depth that was removed from each row.
+pub fn write_logs(source: &Source, plan: &Plan, out: &mut [f32], job: &Job) -> Result<(GeneMoments, Vec<f64>)> {
+    let mut depths = vec![1.0; plan.samples.len()];
     let (rows, genes) = (stripe_rows(plan.samples.len()), plan.genes.len());
     let stripes = out
         .par_chunks_mut(rows * genes)
-        .zip(plan.samples.par_chunks(rows));
-    let moments = stripes.map(|(out, samples)| {
+        .zip(plan.samples.par_chunks(rows)).zip(depths.par_chunks_mut(rows));
+    let moments = stripes.map(|((out, samples), depths)| {
         let mut moments = GeneMoments::new(genes);
         source.read(samples, &mut |at, row| {
             let out = &mut out[at * genes..][..genes];
-            transform_row(out, row, (plan.unit / depth(row, plan)).min(f64::MAX), plan);
+            depths[at] = depth(row, plan);
+            transform_row(out, row, (plan.unit / depths[at]).min(f64::MAX), plan);
             moments.add(out);
             job.step()
         })?;
         Ok(moments)
     });
     let moments: Vec<GeneMoments> = moments.collect::<Result<_>>()?;
-    Ok(moments
-        .into_iter()
-        .reduce(GeneMoments::merge)
-        .expect("a plan has samples"))
+    let moments = moments.into_iter().reduce(GeneMoments::merge);
+    Ok((moments.expect("a plan has samples"), depths))
 }

@@ -26,6 +26,7 @@ mod standardise;
 mod survey;
 mod transform;
 
+pub use align::Alignment;
 pub use normalise::{logs_of, normalise};
 pub use plan::Plan;
 pub use scale::Scale;

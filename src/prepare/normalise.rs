@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayViewMut2};
 
-use super::align::align_samples;
+use super::align::{Alignment, align_samples};
 use super::logarithm::write_logs;
 use super::plan::Plan;
 use super::source::Source;
@@ -10,13 +10,13 @@ use crate::error::{Result, require};
 use crate::threads::Job;
 
 /// Fills `out` with every sample and the plan's genes: on a log2 scale, with depth removed and missing
-/// values filled. Returns whether they were aligned to the mean profile.
+/// values filled.
 pub fn normalise(
     source: &Source,
     plan: &Plan,
     mut out: ArrayViewMut2<f32>,
     job: &Job,
-) -> Result<bool> {
+) -> Result<Alignment> {
     require!(
         source.dim() == plan.input_dim && out.dim() == (plan.input_dim.0, plan.genes.len()),
         "the plan was made for a matrix of another shape"
@@ -29,8 +29,8 @@ pub fn normalise(
     job.plan(2 * plan.samples.len());
     job.install(|| {
         let filled = &mut out[..plan.samples.len() * plan.genes.len()];
-        let profile = write_logs(source, plan, filled, job)?;
-        let aligned = align_samples(filled, &profile, plan, job)?;
+        let (profile, depths) = write_logs(source, plan, filled, job)?;
+        let aligned = align_samples(filled, &profile, &depths, plan, job)?;
         spread(out, plan, &profile.means());
         Ok(aligned)
     })

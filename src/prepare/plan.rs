@@ -24,9 +24,7 @@ const INTENSITY_OFFSET_SHARE: f64 = 1.0 / 256.0;
 /// On a panel of this many genes, a sample's level is as likely its signal as its loading.
 const GENES_FOR_HALF_TRUST: f64 = 5.0;
 /// Damping adds this share of the median gene's level before the logarithm.
-fn damping() -> f64 {
-    std::env::var("DAMP").map_or(0.3, |v| v.parse().unwrap())
-}
+const DAMPING: f64 = 0.3;
 /// Depth is measured on the brighter half of the genes, within these bounds on their number.
 const ANCHORS: (usize, usize) = (100, 1000);
 /// Magnitudes outside this range are rescaled, so that squares fit single precision.
@@ -117,7 +115,7 @@ impl Plan {
         // Where dim values are missing, those that are there have cleared the noise.
         let censored = zeros_are_missing || all.count < (survey.samples.len() * input_dim.1) as f64;
         let damped = damped && scale != Scale::Ratio && !(scale == Scale::Intensity && censored);
-        let offset = if damped { damping() * median_gene } else { 0.0 };
+        let offset = if damped { DAMPING * median_gene } else { 0.0 };
         Ok(Self {
             transform: match scale {
                 Scale::Log | Scale::LogRatio | Scale::Beta => Transform::Times(1.0),
@@ -125,9 +123,7 @@ impl Plan {
                 Scale::Counts if shallow => Transform::log(1.0),
                 Scale::Counts => Transform::log(offset.max(PSEUDOCOUNT)),
                 Scale::Tpm => Transform::log(offset.max(tpm_offset(unit * depth))),
-                _ if all.min <= 0.0 && !zeros_are_missing => Transform::arcsinh(
-                    median_gene * std::env::var("WID").map_or(1.0, |v| v.parse().unwrap()),
-                ),
+                _ if all.min <= 0.0 && !zeros_are_missing => Transform::arcsinh(median_gene),
                 _ => Transform::log(offset.max(INTENSITY_OFFSET_SHARE * median_gene)),
             },
             trust: 1.0 / (1.0 + (GENES_FOR_HALF_TRUST / genes.len() as f64).powi(6)),

@@ -142,6 +142,7 @@ struct Replicates {
 fn against_replicates(
     py: Python,
     values: PyReadonlyArray2<f32>,
+    alignment: &super::prepare::Alignment,
     groups: Codes,
     suspects: Vec<bool>,
     linear: bool,
@@ -149,7 +150,7 @@ fn against_replicates(
 ) -> PyResult<Replicates> {
     let (values, groups) = (values.as_array(), from_codes(&groups));
     let found = runtime.run(py, |job| {
-        checks::against_replicates(values, &groups, &suspects, linear, job)
+        checks::against_replicates(values, &alignment.0.to_amounts, &groups, &suspects, linear, job)
     })?;
     let mixtures = || found.mixtures.iter().copied();
     Ok(Replicates {

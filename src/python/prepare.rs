@@ -93,6 +93,17 @@ fn plan_preparation(
     })
 }
 
+#[pyclass(frozen, module = "labelsift._core")]
+pub struct Alignment(pub prepare::Alignment);
+
+#[pymethods]
+impl Alignment {
+    #[getter]
+    fn is_levelled(&self) -> bool {
+        self.0.is_levelled
+    }
+}
+
 #[pyfunction]
 fn normalise(
     py: Python,
@@ -100,9 +111,9 @@ fn normalise(
     plan: &PreparationPlan,
     mut out: PyReadwriteArray2<f32>,
     runtime: Runtime,
-) -> PyResult<bool> {
+) -> PyResult<Alignment> {
     let (source, plan, out) = (x.source()?, &plan.plan, out.as_array_mut());
-    runtime.run(py, |job| prepare::normalise(&source, plan, out, job))
+    runtime.run(py, |job| prepare::normalise(&source, plan, out, job)).map(Alignment)
 }
 
 #[pyfunction]
@@ -153,6 +164,7 @@ fn survey_bytes(samples: usize, genes: usize) -> usize {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<PreparationPlan>()?;
+    module.add_class::<Alignment>()?;
     module.add_function(wrap_pyfunction!(survey_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(plan_preparation, module)?)?;
     module.add_function(wrap_pyfunction!(normalise, module)?)?;

@@ -222,10 +222,12 @@ def _with_groups_from_names(
 ) -> Design:
     groups = factor_of(groups_in_names(study.samples).rename(GROUP_FROM_NAMES))
     tubes = sizes_of(groups.codes[np.unique(design.tubes, return_index=True)[1]])
-    if has_classes(groups) and (tubes > 1).sum() > 1:
+    has_others = bool(design.having(Role.SEX, Role.NUMBER, Role.OUTCOME)) and not one_label
+    name_batches = any(determines(groups.codes, each.codes) for each in design.having(Role.BATCH))
+    if has_classes(groups) and (tubes > 1).sum() > 1 and not (has_others and name_batches):
         label = replace(groups, role=Role.LABEL)
         return replace(design, factors=(label, *design.factors), from_names=True)
-    if one_label or (needs_label and not design.having(Role.SEX, Role.NUMBER, Role.OUTCOME)):
+    if one_label or (needs_label and not has_others):
         if study.sheet.columns.empty and not study.sources:
             raise InputError("no labels were given; pass one for each sample as y")
         raise InputError(

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift._core import PreparationPlan
+from labelsift._core import Alignment, PreparationPlan
 from labelsift.model._study import Study
 
 #: What a method is given: float32 logs with depth removed, or float64 values standardised by gene
@@ -24,11 +24,9 @@ class Prepared:
     ----------
     values : ndarray of shape (samples, len(plan.genes))
         float32, on a log2 scale. An empty sample holds the genes' means.
-    aligned : bool
-        Whether the samples were brought into line with their mean profile.
     """
 
     study: Study
     plan: PreparationPlan
     values: NDArray[np.float32]
-    aligned: bool
+    alignment: Alignment

@@ -72,7 +72,11 @@ def check(
     if isinstance(method, Detector):
         labels = _by_detector(method, prepared, design, screening, bar)
     else:
-        mixed = _replicate_flags(prepared, judged, bar)
+        isolated = {each.row: each for each in flags if each.kind == FlagKind.ISOLATED}
+        mixed = _replicate_flags(prepared, judged, list(isolated), bar)
+        # A mixture lies between the groups, which is why it has no near neighbour.
+        explained = [isolated.get(each.row) for each in mixed]
+        flags = [each for each in flags if each not in explained]
         # A mixture is neither of its two classes, so the sheet is judged again without it.
         if named := [each.row for each in mixed if _is_named(judged)[each.row]]:
             judged = judge_tubes(
@@ -150,7 +154,7 @@ def _is_named(judged: Judged) -> NDArray[np.bool_]:
     return np.array([each == _core.Verdict.MISLABELLED for each in judged.found.verdicts])
 
 
-def _replicate_flags(prepared: Prepared, judged: Judged, bar: Progress) -> list[Flag]:
+def _replicate_flags(prepared: Prepared, judged: Judged, isolated: list[int], bar: Progress) -> list[Flag]:
     labels = [
         each.factor
         for each in judged.columns
@@ -168,9 +172,11 @@ def _replicate_flags(prepared: Prepared, judged: Judged, bar: Progress) -> list[
         if each.accident != _core.Accident.RELABEL and each.probability > _core.SURE
         for _, sample, _ in each.changes
     }
+    is_isolated = np.isin(np.arange(len(named)), isolated)
+    usable = (judged.tubes != NONE) | is_isolated
     return [
         each
-        for each in replicate_flags(prepared, labels, judged.tubes != NONE, named, runtime)
+        for each in replicate_flags(prepared, labels, usable, named | is_isolated, runtime)
         if not named[each.row]
         or ((each.measure or 0) < MOSTLY_OTHER and judged.tubes[each.row] not in explained)
     ]

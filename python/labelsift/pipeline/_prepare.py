@@ -24,8 +24,8 @@ def survey(study: Study, scale: str, runtime: Runtime, *, damped: bool) -> _core
 def normalise(study: Study, plan: _core.PreparationPlan, runtime: Runtime) -> Prepared:
     """Carry out the plan. The study is left as it is."""
     values = np.empty((len(study.samples), len(plan.genes)), dtype=np.float32)
-    aligned = _core.normalise(_for_core(study.values), plan, values, runtime)
-    return Prepared(study, plan, values, aligned)
+    alignment = _core.normalise(_for_core(study.values), plan, values, runtime)
+    return Prepared(study, plan, values, alignment)
 
 
 def logs_of(prepared: Prepared, genes: list[int], runtime: Runtime) -> NDArray[np.float32]:

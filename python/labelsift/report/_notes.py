@@ -95,7 +95,7 @@ def preparation_sentence(remarks: Remarks) -> str:
             steps.append("negated")
         elif plan.scale not in ("log", "log-ratio", "beta"):
             steps.append(f"{'arcsinh' if plan.uses_arcsinh else 'log2'}-transformed")
-        if remarks.prepared.aligned:
+        if remarks.prepared.alignment.is_levelled:
             steps.append("aligned to their mean profile")
     if preparation != "normalised":
         steps.append(f"standardised per {preparation.removesuffix('-scaled')}")
