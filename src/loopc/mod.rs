@@ -2,7 +2,7 @@
 //!
 //! Entry `(i, j)` is the prediction for sample `j` by a classifier that is trained without `j` and
 //! with the label of `i` flipped. The diagonal is plain leave-one-out. Entries are 1 or −1, or 0
-//! where an SVM's decision value is a tie (see [`side`](crate::svm::side)).
+//! where an SVM's decision value is a tie (see [`TIE`](crate::svm::TIE)).
 
 mod furey;
 mod knn;

@@ -21,15 +21,15 @@ pub fn svm(kernel: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<
         (0..rayon::current_num_threads())
             .into_par_iter()
             .try_for_each(|_| {
-                let mut flipped = None;
+                let mut spent = None;
                 while let Some((i, mut row)) = next_row() {
-                    let flipped = flipped.get_or_insert_with(|| given.clone());
-                    given.flip_into(i, flipped)?;
+                    let flipped = given.flipped(i, spent.take())?;
                     // With sample i left out its label is irrelevant, so the diagonal is no exception.
                     let mut held_out = flipped.held_out();
                     for (j, entry) in row.iter_mut().enumerate() {
                         *entry = side(held_out.decision(j, Need::Side)?);
                     }
+                    spent = Some(flipped);
                     job.step()?;
                 }
                 Ok(())
@@ -42,7 +42,7 @@ pub fn svm(kernel: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<
 mod tests {
     use super::*;
     use crate::svm::Solver;
-    use crate::svm::cases::cases;
+    use crate::svm::cases::{cases, crowded_cases};
 
     #[test]
     fn every_entry_is_that_of_a_cold_fit() {
@@ -59,6 +59,25 @@ mod tests {
                 assert!(
                     entry == side(cold) || rounded,
                     "{}: ({i}, {j}) {cold} {entry}",
+                    case.name
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn rows_with_a_crowded_margin_are_those_of_cold_fits() {
+        let (job, mut solver) = (Job::new(1).unwrap(), Solver::new());
+        for case in crowded_cases(24) {
+            let matrix = svm(case.kernel.view(), &case.signs, case.c, &job).unwrap();
+            for ((i, j), &entry) in matrix.indexed_iter().filter(|((i, _), _)| i % 50 == 0) {
+                let mut signs = case.signs.clone();
+                (signs[i], signs[j]) = (-signs[i], 0.0);
+                solver.fit(case.kernel.view(), &signs, case.c);
+                assert_eq!(
+                    entry,
+                    side(solver.decisions()[j]),
+                    "{}: ({i}, {j})",
                     case.name
                 );
             }

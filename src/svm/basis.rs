@@ -8,11 +8,13 @@
 //! Each sweep is a symmetric rank-one change. The changes are kept as a list, and only the columns
 //! that are asked for are computed.
 
-use ndarray::{Array1, ArrayView2, ArrayViewMut2, Axis};
+use std::sync::OnceLock;
+
+use multiversion::multiversion;
 
 use super::kernel::Kernel;
-use super::vector::{add_scaled, refill};
-use crate::numeric::linalg::add_product;
+use super::sweeps::Sweeps;
+use super::vector::{largest, refill};
 use crate::{Job, Result};
 
 /// A smaller pivot is rounding: the sample lies in the members' affine span.
@@ -21,73 +23,126 @@ pub const SINGULAR: f64 = 1e-15;
 const CANCELLING: f64 = 1e6;
 /// The list is rebuilt once it is this much longer than twice the basis.
 const SPARE_SWEEPS: usize = 8;
-/// Columns of a stored tableau that are updated between two checks for cancellation.
-const BAND: usize = 512;
+/// Columns of a tableau that are written and then swept while they are still in the cache.
+const BAND: usize = 64;
 
-/// The change `T − z zᵀ / pivot`, with `2 sign` also taken from the diagonal entry at `index`.
-#[derive(Clone, Copy)]
-struct Sweep {
-    index: usize,
-    /// 1 for a sample that entered, −1 for one that left.
-    sign: f64,
-    inverse_pivot: f64,
-}
-
-/// Changes to a tableau that have not been applied to it.
+/// The columns of a basis's tableau. Those that are likely to be wanted are computed together,
+/// which is several times faster, and any other when it is first asked for.
 #[derive(Default)]
-pub struct Sweeps {
-    list: Vec<Sweep>,
-    /// The vector `z` of each sweep, end to end.
-    vectors: Vec<f64>,
+pub struct Tableau<'t> {
+    basis: Basis<'t>,
+    /// The columns that were computed together, end to end, and each sample's place among them.
+    stored: Vec<f64>,
+    places: Vec<Option<usize>>,
+    late: Vec<OnceLock<Vec<f64>>>,
 }
 
-impl Sweeps {
-    fn clear(&mut self) {
-        self.list.clear();
-        self.vectors.clear();
-    }
-
-    #[inline(always)]
-    fn push(&mut self, index: usize, sign: f64, column: &[f64]) {
-        let start = self.vectors.len();
-        self.vectors.extend_from_slice(column);
-        self.vectors[start + index] -= sign;
-        self.list.push(Sweep {
-            index,
-            sign,
-            inverse_pivot: 1.0 / column[index],
-        });
-    }
-
-    /// Applies all but the first `skipped` sweeps to column `j`.
-    #[inline(always)]
-    fn apply_to_column(&self, skipped: usize, j: usize, column: &mut [f64]) {
-        let n = column.len();
-        for (position, sweep) in self.list.iter().enumerate().skip(skipped) {
-            let z = &self.vectors[position * n..][..n];
-            add_scaled(column, -z[j] * sweep.inverse_pivot, z);
-            if sweep.index == j {
-                column[j] -= 2.0 * sweep.sign;
-            }
+impl<'t> Tableau<'t> {
+    /// Becomes the tableau of `basis`, reusing its memory. `wanted` is in rising order.
+    pub fn fill(
+        &mut self,
+        kernel: Kernel,
+        basis: Basis<'t>,
+        wanted: &[usize],
+        job: &Job,
+    ) -> Result<()> {
+        let n = kernel.n;
+        if self.stored.len() < wanted.len() * n {
+            // Pages that are never written take no memory.
+            self.stored = vec![0.0; n * n];
         }
-    }
-
-    /// Applies the sweeps to a whole `n` x `n` tableau, as a low-rank product.
-    pub fn apply(&self, tableau: &mut [f64], n: usize, job: &Job) -> Result<()> {
-        let mut tableau = ArrayViewMut2::from_shape((n, n), tableau).expect("it is square");
-        let z = ArrayView2::from_shape((self.list.len(), n), &self.vectors).expect("one z each");
-        let inverse_pivots = Array1::from_iter(self.list.iter().map(|sweep| sweep.inverse_pivot));
-        let weighted = &z * &inverse_pivots.insert_axis(Axis(1));
-        let bands = tableau.axis_chunks_iter_mut(Axis(0), BAND);
-        for (band, weighted) in bands.zip(weighted.axis_chunks_iter(Axis(1), BAND)) {
-            add_product(band, -1.0, weighted.t(), z);
+        refill(&mut self.places, (0..n).map(|_| None));
+        refill(&mut self.late, (0..n).map(|_| OnceLock::new()));
+        for (place, &j) in wanted.iter().enumerate() {
+            self.places[j] = Some(place);
+        }
+        let bands = self.stored[..wanted.len() * n].chunks_mut(BAND * n);
+        for (samples, columns) in wanted.chunks(BAND).zip(bands) {
+            for (&j, column) in samples.iter().zip(columns.chunks_exact_mut(n)) {
+                basis.original_column(kernel, j, column);
+            }
+            basis.sweeps.apply(samples, columns);
             job.check()?;
         }
-        for sweep in &self.list {
-            tableau[(sweep.index, sweep.index)] -= 2.0 * sweep.sign;
-        }
+        self.basis = basis;
         Ok(())
     }
+
+    /// The whole tableau of a basis that is chosen among `candidates`, largest pivot first, down
+    /// to `smallest_pivot`. It starts from `anchor`.
+    pub fn spanning(
+        kernel: Kernel,
+        anchor: usize,
+        candidates: impl Fn(usize) -> bool,
+        smallest_pivot: f64,
+        job: &Job,
+    ) -> Result<Self> {
+        /// Sweeps gathered into one matrix product.
+        const SWEEP_BLOCK: usize = 64;
+        let (n, mut tableau, mut basis) = (kernel.n, Self::default(), Basis::default());
+        let all: Vec<usize> = (0..n).collect();
+        basis.restart(anchor);
+        tableau.fill(kernel, basis, &all, job)?;
+        let pivot = |k: usize| f64::from(candidates(k)) * tableau.stored[k * n + k];
+        let (mut pivots, mut column): (Vec<f64>, _) = ((0..n).map(pivot).collect(), vec![0.0; n]);
+        while largest(&pivots).1 > smallest_pivot {
+            let mut basis = Basis::default();
+            basis.resume(&tableau);
+            for _ in 0..SWEEP_BLOCK {
+                let (k, pivot) = largest(&pivots);
+                if pivot <= smallest_pivot {
+                    break;
+                }
+                basis.column(kernel, k, &mut column);
+                basis.enter(k, &column);
+                let rests = pivots.iter_mut().zip(&column);
+                rests.for_each(|(rest, z)| *rest -= z * z / pivot);
+                pivots[k] = 0.0;
+            }
+            let Basis {
+                members, sweeps, ..
+            } = basis;
+            let bands = tableau.stored.chunks_mut(BAND * n);
+            for (samples, columns) in all.chunks(BAND).zip(bands) {
+                sweeps.apply(samples, columns);
+                job.check()?;
+            }
+            // Every column is stored, so nothing but the members is ever asked of this basis.
+            tableau.basis.members = members;
+        }
+        Ok(tableau)
+    }
+
+    /// The samples in the basis.
+    pub fn members(&self) -> &[usize] {
+        &self.basis.members
+    }
+
+    /// Gives up the basis for its memory. The tableau must be filled again before it is used.
+    pub fn take_basis(&mut self) -> Basis<'t> {
+        std::mem::take(&mut self.basis)
+    }
+
+    #[cfg(test)]
+    pub fn spoil(&mut self) {
+        self.stored.iter_mut().for_each(|entry| *entry *= 1.1);
+    }
+
+    /// Column `j`.
+    #[inline(always)]
+    pub fn column(&self, kernel: Kernel, j: usize) -> &[f64] {
+        match self.places[j] {
+            Some(place) => &self.stored[place * kernel.n..][..kernel.n],
+            None => self.late[j].get_or_init(|| late_column(&self.basis, kernel, j)),
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn late_column(basis: &Basis, kernel: Kernel, j: usize) -> Vec<f64> {
+    let mut column = vec![0.0; kernel.n];
+    basis.column(kernel, j, &mut column);
+    column
 }
 
 /// The tableau that a list of sweeps starts from.
@@ -95,7 +150,7 @@ impl Sweeps {
 enum Origin<'t> {
     /// That of a basis of one sample, which follows from `K`.
     Anchor(usize),
-    Stored(&'t [f64]),
+    Stored(&'t Tableau<'t>),
 }
 
 impl Default for Origin<'_> {
@@ -126,24 +181,10 @@ impl<'t> Basis<'t> {
     }
 
     /// Goes on from a basis whose tableau is stored.
-    pub fn resume(&mut self, members: &[usize], tableau: &'t [f64]) {
-        refill(&mut self.members, members.iter().copied());
+    pub fn resume(&mut self, tableau: &'t Tableau<'t>) {
+        refill(&mut self.members, tableau.members().iter().copied());
         self.origin = Origin::Stored(tableau);
         self.sweeps.clear();
-    }
-
-    /// Gives up the members, and the sweeps made since the origin.
-    pub fn into_parts(self) -> (Vec<usize>, Sweeps) {
-        (self.members, self.sweeps)
-    }
-
-    /// Writes the whole tableau.
-    pub fn store(&self, kernel: Kernel, tableau: &mut Vec<f64>, job: &Job) -> Result<()> {
-        tableau.resize(kernel.n * kernel.n, 0.0);
-        for (j, column) in tableau.chunks_exact_mut(kernel.n).enumerate() {
-            self.original_column(kernel, j, column);
-        }
-        self.sweeps.apply(tableau, kernel.n, job)
     }
 
     /// Writes column `j` of the tableau.
@@ -159,7 +200,7 @@ impl<'t> Basis<'t> {
         match change {
             Change::Swept => self
                 .sweeps
-                .apply_to_column(self.sweeps.list.len() - 1, j, column),
+                .apply_to_column(self.sweeps.len() - 1, j, column),
             Change::Rebuilt => self.column(kernel, j, column),
         }
     }
@@ -178,7 +219,7 @@ impl<'t> Basis<'t> {
         let position = self.members.iter().position(|&member| member == k)?;
         self.members.remove(position);
         let size = self.members.len();
-        if size > 1 && self.sweeps.list.len() < 2 * size + SPARE_SWEEPS {
+        if size > 1 && self.sweeps.len() < 2 * size + SPARE_SWEEPS {
             self.column(kernel, k, scratch);
             if -CANCELLING < scratch[k] && scratch[k] < 0.0 {
                 self.sweeps.push(k, -1.0, scratch);
@@ -204,7 +245,7 @@ impl<'t> Basis<'t> {
     fn original_column(&self, kernel: Kernel, j: usize, out: &mut [f64]) {
         match self.origin {
             Origin::Anchor(anchor) => anchored_column(kernel, anchor, j, out),
-            Origin::Stored(tableau) => out.copy_from_slice(&tableau[j * kernel.n..][..kernel.n]),
+            Origin::Stored(tableau) => out.copy_from_slice(tableau.column(kernel, j)),
         }
     }
 }

@@ -4,7 +4,7 @@ use ndarray::Array2;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use super::centred_gram;
+use super::kernel::centred_gram;
 use crate::Job;
 
 /// One problem, and the words that identify it when a test fails.
@@ -48,6 +48,34 @@ pub fn cases(count: usize, most_samples: usize) -> impl Iterator<Item = Case> {
             signs,
             c,
             name: format!("{index}: {n} x {genes}, C {c}, {whole} {copies} {spread} {shift}"),
+        }
+    })
+}
+
+/// Problems of 100 samples with dozens of them on the margin, and often others inside it.
+pub fn crowded_cases(count: usize) -> impl Iterator<Item = Case> {
+    const SAMPLES: usize = 100;
+    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let job = Job::new(1).unwrap();
+    (0..count).map(move |index| {
+        let (genes, c) = (
+            [45, 80, 300][index % 3],
+            [1.0, 0.02, 0.005, 100.0][index % 4],
+        );
+        let shift = [0.0, 0.1, 0.3][rng.random_range(0..3)];
+        let signs: Vec<f64> = (0..SAMPLES).map(|i| [1.0, -1.0][i % 2]).collect();
+        let mut x = Array2::from_shape_fn((SAMPLES, genes), |(i, _)| {
+            rng.random_range(-1.5..1.5) + shift * signs[i]
+        });
+        for copy in 0..index % 5 {
+            let original = x.row(rng.random_range(5..SAMPLES)).to_owned();
+            x.row_mut(copy).assign(&original);
+        }
+        Case {
+            kernel: centred_gram(x.view(), &job).unwrap(),
+            signs,
+            c,
+            name: format!("crowded {index}: {genes} genes, C {c}, {shift}"),
         }
     })
 }

@@ -1,22 +1,28 @@
 //! Exact leave-one-out predictions from one fit, before and after a label is flipped.
 //!
-//! Each answer comes from a short path through the tableau of the fit, and is checked against the
-//! optimality conditions. One that fails, or lies too near zero, is refitted from a warm start.
+//! Each answer comes from a few pivots in the tableau of the fit, in blocks or along a path, and is
+//! checked against the optimality conditions. One that fails, or lies too near zero, is refitted
+//! from a warm start.
 
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use super::basis::Basis;
+use super::basis::Tableau;
+use super::block_pivots::{self, BlockPivots};
 use super::kernel::Kernel;
+use super::optimum::{Optimum, least_margin};
 use super::path::{self, Path, SMALLEST_PIVOT};
 use super::point::Point;
+use super::require::require_kernel_problem;
 use super::solver::{Solver, scaled_bound};
-use super::state::{Probe, Role, State};
-use super::vector::largest;
+use super::state::{Probe, Role, State, doubt};
+use crate::numeric::kernels::largest;
 use crate::{Job, Result};
 
-/// Sweeps gathered into one matrix product while a tableau is built.
-const SWEEP_BLOCK: usize = 64;
+/// Columns computed in advance for samples near the margin, beside one for every eight members.
+const SPARE_COLUMNS: usize = 32;
+/// In a smaller basis each pivot changes the others' columns too much for them to go in blocks.
+const FEWEST_FOR_BLOCKS: usize = 24;
 
 /// The decision value of each sample under the SVM that is fitted to all the others.
 ///
@@ -35,7 +41,7 @@ pub fn leave_one_out(
     c: f64,
     job: &Job,
 ) -> Result<Vec<f64>> {
-    super::require_kernel_problem(kernel, signs, c)?;
+    require_kernel_problem(kernel, signs, c)?;
     let kernel = kernel.as_standard_layout();
     let problem = Problem::new(kernel.view(), c, job);
     job.plan(signs.len());
@@ -91,91 +97,68 @@ impl<'a> Problem<'a> {
         fit.require_converged().map(drop)
     }
 
-    /// Chooses a basis among the free duals, largest pivot first, and writes its tableau.
-    fn sweep_free_duals(&self, point: &Point, tableau: &mut Vec<f64>) -> Result<Vec<usize>> {
-        let (kernel, n) = (self.kernel, self.kernel.n);
-        let distance = |k: usize| {
-            if point.is_free(k) {
-                0.0
-            } else {
-                point.residuals[k].abs() + 1.0
-            }
+    /// The tableau of a basis among the free duals.
+    fn tableau(&self, point: &Point) -> Result<Tableau<'static>> {
+        let distance = |k: usize| match point.is_free(k) {
+            true => 0.0,
+            false => point.residuals[k].abs() + 1.0,
         };
-        let anchor = (0..n).min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-        let mut members = Vec::from_iter(anchor);
-        let mut basis = Basis::default();
-        basis.restart(members[0]);
-        basis.store(kernel, tableau, self.job)?;
-        let pivot = |k: usize| {
-            if point.is_free(k) {
-                tableau[k * n + k]
-            } else {
-                0.0
-            }
-        };
-        let (mut pivots, mut column): (Vec<f64>, _) = ((0..n).map(pivot).collect(), vec![0.0; n]);
-        while largest(&pivots).1 > SMALLEST_PIVOT {
-            let mut basis = Basis::default();
-            basis.resume(&members, tableau);
-            for _ in 0..SWEEP_BLOCK {
-                let (k, pivot) = largest(&pivots);
-                if pivot <= SMALLEST_PIVOT {
-                    break;
-                }
-                basis.column(kernel, k, &mut column);
-                basis.enter(k, &column);
-                pivots
-                    .iter_mut()
-                    .zip(&column)
-                    .for_each(|(rest, z)| *rest -= z * z / pivot);
-                pivots[k] = 0.0;
-            }
-            let sweeps;
-            (members, sweeps) = basis.into_parts();
-            sweeps.apply(tableau, n, self.job)?;
-        }
-        Ok(members)
+        let anchor = (0..self.kernel.n).min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+        let (anchor, is_free) = (anchor.expect("there are samples"), |k| point.is_free(k));
+        Tableau::spanning(self.kernel, anchor, is_free, SMALLEST_PIVOT, self.job)
     }
 }
 
 /// The fit to one labelling, with its tableau.
-#[derive(Clone)]
 pub struct Solution<'a> {
     problem: &'a Problem<'a>,
     state: State<'a>,
-    members: Vec<usize>,
-    tableau: Vec<f64>,
+    tableau: Tableau<'a>,
 }
 
 impl<'a> Solution<'a> {
     /// Fits with the solver, starting from the duals of another solution if one is given.
     pub fn fit(problem: &'a Problem<'a>, signs: &[f64], start: Option<&Self>) -> Result<Self> {
-        let (mut solver, mut tableau) = (Solver::within(problem.job), Vec::new());
+        let mut solver = Solver::within(problem.job);
         problem.solve(&mut solver, signs, start.map(|start| &start.state))?;
-        let members = problem.sweep_free_duals(solver.point(), &mut tableau)?;
-        let bound = scaled_bound(problem.kernel, problem.c);
+        let (point, bound) = (solver.point(), scaled_bound(problem.kernel, problem.c));
+        let tableau = problem.tableau(point)?;
         Ok(Self {
             problem,
-            state: State::new(solver.point(), signs, bound, &members, &problem.probe),
-            members,
+            state: State::new(point, signs, bound, tableau.members(), &problem.probe),
             tableau,
         })
     }
 
-    /// Turns `out` into this solution with the label of `i` flipped, reusing its memory.
-    pub fn flip_into(&self, i: usize, out: &mut Self) -> Result<()> {
-        let mut path = Path::new(self.problem.kernel, self.state.clone(), self.problem.job);
-        path.basis.resume(&self.members, &self.tableau);
-        if path::flip(&mut path, i).is_some() {
-            path.basis
-                .store(self.problem.kernel, &mut out.tableau, self.problem.job)?;
-            (out.state, out.members) = (path.state, path.basis.into_parts().0);
-        } else {
+    /// This solution with the label of `i` flipped. It takes over the memory of `spent`.
+    pub fn flipped(&'a self, i: usize, spent: Option<Self>) -> Result<Self> {
+        let problem = self.problem;
+        let mut path = Path::new(problem.kernel, self.state.clone(), problem.job);
+        let mut tableau = spent.map(|spent| spent.tableau).unwrap_or_default();
+        path.basis = tableau.take_basis();
+        path.basis.resume(&self.tableau);
+        if path::flip(&mut path, i).is_none() {
+            drop(tableau);
             let mut signs = self.state.signs.clone();
             signs[i] = -signs[i];
-            *out = Self::fit(self.problem, &signs, Some(self))?;
+            return Self::fit(problem, &signs, Some(self));
         }
-        Ok(())
+        let state = path.state;
+        let wanted = likely_pivots(&state, path.basis.members().len());
+        tableau.fill(problem.kernel, path.basis, &wanted, problem.job)?;
+        Ok(Self {
+            problem,
+            state,
+            tableau,
+        })
+    }
+
+    fn optimum(&self) -> Optimum<'_> {
+        Optimum {
+            kernel: self.problem.kernel,
+            state: &self.state,
+            tableau: &self.tableau,
+        }
     }
 
     /// Prepares to leave samples out, one at a time.
@@ -183,11 +166,24 @@ impl<'a> Solution<'a> {
         HeldOut {
             solution: self,
             positives: self.state.signs.iter().filter(|&&sign| sign > 0.0).count(),
-            pinned: self.state.pins_bias(&self.members),
+            pinned: self.state.pins_bias(self.tableau.members()),
+            blocks: BlockPivots::default(),
             path: Path::new(self.problem.kernel, self.state.clone(), self.problem.job),
             solver: Solver::within(self.problem.job),
         }
     }
+}
+
+/// The support vectors that are not wrong at sight, and the other samples nearest to the margin.
+fn likely_pivots(state: &State, members: usize) -> Vec<usize> {
+    let n = state.signs.len();
+    let is_left_out = |k: usize| state.dual(k) != 0.0 && state.margin(k) > 0.0;
+    let nearness = |k: usize| match is_left_out(k) {
+        true => 0.0,
+        false => -state.residual(k).abs(),
+    };
+    let count = (0..n).filter(|&k| is_left_out(k)).count() + members / 8 + SPARE_COLUMNS;
+    largest(&(0..n).map(nearness).collect::<Vec<_>>(), count)
 }
 
 /// The buffers with which one thread leaves samples out of a [`Solution`].
@@ -196,6 +192,7 @@ pub struct HeldOut<'a, 's> {
     positives: usize,
     /// Whether the bias is unique, and stays so when a sample outside the basis is removed.
     pinned: bool,
+    blocks: BlockPivots,
     path: Path<'a, 's>,
     solver: Solver<'a>,
 }
@@ -203,7 +200,8 @@ pub struct HeldOut<'a, 's> {
 impl HeldOut<'_, '_> {
     /// The decision value of `j` under the SVM that is fitted to all the other samples.
     pub fn decision(&mut self, j: usize, need: Need) -> Result<f64> {
-        if let Some(decision) = self.at_sight(j, need).or_else(|| self.by_path(j, need)) {
+        let quick = self.at_sight(j, need).or_else(|| self.by_blocks(j, need));
+        if let Some(decision) = quick.or_else(|| self.by_path(j, need)) {
             return Ok(decision);
         }
         let Solution { problem, state, .. } = self.solution;
@@ -222,14 +220,26 @@ impl HeldOut<'_, '_> {
             return Some(if other_positives == 0 { -1.0 } else { 1.0 });
         }
         let idle = self.pinned && state.roles[j] == Role::Resting && state.dual(j) == 0.0;
-        let wrong = need == Need::Side && margin < -path::doubt(state);
+        let wrong = need == Need::Side && margin < -doubt(state.slack());
         (idle || wrong).then_some(sign * margin)
+    }
+
+    fn by_blocks(&mut self, j: usize, need: Need) -> Option<f64> {
+        let from = self.solution.optimum();
+        if from.tableau.members().len() < FEWEST_FOR_BLOCKS {
+            return None;
+        }
+        let (blocks, sign_only) = (&mut self.blocks, need == Need::Side);
+        let bound = sign_only.then(|| least_margin(from, j, &mut blocks.values));
+        let exact = || block_pivots::held_out_margin(blocks, from, j, sign_only);
+        let margin = bound.flatten().or_else(exact)?;
+        Some(from.state.signs[j] * margin)
     }
 
     fn by_path(&mut self, j: usize, need: Need) -> Option<f64> {
         let solution = self.solution;
         self.path.state.copy_from(&solution.state);
-        self.path.basis.resume(&solution.members, &solution.tableau);
+        self.path.basis.resume(&solution.tableau);
         let margin = path::held_out_margin(&mut self.path, j, need == Need::Side)?;
         Some(solution.state.signs[j] * margin)
     }
@@ -238,12 +248,12 @@ impl HeldOut<'_, '_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::svm::cases::cases;
+    use crate::svm::cases::{cases, crowded_cases};
 
     #[test]
     fn decisions_equal_those_of_cold_fits() {
         let (job, mut solver) = (Job::new(1).unwrap(), Solver::new());
-        for case in cases(1500, 40) {
+        for case in cases(1500, 40).chain(crowded_cases(12)) {
             let decisions = leave_one_out(case.kernel.view(), &case.signs, case.c, &job).unwrap();
             for (j, decision) in decisions.into_iter().enumerate() {
                 let mut signs = case.signs.clone();
@@ -280,13 +290,42 @@ mod tests {
     }
 
     #[test]
+    fn bounds_and_blocks_answer_most_of_a_crowded_margin_as_paths_do() {
+        let job = Job::new(1).unwrap();
+        let (mut asked, mut bounded, mut answered) = (0, 0, 0);
+        for case in crowded_cases(60) {
+            let problem = Problem::new(case.kernel.view(), case.c, &job);
+            let solution = Solution::fit(&problem, &case.signs, None).unwrap();
+            let mut held_out = solution.held_out();
+            for j in (0..case.signs.len()).filter(|&j| solution.state.dual(j) != 0.0) {
+                let Some(exact) = held_out.by_path(j, Need::Value) else {
+                    continue;
+                };
+                asked += 1;
+                if let Some(least) = least_margin(solution.optimum(), j, &mut Vec::new()) {
+                    assert!(least <= case.signs[j] * exact + 1e-9, "{}: {j}", case.name);
+                    bounded += 1;
+                }
+                if let Some(decision) = held_out.by_blocks(j, Need::Value) {
+                    assert!((decision - exact).abs() < 1e-7, "{}: {j}", case.name);
+                    answered += 1;
+                }
+            }
+        }
+        assert!(
+            10 * bounded > asked && 2 * answered > asked,
+            "{bounded}, {answered} of {asked}"
+        );
+    }
+
+    #[test]
     fn a_spoiled_tableau_is_noticed() {
         let job = Job::new(1).unwrap();
-        for case in cases(200, 30) {
+        for case in cases(200, 30).chain(crowded_cases(3)) {
             let problem = Problem::new(case.kernel.view(), case.c, &job);
             let sound = Solution::fit(&problem, &case.signs, None).unwrap();
-            let mut spoiled = sound.clone();
-            spoiled.tableau.iter_mut().for_each(|entry| *entry *= 1.1);
+            let mut spoiled = Solution::fit(&problem, &case.signs, None).unwrap();
+            spoiled.tableau.spoil();
             for j in 0..case.signs.len() {
                 let [right, found] = [&sound, &spoiled]
                     .map(|each| each.held_out().decision(j, Need::Value).unwrap());

@@ -9,6 +9,7 @@
 use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
+use super::require::require_problem;
 use super::vector::add_scaled;
 use crate::error::{require, require_finite};
 use crate::{Job, Result};
@@ -39,7 +40,7 @@ pub struct L1Svm {
 /// Fits the L1-norm SVM to `x` (samples x genes) and labels of ±1.
 pub fn fit(x: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<L1Svm> {
     let (samples, genes) = x.dim();
-    super::require_problem(samples, signs, c)?;
+    require_problem(samples, signs, c)?;
     require_finite(x)?;
     let (centres, scales) = midpoints_and_half_ranges(x);
     let mut tableau = Tableau::new(x, signs, c, &centres, &scales);

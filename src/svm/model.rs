@@ -2,7 +2,9 @@
 
 use ndarray::{Array1, ArrayView2, Axis, Zip};
 
-use super::{Fit, Solver, centred_gram, require_kernel_problem, require_problem};
+use super::kernel::centred_gram;
+use super::require::{require_kernel_problem, require_problem};
+use super::solver::{Fit, Solver};
 use crate::error::require;
 use crate::{Job, Result};
 

@@ -8,7 +8,7 @@ use multiversion::multiversion;
 use super::basis::{Basis, Change};
 use super::kernel::Kernel;
 use super::point::AT_BOUND;
-use super::state::{Role, State};
+use super::state::{Role, State, doubt, is_trusted};
 use super::vector::largest;
 use crate::Job;
 
@@ -16,14 +16,8 @@ use crate::Job;
 pub const SMALLEST_PIVOT: f64 = 1e-12;
 /// A slower rate of change is taken for rounding. Copies of a member have such rates.
 const NOISE_RATE: f64 = 1e-13;
-/// Values may overshoot their bounds by this, so that among ties the largest pivot is chosen.
-const OVERSHOOT: f64 = 1e-11;
 /// A path with more pivots than this for each sample is taken to cycle.
 const PIVOTS_PER_SAMPLE: usize = 10;
-/// A margin is trusted for its sign from this multiple of the state's slack.
-const DOUBT: f64 = 100.0;
-/// With more slack than this, a path is good for the sign of a margin but not for its value.
-const VALUE_SLACK: f64 = 1e-7;
 
 /// An optimum on the move.
 pub struct Path<'a, 't> {
@@ -46,12 +40,6 @@ enum Stop {
     AtMargin,
 }
 
-/// The size under which a margin of this state may have the wrong sign, or be a tie.
-#[inline(always)]
-pub fn doubt(state: &State) -> f64 {
-    DOUBT * state.slack()
-}
-
 /// The margin of `j` once it is left out. With `sign_only`, a negative one may be an upper bound.
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 pub fn held_out_margin(path: &mut Path, j: usize, sign_only: bool) -> Option<f64> {
@@ -69,8 +57,7 @@ pub fn held_out_margin(path: &mut Path, j: usize, sign_only: bool) -> Option<f64
         false => state.bias_midpoint()?,
     };
     let margin = state.margin(j) + state.signs[j] * bias;
-    let precise = sign_only || state.slack() < VALUE_SLACK;
-    (precise && state.is_optimal() && margin.abs() > doubt(state)).then_some(margin)
+    (is_trusted(margin, state.slack(), sign_only) && state.is_optimal()).then_some(margin)
 }
 
 /// Moves to the optimum in which sample `i` has the other label.
@@ -147,7 +134,10 @@ impl<'a> Path<'a, '_> {
                 return Some(true);
             };
             let underway = !may_have_jumped || remaining - length > AT_BOUND * self.state.bound;
-            if stop == Stop::WhenWrong && underway && self.state.margin(j) < -doubt(&self.state) {
+            if stop == Stop::WhenWrong
+                && underway
+                && self.state.margin(j) < -doubt(self.state.slack())
+            {
                 return Some(false);
             }
             let change = self.pivot(event, direction)?;
@@ -164,7 +154,7 @@ impl<'a> Path<'a, '_> {
     #[inline(always)]
     fn first_event(&mut self, direction: f64) -> Option<Event> {
         let state = &self.state;
-        let overshoot = OVERSHOOT * state.bound.min(1.0);
+        let overshoot = state.overshoot();
         let bounds = state.floors.iter().zip(&state.ceilings);
         let moving = self.column.iter().zip(&state.values).zip(bounds);
         for (urgency, ((rate, value), (floor, ceiling))) in self.scratch.iter_mut().zip(moving) {

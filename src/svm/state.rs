@@ -11,6 +11,24 @@ use super::vector::{add_scaled, dot, maximum};
 const SLACK: f64 = 1e-8;
 /// The tableau may magnify the rounding of the duals this much before a state is given up.
 const MAGNIFICATION: f64 = 100.0;
+/// Values may overshoot their bounds by this, so that among ties the largest pivot is chosen.
+const OVERSHOOT: f64 = 1e-11;
+/// A margin is trusted for its sign from this multiple of the state's slack.
+const DOUBT: f64 = 100.0;
+/// With more slack than this, a state is good for the sign of a margin but not for its value.
+const VALUE_SLACK: f64 = 1e-7;
+
+/// The size under which a margin may have the wrong sign, or be a tie, given a state's slack.
+#[inline(always)]
+pub fn doubt(slack: f64) -> f64 {
+    DOUBT * slack
+}
+
+/// Whether a margin can be given as an answer.
+#[inline(always)]
+pub fn is_trusted(margin: f64, slack: f64, sign_only: bool) -> bool {
+    (sign_only || slack < VALUE_SLACK) && margin.abs() > doubt(slack)
+}
 
 /// A fixed, irregular combination of the equations `r = Kβ + b − y` and `Σβ = 0`.
 ///
@@ -136,7 +154,7 @@ impl<'p> State<'p> {
     }
 
     #[inline(always)]
-    fn limits(&self, k: usize) -> (f64, f64) {
+    pub fn limits(&self, k: usize) -> (f64, f64) {
         let end = self.signs[k] * self.bound;
         if end > 0.0 { (0.0, end) } else { (end, 0.0) }
     }
@@ -183,6 +201,23 @@ impl<'p> State<'p> {
         SLACK + MAGNIFICATION * f64::EPSILON * self.mass
     }
 
+    /// How far a value may pass its bound without a pivot.
+    #[inline(always)]
+    pub fn overshoot(&self) -> f64 {
+        OVERSHOOT * self.bound.min(1.0)
+    }
+
+    /// The probe at other `values`, which `moves` have led to. A move is a multiple of a sample's
+    /// column: a residual for a member, and a change of its dual for any other sample.
+    #[inline(always)]
+    pub fn probe_at(&self, values: &[f64], moves: impl Iterator<Item = (usize, f64)>) -> f64 {
+        let term = |(k, size): (usize, f64)| match self.roles[k] {
+            Role::Member => size * self.probe.weights[k],
+            _ => -size * self.probe.image[k],
+        };
+        dot(&self.coefficients, values) + self.constant + moves.map(term).sum::<f64>()
+    }
+
     /// Whether the values keep their bounds and still agree with the kernel. NaN fails.
     #[inline(always)]
     pub fn is_optimal(&self) -> bool {
@@ -196,8 +231,7 @@ impl<'p> State<'p> {
                 let (under, over) = (floor - value, value - ceiling);
                 if under > over { under } else { over }
             });
-        maximum(excess) <= slack
-            && (dot(&self.coefficients, &self.values) + self.constant).abs() <= slack
+        maximum(excess) <= slack && self.probe_at(&self.values, std::iter::empty()).abs() <= slack
     }
 
     #[inline(always)]

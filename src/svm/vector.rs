@@ -4,13 +4,36 @@
 //! None reorders a sum by vector width, so every processor gives the same bits.
 
 /// Partial sums in a dot product: one register of the widest instruction set.
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 
 /// `out += factor * column`.
 #[inline(always)]
 pub fn add_scaled(out: &mut [f64], factor: f64, column: &[f64]) {
     for (out, value) in out.iter_mut().zip(column) {
         *out += factor * value;
+    }
+}
+
+/// `out = start + Σ factor * column`. Columns go four at a time, which spares passes over `out`.
+#[inline(always)]
+pub fn combine<'c>(
+    out: &mut Vec<f64>,
+    start: &[f64],
+    mut terms: impl Iterator<Item = (f64, &'c [f64])>,
+) {
+    let (n, (a, first)) = (start.len(), terms.next().expect("there is a term"));
+    out.resize(n, 0.0);
+    let out = &mut out[..n];
+    for ((out, start), first) in out.iter_mut().zip(start).zip(first) {
+        *out = start + a * first;
+    }
+    while let Some((a, first)) = terms.next() {
+        let mut next = || terms.next().unwrap_or((0.0, first));
+        let ((b, second), (c, third), (d, fourth)) = (next(), next(), next());
+        let (first, second, third, fourth) = (&first[..n], &second[..n], &third[..n], &fourth[..n]);
+        for at in 0..n {
+            out[at] += (a * first[at] + b * second[at]) + (c * third[at] + d * fourth[at]);
+        }
     }
 }
 
@@ -24,8 +47,8 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
             sums[lane] += a[lane] * b[lane];
         }
     }
-    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a * b);
-    sums.into_iter().chain(rest).sum()
+    let rest = a_rest.iter().zip(b_rest);
+    rest.fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
 }
 
 /// Maps floats to integers in the same order, and back. Integer maxima vectorise; float ones do not.
