@@ -1,25 +1,43 @@
 """``summary.tsv``: a row for each study of an audit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from io import BufferedReader
+from pathlib import Path
 
-from labelsift.audit._job import Job, Outcome
+from labelsift.audit._task import StudyRun, Task
 from labelsift.report._findings import KINDS
 from labelsift.report._outputs import REPORT
+from labelsift.report._ownership import tsv_rows
 from labelsift.report._spreadsheet import tsv
+from labelsift.runtime._atomic import check_writable
+from labelsift.runtime._replacing import check_replaceable
 
 SUMMARY = "summary.tsv"
 _COUNTS = ("samples", *KINDS, "unassessed")
 
 
-def summary_tsv(jobs: Sequence[Job], outcomes: Mapping[str, Outcome]) -> str:
+def check_summary(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a place that cannot take the summary, or where it would replace a user's file."""
+    check_writable([path], inputs)
+    check_replaceable(path, _is_summary)
+
+
+def _is_summary(file: BufferedReader) -> bool:
+    """By the columns that every release writes."""
+    header = next(tsv_rows(file), [])
+    has_ends = header[:1] == ["study"] and header[-1] == "report"
+    return has_ends and {"status", "samples", "suspects", "message"} <= set(header)
+
+
+def summary_tsv(tasks: Sequence[Task], runs: Mapping[str, StudyRun]) -> str:
     """In the manifest's order. A failed study has its cause under ``message``, and no counts."""
     counts = [name.replace(" ", "_") for name in _COUNTS]
     header = ["study", "status", *counts, "suspects", "message", "report"]
-    return tsv([header, *(_row(job, outcomes[job.name]) for job in jobs)])
+    return tsv([header, *(_row(task, runs[task.name]) for task in tasks)])
 
 
-def _row(job: Job, outcome: Outcome) -> list[object]:
-    counts = [outcome.counts.get(name) for name in _COUNTS]
-    report = "" if outcome.status == "failed" else f"{job.folder.name}/{REPORT}"
-    suspects = ", ".join(outcome.suspects)
-    return [job.name, outcome.status, *counts, suspects, outcome.message, report]
+def _row(task: Task, run: StudyRun) -> list[object]:
+    counts = [run.counts.get(name) for name in _COUNTS]
+    report = "" if run.status == "failed" else f"{task.folder.name}/{REPORT}"
+    suspects = ", ".join(run.suspects)
+    return [task.name, run.status, *counts, suspects, run.message, report]
