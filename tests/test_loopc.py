@@ -1,6 +1,7 @@
 import doctest
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
@@ -129,6 +131,40 @@ def test_knn_ties_go_to_the_earlier_sample_and_to_the_nearest_vote(x, k, far):
     votes = np.array([flipped(y, i)[nearest] for i in range(len(x))])
     expected = np.where(votes.sum(axis=2), np.sign(votes.sum(axis=2)), votes[:, :, 0])
     assert np.array_equal(ls.loopc(x, y, classifier="knn", k=k), expected)
+
+
+def close_calls(kind, genes):
+    rng = np.random.default_rng(genes)
+    x = rng.standard_normal((90, genes))
+    return {
+        "plain": x,
+        "ties": (x > 2).astype(float),
+        "near copies": x[np.arange(90) // 6] + 1e-5 * x,
+        "far clusters": x + 1e5 * (np.arange(90) % 2)[:, None],
+        "one loud sample": np.vstack([1e4 * x[:1], x[1:]]),
+        "one loud gene": np.hstack([1e4 * x[:, :1].round(), x[:, 1:]]),
+    }[kind]
+
+
+@pytest.mark.parametrize("genes", [30, 200, 2500])
+@pytest.mark.parametrize(
+    "kind", ["plain", "ties", "near copies", "far clusters", "one loud sample", "one loud gene"]
+)
+def test_neighbours_are_exact_however_their_distances_are_estimated(kind, genes):
+    x = close_calls(kind, genes)
+    distances = squareform(pdist(x, "sqeuclidean")) + np.diag(np.full(len(x), np.inf))
+    order = np.argsort(distances, axis=1, kind="stable")
+    for k in [1, 3, 20, 89]:
+        assert np.array_equal(_core.nearest_neighbours(x, k, Runtime()), order[:, :k])
+
+
+@pytest.mark.parametrize("value", [np.nan, -np.nan, np.inf, 1e300])
+@pytest.mark.parametrize("call", [ls.svm.fit, partial(ls.loopc, classifier="knn")])
+def test_one_unusable_value_among_many_genes_is_refused(call, value):
+    x = close_calls("plain", 2500)
+    x[7, 2499] = value
+    with pytest.raises(ls.InputError, match=r"row 7, column 2499|too large"):
+        call(x, np.arange(90) % 2)
 
 
 def read_only(x):

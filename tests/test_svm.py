@@ -14,7 +14,7 @@ def study(n, genes, seed=0):
 
 
 @pytest.mark.parametrize("C", [0.001, 0.1, 10.0])
-@pytest.mark.parametrize("shape", [(30, 300), (80, 4), (150, 40)])
+@pytest.mark.parametrize("shape", [(30, 300), (60, 2500), (80, 4), (150, 40)])
 def test_the_fit_is_that_of_scikit_learn(shape, C):
     x, y = study(*shape)
     model, reference = svm.fit(x, y, C=C), SVC(kernel="linear", C=C, tol=1e-8).fit(x, y)

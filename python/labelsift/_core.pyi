@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,23 @@ from labelsift.runtime._threads import Runtime
 __version__: str
 SVM_TIE: float
 
+@final
+class SvmModel:
+    @property
+    def weights(self) -> NDArray[np.float64]: ...
+    @property
+    def bias(self) -> float: ...
+    @property
+    def duals(self) -> NDArray[np.float64]: ...
+    @property
+    def converged(self) -> bool: ...
+    @property
+    def steps(self) -> int: ...
+
 def centred_gram(x: NDArray[np.float64], runtime: Runtime) -> NDArray[np.float64]: ...
 def svm_train(
     x: NDArray[np.float64], signs: NDArray[np.float64], c: float, runtime: Runtime
-) -> tuple[NDArray[np.float64], float, NDArray[np.float64], bool, int]: ...
+) -> SvmModel: ...
 def svm_decisions(
     kernel: NDArray[np.float64], signs: NDArray[np.float64], c: float, runtime: Runtime
 ) -> NDArray[np.float64]: ...

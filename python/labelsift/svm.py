@@ -76,8 +76,8 @@ def fit(X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None) -> LinearS
         Threads for the Gram matrix. The default is every core.
     """
     x, signs, classes = _checked(X, y)
-    runtime = Runtime.of(n_jobs)
-    return LinearSVM(classes, *_core.svm_train(x, signs, positive_number("C", C), runtime))
+    model = _core.svm_train(x, signs, positive_number("C", C), Runtime.of(n_jobs))
+    return LinearSVM(classes, model.weights, model.bias, model.duals, model.converged, model.steps)
 
 
 def leave_one_out(

@@ -85,7 +85,7 @@ fn on_top_genes(
         for_each_factor(kernel, factors, |run, kernel| {
             let fit = solver.refit(kernel, &rest, c, &starts[run]);
             out[run] = solver.decisions()[j];
-            job.check().and(fit.require_converged()).map(drop)
+            job.check().and(fit.require_converged())
         })?;
         job.step()
     };

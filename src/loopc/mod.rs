@@ -6,10 +6,12 @@
 
 mod furey;
 mod knn;
+mod neighbours;
 mod reference;
 mod svm;
 
 pub use furey::furey;
-pub use knn::{knn, nearest_neighbours};
+pub use knn::knn;
+pub use neighbours::nearest_neighbours;
 pub use reference::linfa;
 pub use svm::svm;

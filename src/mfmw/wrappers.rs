@@ -190,7 +190,7 @@ fn svm_decisions(
     job: &Job,
 ) -> Result<Vec<f64>> {
     let model = svm::train(x, signs, c, job)?;
-    let bias = model.fit.require_converged()?.bias;
-    let decide = |sample: ArrayView1<f64>| model.weights.dot(&sample) + bias;
+    svm::require_converged(model.converged)?;
+    let decide = |sample: ArrayView1<f64>| model.weights.dot(&sample) + model.bias;
     Ok(new.rows().into_iter().map(decide).collect())
 }

@@ -1,17 +1,25 @@
 //! Bindings for the SVM and the LOOPC matrix.
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ndarray::ArrayView2;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::Runtime;
-use crate::{loopc, svm};
+use super::runtime::Runtime;
+use crate::{Job, Result, loopc, svm};
 
-type Matrix<'py> = PyReadonlyArray2<'py, f64>;
-type Vector<'py> = Bound<'py, PyArray1<f64>>;
-type Sides<'py> = Bound<'py, PyArray2<i8>>;
+/// Up to this many products of two values, a call ends before threads would have repaid starting.
+const BRIEF_PRODUCTS: usize = 50_000_000;
+/// Handling a pair of samples costs about as much as multiplying this many genes.
+const PAIR_COST: usize = 256;
+
+pub(super) type Matrix<'py> = PyReadonlyArray2<'py, f64>;
+pub(super) type Signs<'py> = PyReadonlyArray1<'py, f64>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SVM_TIE", svm::TIE)?;
+    module.add_class::<SvmModel>()?;
     module.add_function(wrap_pyfunction!(centred_gram, module)?)?;
     module.add_function(wrap_pyfunction!(svm_train, module)?)?;
     module.add_function(wrap_pyfunction!(svm_decisions, module)?)?;
@@ -21,6 +29,25 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(loopc_linfa, module)?)?;
     module.add_function(wrap_pyfunction!(nearest_neighbours, module)?)?;
     module.add_function(wrap_pyfunction!(loopc_knn, module)?)
+}
+
+/// Runs brief work without a job, and any other as [`Runtime::run`] does. Brief work that panics is
+/// run again that way, which reports it.
+pub(super) fn run_briefly<T: Send>(
+    py: Python<'_>,
+    brief: bool,
+    runtime: &Runtime,
+    work: impl Fn(Option<&Job>) -> Result<T> + Sync,
+) -> PyResult<T> {
+    let attempt = || catch_unwind(AssertUnwindSafe(|| work(None))).ok();
+    match brief.then(|| py.detach(attempt)).flatten() {
+        Some(outcome) => Ok(outcome?),
+        None => runtime.run(py, |job| work(Some(job))),
+    }
+}
+
+fn has_brief_gram(x: ArrayView2<f64>) -> bool {
+    x.nrows().saturating_pow(2) <= BRIEF_PRODUCTS / (x.ncols() + PAIR_COST)
 }
 
 #[pyfunction]
@@ -34,77 +61,60 @@ fn centred_gram<'py>(
     Ok(PyArray2::from_owned_array(py, kernel))
 }
 
+/// [`svm::Model`].
+#[pyclass(frozen, get_all, module = "labelsift._core")]
+struct SvmModel {
+    weights: Py<PyArray1<f64>>,
+    bias: f64,
+    duals: Py<PyArray1<f64>>,
+    converged: bool,
+    steps: usize,
+}
+
 #[pyfunction]
-fn svm_train<'py>(
-    py: Python<'py>,
+fn svm_train(
+    py: Python<'_>,
     x: Matrix,
-    signs: Vec<f64>,
+    signs: Signs,
     c: f64,
     runtime: Runtime,
-) -> PyResult<(Vector<'py>, f64, Vector<'py>, bool, usize)> {
-    let x = x.as_array();
-    let svm::Model {
-        weights,
-        duals,
-        fit,
-    } = runtime.run(py, |job| svm::train(x, &signs, c, job))?;
-    let (weights, duals) = (
-        PyArray1::from_owned_array(py, weights),
-        PyArray1::from_vec(py, duals),
-    );
-    Ok((weights, fit.bias, duals, fit.converged, fit.steps))
+) -> PyResult<SvmModel> {
+    let (x, signs) = (x.as_array(), signs.as_slice()?);
+    let model = run_briefly(py, has_brief_gram(x), &runtime, |job| {
+        svm::train(x, signs, c, job)
+    })?;
+    Ok(SvmModel {
+        weights: PyArray1::from_owned_array(py, model.weights).unbind(),
+        bias: model.bias,
+        duals: PyArray1::from_vec(py, model.duals).unbind(),
+        converged: model.converged,
+        steps: model.steps,
+    })
 }
 
-#[pyfunction]
-fn svm_decisions<'py>(
-    py: Python<'py>,
-    kernel: Matrix,
-    signs: Vec<f64>,
-    c: f64,
-    runtime: Runtime,
-) -> PyResult<Vector<'py>> {
-    let kernel = kernel.as_array();
-    let decisions = runtime.run(py, |job| svm::decisions(kernel, &signs, c, job))?;
-    Ok(PyArray1::from_vec(py, decisions))
+/// Binds functions from a Gram matrix, signs and `C` to an array.
+macro_rules! bind_kernel_functions {
+    ($($name:ident -> $array:ty = $function:path;)+) => {$(
+        #[pyfunction]
+        fn $name<'py>(
+            py: Python<'py>,
+            kernel: Matrix,
+            signs: Signs,
+            c: f64,
+            runtime: Runtime,
+        ) -> PyResult<Bound<'py, $array>> {
+            let (kernel, signs) = (kernel.as_array(), signs.as_slice()?);
+            let answer = runtime.run(py, |job| $function(kernel, signs, c, job))?;
+            Ok(answer.into_pyarray(py))
+        }
+    )+};
 }
 
-#[pyfunction]
-fn svm_leave_one_out<'py>(
-    py: Python<'py>,
-    kernel: Matrix,
-    signs: Vec<f64>,
-    c: f64,
-    runtime: Runtime,
-) -> PyResult<Vector<'py>> {
-    let kernel = kernel.as_array();
-    let decisions = runtime.run(py, |job| svm::leave_one_out(kernel, &signs, c, job))?;
-    Ok(PyArray1::from_vec(py, decisions))
-}
-
-#[pyfunction]
-fn loopc_svm<'py>(
-    py: Python<'py>,
-    kernel: Matrix,
-    signs: Vec<f64>,
-    c: f64,
-    runtime: Runtime,
-) -> PyResult<Sides<'py>> {
-    let kernel = kernel.as_array();
-    let matrix = runtime.run(py, |job| loopc::svm(kernel, &signs, c, job))?;
-    Ok(PyArray2::from_owned_array(py, matrix))
-}
-
-#[pyfunction]
-fn loopc_linfa<'py>(
-    py: Python<'py>,
-    kernel: Matrix,
-    signs: Vec<f64>,
-    c: f64,
-    runtime: Runtime,
-) -> PyResult<Sides<'py>> {
-    let kernel = kernel.as_array();
-    let matrix = runtime.run(py, |job| loopc::linfa(kernel, &signs, c, job))?;
-    Ok(PyArray2::from_owned_array(py, matrix))
+bind_kernel_functions! {
+    svm_decisions -> PyArray1<f64> = svm::decisions;
+    svm_leave_one_out -> PyArray1<f64> = svm::leave_one_out;
+    loopc_svm -> PyArray2<i8> = loopc::svm;
+    loopc_linfa -> PyArray2<i8> = loopc::linfa;
 }
 
 #[pyfunction]
@@ -115,8 +125,8 @@ fn nearest_neighbours<'py>(
     runtime: Runtime,
 ) -> PyResult<Bound<'py, PyArray2<usize>>> {
     let x = x.as_array();
-    let neighbours = runtime.run(py, |job| loopc::nearest_neighbours(x, k, job))?;
-    Ok(PyArray2::from_owned_array(py, neighbours))
+    let search = |job: Option<&Job>| loopc::nearest_neighbours(x, k, job);
+    Ok(run_briefly(py, has_brief_gram(x), &runtime, search)?.into_pyarray(py))
 }
 
 /// It only copies rows and adds votes, which is too little work for threads.
@@ -124,26 +134,27 @@ fn nearest_neighbours<'py>(
 fn loopc_knn<'py>(
     py: Python<'py>,
     neighbours: PyReadonlyArray2<usize>,
-    signs: Vec<f64>,
-) -> PyResult<Sides<'py>> {
-    let neighbours = neighbours.as_array();
-    let matrix = py.detach(|| loopc::knn(neighbours, &signs))?;
-    Ok(PyArray2::from_owned_array(py, matrix))
+    signs: Signs,
+) -> PyResult<Bound<'py, PyArray2<i8>>> {
+    let (neighbours, signs) = (neighbours.as_array(), signs.as_slice()?);
+    Ok(py
+        .detach(|| loopc::knn(neighbours, signs))?
+        .into_pyarray(py))
 }
 
 #[pyfunction]
 fn furey<'py>(
     py: Python<'py>,
     x: Matrix,
-    signs: Vec<f64>,
+    signs: Signs,
     c: f64,
     factors: Vec<f64>,
     top_genes: usize,
     runtime: Runtime,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let x = x.as_array();
+    let (x, signs) = (x.as_array(), signs.as_slice()?);
     let decisions = runtime.run(py, |job| {
-        loopc::furey(x, &signs, c, &factors, top_genes, job)
+        loopc::furey(x, signs, c, &factors, top_genes, job)
     })?;
-    Ok(PyArray2::from_owned_array(py, decisions))
+    Ok(decisions.into_pyarray(py))
 }

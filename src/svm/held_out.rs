@@ -94,7 +94,7 @@ impl<'a> Problem<'a> {
         };
         let fit = solver.solve(self.kernel, signs, self.c, start.map(unscaled).as_deref());
         self.job.check()?;
-        fit.require_converged().map(drop)
+        fit.require_converged()
     }
 
     /// The tableau of a basis among the free duals.

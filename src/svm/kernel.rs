@@ -1,12 +1,12 @@
 //! The Gram matrix of centred genes, and the solver's view of it.
 
 use multiversion::multiversion;
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
-use rayon::prelude::*;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
-use super::vector::add_scaled;
+use super::tasks::{check, share_out};
+use super::vector::{add_scaled, dot};
 use crate::error::{require, require_finite};
-use crate::numeric::gram::gram;
+use crate::numeric::gram::{gram, mirror_lower};
 use crate::numeric::linalg::add_lower_gram;
 use crate::{Job, Result};
 
@@ -25,16 +25,39 @@ const UNDERFLOWING: f64 = 1e-280;
 ///
 /// With an unpenalised bias, centring changes no decision value, and it keeps the digits that a
 /// large common offset would take.
-pub fn centred_gram(x: ArrayView2<f64>, job: &Job) -> Result<Array2<f64>> {
+///
+/// A matrix too small to repay starting threads can be multiplied with `None` for the job.
+pub fn centred_gram<'job>(
+    x: ArrayView2<f64>,
+    job: impl Into<Option<&'job Job>>,
+) -> Result<Array2<f64>> {
+    require_values(x)?;
+    let kernel = match job.into() {
+        Some(job) if x.nrows() > FEW_SAMPLES => by_wide_slabs(x, job)?,
+        job => by_parts(x, job)?,
+    };
+    require_squares(x, kernel.diag().sum())?;
+    Ok(kernel)
+}
+
+/// A copy of `x` with each gene centred. It refuses what [`centred_gram`] refuses.
+pub fn centred_genes(x: ArrayView2<f64>) -> Result<Array2<f64>> {
+    require_values(x)?;
+    let mut values = Vec::new();
+    centred(x, &mut values);
+    require_squares(x, dot(&values, &values))?;
+    Ok(Array2::from_shape_vec(x.dim(), values).expect("it is a copy"))
+}
+
+fn require_values(x: ArrayView2<f64>) -> Result<()> {
     let (n, genes) = x.dim();
     require!(n > 0 && genes > 0, "the matrix is empty: {n} x {genes}");
-    let kernel = job.install(|| match n <= FEW_SAMPLES {
-        true => by_parts(x, job),
-        false => by_wide_slabs(x, job),
-    })?;
-    // Any NaN or infinity reaches the diagonal, so clean input is spared a pass of its own.
-    // Four times the trace bounds every squared distance.
-    let trace = kernel.diag().sum();
+    Ok(())
+}
+
+/// Any NaN or infinity reaches the sum of the centred squares, so clean input is spared a pass of
+/// its own. Four times that sum bounds every squared distance.
+fn require_squares(x: ArrayView2<f64>, trace: f64) -> Result<()> {
     if !(4.0 * trace).is_finite() {
         require_finite(x)?;
         require!(
@@ -46,27 +69,24 @@ pub fn centred_gram(x: ArrayView2<f64>, job: &Job) -> Result<Array2<f64>> {
         trace > UNDERFLOWING || x.rows().into_iter().all(|row| row == x.row(0)),
         "the values are too small to be squared; rescale the genes"
     );
-    Ok(kernel)
+    Ok(())
 }
 
-fn by_parts(x: ArrayView2<f64>, job: &Job) -> Result<Array2<f64>> {
+fn by_parts(x: ArrayView2<f64>, job: Option<&Job>) -> Result<Array2<f64>> {
     let (n, genes) = x.dim();
     let lower_triangle = |part: ArrayView2<f64>| {
         let (mut sum, mut buffer) = (Array2::zeros((n, n)), Vec::new());
         for slab in part.axis_chunks_iter(Axis(1), NARROW_SLAB) {
             add_lower_gram(sum.view_mut(), centred(slab, &mut buffer));
-            job.check()?;
+            check(job)?;
         }
         Ok(sum)
     };
     let parts = x.axis_chunks_iter(Axis(1), genes.div_ceil(PARTS).max(NARROW_SLAB));
-    let sums: Result<Vec<_>> = parts.into_par_iter().map(lower_triangle).collect();
-    let sum = sums?.into_iter().reduce(|sum, part| sum + part);
+    let sums = share_out(job, parts, lower_triangle)?;
+    let sum = sums.into_iter().reduce(|sum, part| sum + part);
     let mut kernel = sum.expect("there is a gene");
-    for i in 1..n {
-        let (mut above, below) = kernel.multi_slice_mut((s![..i, i], s![i, ..i]));
-        above.assign(&below);
-    }
+    mirror_lower(&mut kernel);
     Ok(kernel)
 }
 

@@ -19,8 +19,11 @@ mod basis;
 mod block_pivots;
 #[cfg(test)]
 pub(crate) mod cases;
+mod coarse;
+mod conjugate;
 mod decision;
 mod held_out;
+mod integers;
 mod kernel;
 pub mod l1;
 mod model;
@@ -32,6 +35,7 @@ mod require;
 mod solver;
 mod state;
 mod sweeps;
+mod tasks;
 mod vector;
 
 pub use decision::TIE;
@@ -40,6 +44,12 @@ pub use kernel::centred_gram;
 pub use model::{Model, decisions, train};
 pub use solver::{Fit, Solver};
 
+pub(crate) use coarse::CoarseGram;
 pub(crate) use decision::{predict, side};
 pub(crate) use held_out::{Need, Problem, Solution};
-pub(crate) use require::{require_kernel_problem, require_problem, require_signs};
+pub(crate) use kernel::centred_genes;
+pub(crate) use require::{
+    require_converged, require_kernel_problem, require_problem, require_signs,
+};
+pub(crate) use tasks::{check, share_out};
+pub(crate) use vector::{for_each_where, sum_of};

@@ -5,7 +5,7 @@ use multiversion::multiversion;
 use super::basis::Tableau;
 use super::kernel::Kernel;
 use super::state::{Role, State, doubt};
-use super::vector::combine;
+use super::vector::{combine, for_each_where};
 
 /// The optimum that samples are left out of.
 #[derive(Clone, Copy)]
@@ -40,27 +40,17 @@ impl<'s> Optimum<'s> {
     /// Calls `found` with each sample whose value lies outside its bounds, and the nearer bound.
     #[inline(always)]
     pub fn for_each_stray(self, values: &[f64], mut found: impl FnMut(usize, f64)) {
-        /// Values that are tested without a branch, with a bit for each.
-        const RUN: usize = u64::BITS as usize;
         let (
             State {
                 floors, ceilings, ..
             },
             overshoot,
         ) = (self.state, self.state.overshoot());
-        for (start, run) in (0..).step_by(RUN).zip(values.chunks(RUN)) {
-            let mut strays = 0;
-            let bounds = floors[start..].iter().zip(&ceilings[start..]);
-            for (at, (value, (&floor, &ceiling))) in run.iter().zip(bounds).enumerate() {
-                strays |=
-                    u64::from((value + overshoot < floor) | (value - overshoot > ceiling)) << at;
-            }
-            while strays != 0 {
-                let k = start + strays.trailing_zeros() as usize;
-                found(k, values[k].clamp(floors[k], ceilings[k]));
-                strays &= strays - 1;
-            }
-        }
+        for_each_where(
+            [values, floors, ceilings],
+            |[value, floor, ceiling]| (value + overshoot < floor) | (value - overshoot > ceiling),
+            |k| found(k, values[k].clamp(floors[k], ceilings[k])),
+        );
     }
 }
 

@@ -11,7 +11,7 @@ use super::point::Point;
 use super::vector::largest;
 
 /// Improves the point by one pair, or returns `false` if it is optimal within `tolerance`.
-#[multiversion(targets = "simd")]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 pub fn step(
     point: &mut Point,
     kernel: Kernel,

@@ -36,6 +36,8 @@ pub struct Point {
     pub upper: Vec<f64>,
     /// `Kβ − y`, plus a constant that stands for the bias.
     pub residuals: Vec<f64>,
+    /// What `Kβ` lacks where `K` is approximate. Empty where it is exact.
+    pub corrections: Vec<f64>,
 }
 
 impl Point {
@@ -93,6 +95,7 @@ impl Point {
             }
         }
         add_scaled(&mut self.residuals, -1.0, signs);
+        add_scaled(&mut self.residuals, 1.0, &self.corrections);
     }
 
     /// How far rounding in `Kβ` lets the optimality conditions be met.

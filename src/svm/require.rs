@@ -38,3 +38,13 @@ pub fn require_kernel_problem(kernel: ArrayView2<f64>, signs: &[f64], c: f64) ->
     require_problem(kernel.nrows(), signs, c)?;
     require_finite(kernel)
 }
+
+/// Turns a fit that did not converge into an error that names the remedy.
+pub fn require_converged(converged: bool) -> Result<()> {
+    require!(
+        converged,
+        "the SVM cannot be solved in double precision, because the classes overlap and C times \
+         the squared values is too large; scale the genes or lower C"
+    );
+    Ok(())
+}

@@ -5,14 +5,21 @@ use ndarray::ArrayView2;
 
 use super::active_set::{self, ActiveSet};
 use super::kernel::Kernel;
-use super::pairs;
 use super::point::{AT_BOUND, Point, bias_interval, bias_midpoint};
-use super::vector::refill;
-use crate::error::require;
+use super::require::require_converged;
+use super::tasks::check;
+use super::vector::{add_scaled, refill};
+use super::{conjugate, pairs};
 use crate::{Job, Result};
 
 /// A fit that rounding keeps from this tolerance, which is libsvm's default, has not converged.
 const LOOSEST: f64 = 1e-3;
+/// The share of a violation that is left to later corrections, where the kernel is approximate.
+const APPROACH: f64 = 3e-5;
+/// With fewer free duals, the active-set method takes over before conjugate steps would pay.
+const FEWEST_FOR_CONJUGATE: usize = 32;
+/// A pair step costs about as much as reading this many rows of the kernel.
+const ROWS_PER_PAIR_STEP: usize = 8;
 /// Restarts from exact residuals. One round is the rule; ill-conditioned kernels take a few.
 const ROUNDS: usize = 12;
 /// Steps of either method in a round, for each sample. It only guards against cycling.
@@ -28,7 +35,7 @@ pub struct Fit {
     pub bias: f64,
     /// Whether the optimality conditions hold, on residuals computed anew.
     pub converged: bool,
-    /// Steps of both methods together.
+    /// Steps of all methods together.
     pub steps: usize,
     /// How closely they hold: about 1e-11, or more when `C` times the kernel is huge.
     pub tolerance: f64,
@@ -36,13 +43,8 @@ pub struct Fit {
 
 impl Fit {
     /// Turns a fit that did not converge into an error that names the remedy.
-    pub fn require_converged(self) -> Result<Self> {
-        require!(
-            self.converged,
-            "the SVM cannot be solved in double precision, because the classes overlap and C times \
-             the squared values is too large; scale the genes or lower C"
-        );
-        Ok(self)
+    pub fn require_converged(self) -> Result<()> {
+        require_converged(self.converged)
     }
 }
 
@@ -62,7 +64,11 @@ pub struct Solver<'job> {
     job: Option<&'job Job>,
     point: Point,
     active_set: ActiveSet,
+    /// A violation that is small enough for now.
+    goal: f64,
     diagonal: Vec<f64>,
+    /// The free duals, now and a run of pair steps ago.
+    free: [Vec<usize>; 2],
     duals: Vec<f64>,
     decisions: Vec<f64>,
 }
@@ -74,9 +80,9 @@ impl<'job> Solver<'job> {
     }
 
     /// A solver that gives up, unconverged, once the job is cancelled.
-    pub fn within(job: &'job Job) -> Self {
+    pub fn within(job: impl Into<Option<&'job Job>>) -> Self {
         Self {
-            job: Some(job),
+            job: job.into(),
             ..Self::default()
         }
     }
@@ -92,6 +98,31 @@ impl<'job> Solver<'job> {
     /// As [`fit`](Self::fit), but from the duals of a similar problem. They need not be feasible.
     pub fn refit(&mut self, kernel: ArrayView2<f64>, signs: &[f64], c: f64, start: &[f64]) -> Fit {
         self.solve_view(kernel, signs, c, Some(start))
+    }
+
+    /// Comes about four digits nearer to the optimum, on a kernel that is only that accurate.
+    ///
+    /// Without `true_decisions` it starts from zero. With those of the last call's duals and bias,
+    /// it goes on from there. It takes no step if they meet the optimality conditions.
+    pub(super) fn approach(
+        &mut self,
+        kernel: ArrayView2<f64>,
+        signs: &[f64],
+        c: f64,
+        true_decisions: Option<&[f64]>,
+    ) -> Fit {
+        let corrections = &mut self.point.corrections;
+        corrections.resize(signs.len(), 0.0);
+        match true_decisions {
+            Some(truth) => {
+                add_scaled(corrections, 1.0, truth);
+                add_scaled(corrections, -1.0, &self.decisions);
+            }
+            None => corrections.fill(0.0),
+        }
+        let start = true_decisions.map(|_| self.duals.clone());
+        let kernel = Kernel::new(kernel.to_slice().expect("it is new"), signs.len());
+        self.descend(kernel, signs, c, start.as_deref(), APPROACH)
     }
 
     /// The signed duals of the last fit. The weights are `Σ dualᵢ xᵢ`.
@@ -128,13 +159,27 @@ impl<'job> Solver<'job> {
         c: f64,
         start: Option<&[f64]>,
     ) -> Fit {
+        self.point.corrections.clear();
+        self.descend(kernel, signs, c, start, 0.0)
+    }
+
+    /// Steps until the violation is within the tolerance, or down to `share` of what it was.
+    fn descend(
+        &mut self,
+        kernel: Kernel,
+        signs: &[f64],
+        c: f64,
+        start: Option<&[f64]>,
+        share: f64,
+    ) -> Fit {
         let bound = scaled_bound(kernel, c);
         self.point.place(signs, bound, start, kernel.scale);
         refill(&mut self.diagonal, (0..kernel.n).map(|k| kernel.row(k)[k]));
         self.decisions.resize(kernel.n, 0.0);
         let (mut steps, mut gap) = (0, refreshed_gap(&mut self.point, kernel, signs));
+        self.goal = share * gap.max(0.0);
         for round in 0..ROUNDS {
-            if gap <= 2.0 * self.point.tolerance() || self.cancelled() {
+            if gap <= 2.0 * self.point.tolerance().max(self.goal) || self.cancelled() {
                 break;
             }
             let (pair_steps, optimal) = match round {
@@ -161,21 +206,32 @@ impl<'job> Solver<'job> {
     }
 
     fn cancelled(&self) -> bool {
-        self.job.is_some_and(|job| job.check().is_err())
+        check(self.job).is_err()
     }
 
-    /// Takes pair steps until they have cost about what a basis of the free duals would.
-    /// Returns their number, and whether they reached the optimum.
+    /// Takes pair steps, and conjugate ones while the same duals stay free, until they have cost
+    /// about what a basis of the free duals would. Returns their number, and whether they reached
+    /// the optimum.
     fn step_by_pairs(&mut self, kernel: Kernel) -> (usize, bool) {
-        let (point, mut steps) = (&mut self.point, 0);
+        let (point, mut steps, mut cost) = (&mut self.point, 0, 0);
+        let [free, free_before] = &mut self.free;
+        free.clear();
         loop {
-            let free = (0..kernel.n).filter(|&k| point.is_free(k)).count();
-            let budget = (2 + free * free / 8).min(STEPS_PER_SAMPLE * kernel.n);
-            if steps >= budget || self.job.is_some_and(|job| job.check().is_err()) {
+            std::mem::swap(free, free_before);
+            refill(free, (0..kernel.n).filter(|&k| point.is_free(k)));
+            let budget = (2 + free.len().pow(2) / 8).min(STEPS_PER_SAMPLE * kernel.n);
+            if cost >= budget || check(self.job).is_err() {
                 return (steps, false);
             }
-            let tolerance = point.tolerance();
-            for _ in 0..free.max(4) {
+            let tolerance = point.tolerance().max(self.goal);
+            if free.len() >= FEWEST_FOR_CONJUGATE && free == free_before {
+                let taken = conjugate::descend(point, kernel, free, tolerance, self.job);
+                (steps, cost) = (
+                    steps + taken,
+                    cost + taken * free.len() / ROWS_PER_PAIR_STEP,
+                );
+            }
+            for _ in 0..free.len().max(4) {
                 if !pairs::step(
                     point,
                     kernel,
@@ -185,7 +241,7 @@ impl<'job> Solver<'job> {
                 ) {
                     return (steps, true);
                 }
-                steps += 1;
+                (steps, cost) = (steps + 1, cost + 1);
             }
         }
     }
@@ -197,7 +253,7 @@ impl<'job> Solver<'job> {
         let (limit, mut tolerance) = (STEPS_PER_SAMPLE * kernel.n, 0.0);
         for steps in 0..limit {
             if steps % STRIDE == 0 {
-                tolerance = self.point.tolerance();
+                tolerance = self.point.tolerance().max(self.goal);
             }
             if self.cancelled()
                 || !active_set::step(&mut self.active_set, &mut self.point, kernel, tolerance)
@@ -244,7 +300,7 @@ mod tests {
     use ndarray::{array, aview1};
 
     use super::*;
-    use crate::svm::cases::{Case, cases};
+    use crate::svm::cases::{Case, cases, crowded_cases};
 
     /// Checks the optimality conditions from the published duals and bias alone.
     fn assert_optimal(case: &Case, solver: &Solver, fit: Fit) {
@@ -264,7 +320,7 @@ mod tests {
     #[test]
     fn cold_and_warm_fits_are_optimal() {
         let mut solver = Solver::new();
-        for mut case in cases(3000, 60) {
+        for mut case in cases(3000, 60).chain(crowded_cases(60)) {
             let fit = solver.fit(case.kernel.view(), &case.signs, case.c);
             assert_optimal(&case, &solver, fit);
             let start = solver.duals().to_vec();

@@ -3,6 +3,8 @@
 //! They are always inlined, so that they take the instruction set of a multiversioned caller.
 //! None reorders a sum by vector width, so every processor gives the same bits.
 
+use std::array::from_fn;
+
 /// Partial sums in a dot product: one register of the widest instruction set.
 pub const LANES: usize = 8;
 
@@ -51,6 +53,29 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     rest.fold(sums.iter().sum(), |sum, (a, b)| sum + a * b)
 }
 
+/// The sum of a term over the positions of some slices of one length. It is for long slices, and
+/// keeps enough partial sums that no addition waits for another.
+#[inline(always)]
+pub fn sum_of<const N: usize>(slices: [&[f64]; N], term: impl Fn([f64; N]) -> f64) -> f64 {
+    const WIDE: usize = 4 * LANES;
+    let (length, mut sums) = (slices[0].len(), [0.0; WIDE]);
+    let runs: [&[[f64; WIDE]]; N] = from_fn(|at| &slices[at].as_chunks().0[..length / WIDE]);
+    for run in 0..length / WIDE {
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum += term(from_fn(|at| runs[at][run][lane]));
+        }
+    }
+    for (sum, position) in sums.iter_mut().zip(length / WIDE * WIDE..length) {
+        *sum += term(from_fn(|at| slices[at][position]));
+    }
+    for half in [16, 8, 4, 2, 1] {
+        for lane in 0..half {
+            sums[lane] += sums[lane + half];
+        }
+    }
+    sums[0]
+}
+
 /// Maps floats to integers in the same order, and back. Integer maxima vectorise; float ones do not.
 #[inline(always)]
 fn ordered(bits: i64) -> i64 {
@@ -81,4 +106,26 @@ pub fn largest(keys: &[f64]) -> (usize, f64) {
 pub fn refill<T>(buffer: &mut Vec<T>, values: impl Iterator<Item = T>) {
     buffer.clear();
     buffer.extend(values);
+}
+
+/// Calls `found` with each position at which the slices, which have one length, pass a test.
+/// It has no branch for the positions that fail, and so suits a test that few pass.
+#[inline(always)]
+pub fn for_each_where<const N: usize>(
+    slices: [&[f64]; N],
+    test: impl Fn([f64; N]) -> bool,
+    mut found: impl FnMut(usize),
+) {
+    const RUN: usize = u64::BITS as usize;
+    for start in (0..slices[0].len()).step_by(RUN) {
+        let length = RUN.min(slices[0].len() - start);
+        let (runs, mut passed) = (slices.map(|slice| &slice[start..][..length]), 0);
+        for at in 0..length {
+            passed |= u64::from(test(runs.map(|run| run[at]))) << at;
+        }
+        while passed != 0 {
+            found(start + passed.trailing_zeros() as usize);
+            passed &= passed - 1;
+        }
+    }
 }

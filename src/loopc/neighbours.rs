@@ -1,0 +1,232 @@
+//! Exact nearest neighbours. Distances are estimated from inner products, with bounds on their
+//! errors, and those that the bounds leave in doubt are measured on the values themselves.
+
+use multiversion::multiversion;
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, s};
+
+use crate::error::require;
+use crate::numeric::linalg::product;
+use crate::svm::{
+    CoarseGram, centred_genes, centred_gram, check, for_each_where, share_out, sum_of,
+};
+use crate::{Job, Result};
+
+/// Squared distances from exact products are good to this share of the squared norms.
+const ROUNDING: f64 = 1e-12;
+/// About the share of a distance by which the coarse Gram matrix is off. Any value gives true
+/// bounds, and this one gives the tightest.
+const COARSENESS: f64 = 2e-4;
+/// Up to this many genes, multiplying twice is faster than storing the Gram matrix.
+const FEW_GENES: usize = 64;
+/// Samples in a unit of parallel work.
+const BAND: usize = 32;
+/// Measuring one distance costs about as much as this many entries of the exact Gram matrix.
+const MEASURING_COST: usize = 32;
+/// Distances that are compared side by side.
+const LANES: usize = 16;
+
+/// The `k` other samples nearest to each sample by Euclidean distance, nearest first.
+/// At equal distances the earlier sample is the nearer.
+///
+/// A matrix too small to repay starting threads can be searched with `None` for the job.
+pub fn nearest_neighbours<'job>(
+    x: ArrayView2<f64>,
+    k: usize,
+    job: impl Into<Option<&'job Job>>,
+) -> Result<Array2<usize>> {
+    let (n, job) = (x.nrows(), job.into());
+    require!(
+        0 < k && k < n,
+        "k must be at least 1 and less than the number of samples ({n}), not {k}"
+    );
+    if let Some(coarse) = CoarseGram::of(x, job)? {
+        let most_measured = 2 * k + n / MEASURING_COST;
+        if let Some(found) = Estimates::coarse(coarse).search(x, k, most_measured, job)? {
+            return Ok(found);
+        }
+    }
+    let products = match x.ncols() <= FEW_GENES {
+        true => Products::Of(centred_genes(x)?),
+        false => Products::Stored(centred_gram(x, job)?),
+    };
+    let found = Estimates::exact(products).search(x, k, n, job)?;
+    Ok(found.expect("no sample has more distances than that"))
+}
+
+enum Products {
+    Stored(Array2<f64>),
+    /// The centred values, samples x genes.
+    Of(Array2<f64>),
+}
+
+/// The estimate `d` of a squared distance is off by at most `share * d` and both samples' `slack`.
+struct Estimates {
+    products: Products,
+    norms: Vec<f64>,
+    share: f64,
+    slack: Vec<f64>,
+}
+
+/// A possible neighbour, whose squared distance lies from `least` to `most`.
+#[derive(Clone, Copy)]
+struct Candidate {
+    least: f64,
+    most: f64,
+    sample: usize,
+}
+
+impl Estimates {
+    fn exact(products: Products) -> Self {
+        let norms = match &products {
+            Products::Stored(kernel) => kernel.diag().to_vec(),
+            Products::Of(x) => x.rows().into_iter().map(|row| row.dot(&row)).collect(),
+        };
+        let slack = norms.iter().map(|norm| ROUNDING * norm).collect();
+        Self {
+            products,
+            norms,
+            share: 0.0,
+            slack,
+        }
+    }
+
+    /// Rounding moves a distance `√d` by at most `e = eᵢ + eⱼ`, and so its square by `2 e √d + e²`.
+    /// That is at most `share * d + (1 + 1 / share) e²`, and `e²` is at most `2 eᵢ² + 2 eⱼ²`.
+    fn coarse(CoarseGram { kernel, errors, .. }: CoarseGram) -> Self {
+        let norms = kernel.diag().to_vec();
+        let slack = |(norm, error): (&f64, f64)| {
+            2.0 * ((1.0 + 1.0 / COARSENESS) * error + CoarseGram::SHORTFALL * norm)
+        };
+        Self {
+            products: Products::Stored(kernel),
+            slack: norms.iter().zip(errors).map(slack).collect(),
+            norms,
+            share: COARSENESS,
+        }
+    }
+
+    fn band(&self, first: usize) -> CowArray<'_, f64, Ix2> {
+        let rows = s![first..self.norms.len().min(first + BAND), ..];
+        match &self.products {
+            Products::Stored(kernel) => kernel.slice(rows).into(),
+            Products::Of(x) => product(x.slice(rows), x.t()).into(),
+        }
+    }
+
+    /// `None` if a band of samples has more than `most_measured` distances each in doubt.
+    fn search(
+        &self,
+        x: ArrayView2<f64>,
+        k: usize,
+        most_measured: usize,
+        job: Option<&Job>,
+    ) -> Result<Option<Array2<usize>>> {
+        let n = x.nrows();
+        let bands = share_out(job, (0..n).step_by(BAND), |first| {
+            let (mut found, mut allowed) = (Vec::with_capacity(BAND * k), BAND * most_measured);
+            let (mut near, mut scratch) = (Vec::new(), Vec::new());
+            for (j, products) in (first..).zip(self.band(first).axis_iter(Axis(0))) {
+                let products = products.to_slice().expect("rows are contiguous");
+                candidates(self, j, k, products, &mut near, &mut scratch);
+                for run in overlapping(&mut near, k).filter(|run| run.len() > 1) {
+                    let Some(left) = allowed.checked_sub(run.len()) else {
+                        return Ok(None);
+                    };
+                    allowed = left;
+                    for each in run.iter_mut() {
+                        each.least = squared_distance(x.row(each.sample), x.row(j));
+                    }
+                    run.sort_unstable_by(by_least);
+                    check(job)?;
+                }
+                found.extend(near[..k].iter().map(|each| each.sample));
+            }
+            Ok(Some(found))
+        })?;
+        let bands: Option<Vec<_>> = bands.into_iter().collect();
+        Ok(bands.map(|bands| Array2::from_shape_vec((n, k), bands.concat()).expect("k each")))
+    }
+}
+
+fn by_least(a: &Candidate, b: &Candidate) -> std::cmp::Ordering {
+    a.least.total_cmp(&b.least).then(a.sample.cmp(&b.sample))
+}
+
+/// Fills `near` with every sample that may be among the `k` nearest to `j`, by rising `least`.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn candidates(
+    estimates: &Estimates,
+    j: usize,
+    k: usize,
+    products: &[f64],
+    near: &mut Vec<Candidate>,
+    scratch: &mut Vec<f64>,
+) {
+    let Estimates {
+        norms,
+        share,
+        slack,
+        ..
+    } = estimates;
+    let (n, groups) = (norms.len(), (2 * k).next_multiple_of(LANES));
+    let padded = n.next_multiple_of(groups);
+    scratch.resize(2 * padded, f64::INFINITY);
+    let (least, most) = scratch.split_at_mut(padded);
+    let (own_norm, own_slack) = (norms[j], slack[j]);
+    let others = norms.iter().zip(slack).zip(products);
+    for ((least, most), ((norm, slack), product)) in least.iter_mut().zip(&mut *most).zip(others) {
+        let distance = norm + own_norm - 2.0 * product;
+        let error = share * distance.abs() + (slack + own_slack);
+        (*least, *most) = (distance - error, distance + error);
+    }
+    (least[j], most[j]) = (f64::INFINITY, f64::INFINITY);
+    // The nearest of each group are different samples, so the kth of them bounds the kth of all.
+    let mut nearest = Vec::with_capacity(groups);
+    for lanes in 0..groups / LANES {
+        let runs = most.as_chunks::<LANES>().0[lanes..]
+            .iter()
+            .step_by(groups / LANES);
+        let mut low = [f64::INFINITY; LANES];
+        for run in runs {
+            low = std::array::from_fn(|at| if run[at] < low[at] { run[at] } else { low[at] });
+        }
+        nearest.extend(low);
+    }
+    let bar = *nearest.select_nth_unstable_by(k - 1, f64::total_cmp).1;
+    near.clear();
+    let least = &least[..n];
+    for_each_where(
+        [least],
+        |[least]| least <= bar,
+        |sample| {
+            near.push(Candidate {
+                least: least[sample],
+                most: most[sample],
+                sample,
+            });
+        },
+    );
+    near.sort_unstable_by(by_least);
+}
+
+/// The runs of candidates that start among the first `k` and whose order is in doubt.
+fn overlapping(near: &mut [Candidate], k: usize) -> impl Iterator<Item = &mut [Candidate]> {
+    // No candidate can be among the k nearest if it lies beyond all of the first k.
+    let bar = near[..k].iter().fold(0.0, |bar, each| each.most.max(bar));
+    let (count, mut reach) = (
+        near.partition_point(|each| each.least <= bar),
+        f64::NEG_INFINITY,
+    );
+    near[..count].chunk_by_mut(move |earlier, later| {
+        reach = reach.max(earlier.most);
+        later.least <= reach
+    })
+}
+
+/// Every memory order gives the same bits.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
+fn squared_distance(a: ArrayView1<f64>, b: ArrayView1<f64>) -> f64 {
+    let (a, b) = (a.as_standard_layout(), b.as_standard_layout());
+    let rows = [&a, &b].map(|row| row.as_slice().expect("the layout is standard"));
+    sum_of(rows, |[a, b]| (a - b) * (a - b))
+}
