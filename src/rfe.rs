@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis, aview1};
 use rayon::prelude::*;
 
 use crate::error::require;
+use crate::mfmw::strongest;
 use crate::numeric::gram::gram;
 use crate::svm::{self, Solver};
 use crate::{Job, Result};
@@ -93,18 +94,17 @@ fn centred_genes(x: ArrayView2<f64>, job: &Job) -> Result<Array2<f64>> {
 /// Moves all but the `keep` heaviest genes to the end, by falling weight. The others stay in
 /// order, so that the next round reads the matrix from front to back.
 fn move_lightest_last(remaining: &mut [usize], keep: usize, genes: &Array2<f64>, duals: &[f64]) {
-    // Sizes order as their bits do, and inverting those puts the heaviest first.
-    let key = |&gene: &usize| (!genes.row(gene).dot(&aview1(duals)).abs().to_bits(), gene);
     let tasks = remaining.par_iter().with_min_len(TASK_CELLS / duals.len());
-    let keys: Vec<_> = tasks.map(key).collect();
-    let mut ranked = keys.clone();
-    ranked.select_nth_unstable(keep);
-    let dropped = &mut ranked[keep..];
-    dropped.sort_unstable();
-    let kept = keys.iter().filter(|&key| key < &dropped[0]);
-    for (place, &(_, gene)) in remaining.iter_mut().zip(kept.chain(&*dropped)) {
-        *place = gene;
-    }
+    let weights: Vec<f64> = tasks
+        .map(|&gene| genes.row(gene).dot(&aview1(duals)).abs())
+        .collect();
+    let kept = strongest(&weights, keep);
+    let mut later = kept.iter().peekable();
+    let mut dropped =
+        Vec::from_iter((0..weights.len()).filter(|at| later.next_if_eq(&at).is_none()));
+    dropped.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
+    let order = Vec::from_iter(kept.iter().chain(&dropped).map(|&at| remaining[at]));
+    remaining.copy_from_slice(&order);
 }
 
 #[cfg(test)]

@@ -60,10 +60,13 @@ def svm_rfe(x, y, tol=1e-3):
 
 @dataclass
 class PlainMFMW:
-    genes_per_filter: int = 150
+    genes_per_filter: int = 20
     wrappers: tuple = ("weighted-voting", "knn", "svm")
     k: int = 3
     C: float = 1.0
+    min_genes: int = 8
+    min_strength: float = 0.5
+    variant: str = "paper"
     tol: float = 1e-3
 
     def shortlist(self, x, y):
@@ -72,9 +75,11 @@ class PlainMFMW:
         return np.unique(lists).tolist()
 
     def predict(self, wrapper, x, y, new):
+        """The label of each new sample, or 0 where weighted voting abstains."""
         if wrapper == "weighted-voting":
-            midpoint = (x[y > 0].mean(0) + x[y < 0].mean(0)) / 2
-            return np.where((new - midpoint) @ snr(x, y) >= 0, 1, -1)
+            votes = (new - (x[y > 0].mean(0) + x[y < 0].mean(0)) / 2) * snr(x, y)
+            strong = np.abs(votes.sum(1)) >= self.min_strength * np.abs(votes).sum(1)
+            return np.where(votes.sum(1) >= 0, 1, -1) * strong
         if wrapper == "knn":
             distances = ((new[:, None] - x[None]) ** 2).sum(2)
             if new is x:
@@ -83,16 +88,19 @@ class PlainMFMW:
         model = SVC(kernel="linear", C=self.C, tol=self.tol) if wrapper == "svm" else GaussianNB()
         return model.fit(x, y).predict(new)
 
-    def errors(self, x, y, new, truth):
-        return np.array([self.predict(each, x, y, new) != truth for each in self.wrappers])
+    def votes(self, x, y, new, truth):
+        """Wrappers x samples: 1 for right, -1 for wrong and 0 for neither."""
+        return np.array([self.predict(each, x, y, new) * truth for each in self.wrappers])
 
     def counts(self, x, y):
-        errors = self.errors(x, y, x, y)
-        wrong = errors.all(0).sum()
-        return wrong, errors.any(0).sum() - wrong
+        """The samples that are wrong or undecided, and those that are wrong."""
+        votes = self.votes(x, y, x, y)
+        return (votes != 1).any(0).sum(), (votes == -1).all(0).sum()
 
     def select(self, x, y):
         candidates, chosen, present = self.shortlist(x, y), [], (np.inf, 0)
+        if self.variant == "union":
+            return candidates
         while candidates and present > (0, 0):
             counts = {gene: self.counts(x[:, [*chosen, gene]], y) for gene in candidates}
             best = min(counts.values())
@@ -103,15 +111,16 @@ class PlainMFMW:
                 tied = [tied[i] for i in above_largest_gap(l1_svm(x[:, tied], y, self.C)[0])]
             chosen += tied
             candidates = [gene for gene in candidates if gene not in tied]
-            present = self.counts(x[:, chosen], y)
+            if len(chosen) >= self.min_genes:
+                present = self.counts(x[:, chosen], y)
         return chosen
 
     def fold(self, x, y, sample):
-        """The genes chosen without the sample, and which wrappers then get it wrong."""
+        """The genes chosen without the sample, and the wrappers' votes on it."""
         rest, labels = np.delete(x, sample, axis=0), np.delete(y, sample)
         genes = self.select(rest, labels)
-        errors = self.errors(rest[:, genes], labels, x[[sample]][:, genes], y[sample])
-        return genes, errors[:, 0].tolist()
+        votes = self.votes(rest[:, genes], labels, x[[sample]][:, genes], y[sample])
+        return genes, votes[:, 0].tolist()
 
     def remove_outliers(self, x, y):
         """For each pass, the fold of each sample that was still in."""
@@ -119,6 +128,6 @@ class PlainMFMW:
         while True:
             folds = {sample: self.fold(x[kept], y[kept], i) for i, sample in enumerate(kept)}
             passes.append(folds)
-            kept = np.array([sample for sample in kept if not all(folds[sample][1])], int)
+            kept = np.array([sample for sample in kept if max(folds[sample][1]) >= 0], int)
             if len(kept) == len(folds) or min((y[kept] > 0).sum(), (y[kept] < 0).sum()) < 2:
                 return passes

@@ -25,6 +25,9 @@ def both(**settings):
         {"wrappers": ("weighted-voting", "knn")},
         {"wrappers": ("svm", "naive-bayes")},
         {"wrappers": (*DEFAULT, "naive-bayes")},
+        {"min_genes": 1, "min_strength": 0},
+        {"min_genes": 3, "min_strength": 0.9},
+        {"variant": "union"},
     ],
 )
 @pytest.mark.parametrize("seed", range(4))
@@ -35,18 +38,25 @@ def test_selection_agrees_gene_for_gene(settings, seed):
     selection = mfmw.select_genes(x, y, ours)
     assert mfmw.shortlist(x, y, ours).tolist() == plain.shortlist(x, y)
     assert selection.genes == plain.select(x, y)
-    assert selection.levels[-1][2:] == plain.counts(x[:, selection.genes], y)
+    last = selection.levels[-1]
+    assert (last.wrong + last.undecided, last.wrong) == plain.counts(x[:, selection.genes], y)
+    assert len(selection.genes) >= ours.min_genes
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_fold_of_every_pass_agrees(seed):
+def folds_of(one_pass):
+    votes = np.where(one_pass.errors, -1, 1) * ~one_pass.abstained
+    folds = zip(one_pass.genes, votes.tolist(), strict=True)
+    return dict(zip(one_pass.samples, folds, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("seed", "settings"), [(0, {}), (1, {"min_genes": 2}), (2, {"variant": "union"})]
+)
+def test_every_fold_of_every_pass_agrees(seed, settings):
     study = synthetic.malossini(samples=16, genes=30, informative=6, flips=1, seed=seed)
-    ours, plain = both(genes_per_filter=4)
+    ours, plain = both(genes_per_filter=7, **settings)
     removal = mfmw.remove_outliers(study.values, study.labels, ours)
-    passes = [
-        dict(zip(each.samples, zip(each.genes, each.errors.tolist(), strict=True), strict=True))
-        for each in removal.passes
-    ]
+    passes = [folds_of(each) for each in removal.passes]
     assert len(passes) > 1
     assert passes == plain.remove_outliers(study.values, study.labels)
 
@@ -75,6 +85,17 @@ def test_removal_that_would_empty_a_class_stops():
     assert removal.outliers == []
 
 
+def test_a_sample_on_which_the_genes_are_split_is_neither_right_nor_an_outlier():
+    y = np.arange(20) % 2
+    x = 10.0 * y[:, None] + np.random.default_rng(0).standard_normal((20, 9))
+    x[0, :6] += 10
+    careful, bold = (mfmw.Settings(min_genes=9, min_strength=share) for share in (0.5, 0))
+    found = mfmw.leave_one_out(x, y, careful)
+    assert np.argwhere(found.abstained).tolist() == [[0, 0]]
+    assert (found.outliers, found.accuracy) == ([], 0.95)
+    assert mfmw.leave_one_out(x, y, bold).outliers == [0]
+
+
 def test_a_class_of_one_is_refused():
     with pytest.raises(InputError, match="at least 2 samples"):
         mfmw.leave_one_out(np.eye(4), [0, 0, 0, 1])
@@ -96,7 +117,7 @@ def test_frequency_of_occurrence():
 
 def test_a_run_of_hours_says_so_and_one_past_the_limit_is_refused():
     with pytest.warns(RuntimeWarning, match="may take hours"):
-        check_cost((2500, 20_000), mfmw.Settings(), Runtime(threads=2), passes=3)
+        check_cost((2500, 20_000), mfmw.Settings(genes_per_filter=150), Runtime(2), passes=3)
     with pytest.raises(InputError, match="at most 3,000 samples"):
         mfmw.remove_outliers(np.zeros((MAX_SAMPLES + 1, 2)), np.arange(MAX_SAMPLES + 1) % 2)
 

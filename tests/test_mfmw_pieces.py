@@ -79,7 +79,7 @@ def test_the_shortlist_is_two_sided_and_prefers_the_earlier_of_equal_genes():
 @pytest.mark.parametrize("seed", range(5))
 def test_wrappers_agree_with_scikit_learn(seed):
     (x, y), (new, _) = study(25, 4, seed, 0.5), study(40, 4, seed + 9, 0.5)
-    plain = reference.PlainMFMW(tol=1e-8)
+    plain = reference.PlainMFMW(min_strength=0, tol=1e-8)
     for wrapper, name in zip(WRAPPERS, mfmw._settings.WRAPPERS, strict=True):
         assert np.array_equal(wrapper(x, y, new), plain.predict(name, x, y, new)), name
     assert np.array_equal(mfmw.knn(x, y, new, k=7), KNeighborsClassifier(7).fit(x, y).predict(new))
@@ -141,7 +141,11 @@ def test_extreme_values_give_the_right_result_or_a_reason(scale):
 
 @pytest.mark.parametrize(
     ("setting", "value"),
-    [("k", 2), ("k", 0), ("C", 0), ("genes_per_filter", 1.5), ("filters", ()), ("wrappers", "nn")],
+    [
+        *[("k", 2), ("k", 0), ("C", 0), ("genes_per_filter", 1.5), ("min_genes", 0)],
+        *[("min_strength", each) for each in (-0.1, 1.1, np.nan, "0.5", True)],
+        *[("filters", ()), ("wrappers", "nn"), ("variant", "all"), ("variant", ["union"])],
+    ],
 )
 def test_bad_settings_are_refused_by_name(setting, value):
     with pytest.raises(InputError, match=f"^{setting} must"):

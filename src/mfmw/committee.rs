@@ -6,31 +6,20 @@
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2};
 
-use super::wrappers::{GeneModel, GeneModels, nearest_vote};
-use super::{Classes, Settings, Wrapper, row};
-use crate::svm::{self, Solver};
+use super::classes::Classes;
+use super::matrix::row;
+use super::neighbours::{add_to_distances, neighbour_votes};
+use super::settings::{Settings, Wrapper};
+use super::votes::{Tally, Vote};
+use super::wrappers::GeneModels;
+use crate::svm::Solver;
 use crate::{Job, Result};
 
-/// How a set of genes fares on the training samples. Less is better, and `wrong` counts first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Tally {
-    /// Samples that every wrapper gets wrong.
-    pub wrong: usize,
-    /// Samples on which the wrappers disagree.
-    pub undecided: usize,
-}
-
-impl Tally {
-    /// Better than every other tally.
-    pub(super) const PERFECT: Self = Self {
-        wrong: 0,
-        undecided: 0,
-    };
-    /// Worse than every real tally.
-    pub(super) const WORST: Self = Self {
-        wrong: usize::MAX,
-        undecided: 0,
-    };
+/// How the wrappers fared with one more gene.
+struct Trial {
+    gene: usize,
+    tally: Tally,
+    duals: Vec<f64>,
 }
 
 /// The wrappers, trained on the genes chosen so far.
@@ -41,7 +30,9 @@ pub(super) struct Committee<'a> {
     /// Candidates x samples.
     candidates: Array2<f64>,
     models: GeneModels,
+    /// The sum of the genes' votes on each sample, and the sum of their sizes.
     votes: Vec<f64>,
+    turnouts: Vec<f64>,
     log_odds: Vec<f64>,
     /// Infinite on the diagonal, so that no sample is its own neighbour.
     distances: Array2<f64>,
@@ -50,9 +41,13 @@ pub(super) struct Committee<'a> {
     duals: Vec<f64>,
     solver: Solver<'a>,
     trial_kernel: Array2<f64>,
+    /// The candidate that `trial_kernel` holds beside the chosen genes.
+    in_trial_kernel: Option<usize>,
+    /// The trials of this level that were within their bar.
+    passed: Vec<Trial>,
     scratch: Vec<f64>,
-    /// How many wrappers have been wrong about each sample in the present trial.
-    errors: Vec<usize>,
+    /// The vote on each sample that all the wrappers so far in the present trial share, if any.
+    verdicts: Vec<Option<Vote>>,
 }
 
 impl<'a> Committee<'a> {
@@ -71,6 +66,7 @@ impl<'a> Committee<'a> {
             job,
             candidates: x.t().as_standard_layout().into_owned(),
             votes: vec![0.0; n],
+            turnouts: vec![0.0; n],
             log_odds: vec![models.prior_log_odds; n],
             models,
             distances: Array2::from_diag_elem(n, f64::INFINITY),
@@ -78,41 +74,50 @@ impl<'a> Committee<'a> {
             duals: vec![0.0; n],
             solver: Solver::within(job),
             trial_kernel: Array2::zeros((n, n)),
+            in_trial_kernel: None,
+            passed: Vec::new(),
             scratch: Vec::new(),
-            errors: vec![0; n],
+            verdicts: Vec::new(),
         })
     }
 
-    /// The samples that weighted voting would get wrong: a cheap hint of a candidate's worth.
+    /// The samples that weighted voting would miss: a cheap hint of a candidate's worth.
     pub fn promise(&self, gene: usize) -> usize {
-        let (model, values) = (&self.models.genes[gene], row(self.candidates.view(), gene));
-        let samples = self.votes.iter().zip(values).zip(self.signs);
-        let wrong = samples.filter(|&((sum, &v), &sign)| svm::predict(sum + model.vote(v)) != sign);
-        wrong.count()
+        self.weighted_votes(gene)
+            .filter(|&vote| vote != Vote::Right)
+            .count()
     }
 
     /// The tally with `gene` added, or `None` if it is worse than `bar`.
     pub fn trial(&mut self, gene: usize, bar: Tally) -> Result<Option<Tally>> {
-        self.errors.fill(0);
-        let mut heard = 0;
-        for wrapper in CHEAPEST_FIRST {
-            if !self.settings.wrappers.contains(&wrapper) {
-                continue;
-            }
-            // The wrappers still to come may save a sample from being wrong, but not from doubt.
-            let at_best = Tally {
-                wrong: 0,
-                undecided: self.errors.iter().filter(|&&errors| errors > 0).count(),
+        self.verdicts.clear();
+        let (wrappers, mut tally) = (&self.settings.wrappers, Tally::WORST);
+        for wrapper in CHEAPEST_FIRST
+            .into_iter()
+            .filter(|each| wrappers.contains(each))
+        {
+            self.hear(wrapper, gene)?;
+            let shared = |vote| {
+                self.verdicts
+                    .iter()
+                    .filter(|&&all| all == Some(vote))
+                    .count()
             };
-            if at_best > bar {
+            tally = Tally {
+                missed: self.signs.len() - shared(Vote::Right),
+                wrong: shared(Vote::Wrong),
+            };
+            // The wrappers still to come may save a sample from being wrong, but not from doubt.
+            if tally.missed > bar.missed {
                 return Ok(None);
             }
-            self.hear(wrapper, gene)?;
-            heard += 1;
         }
-        let wrong = self.errors.iter().filter(|&&e| e == heard).count();
-        let undecided = self.errors.iter().filter(|&&e| e > 0).count() - wrong;
-        Ok(Some(Tally { wrong, undecided }).filter(|&tally| tally <= bar))
+        if tally > bar {
+            return Ok(None);
+        }
+        let duals = self.solver.duals().to_vec();
+        self.passed.push(Trial { gene, tally, duals });
+        Ok(Some(tally))
     }
 
     /// Adds `genes`, of which there is at least one, and gives the tally of the enlarged set.
@@ -122,40 +127,73 @@ impl<'a> Committee<'a> {
             self.job.check()?;
             self.absorb(gene);
         }
-        let tally = self.trial(last, Tally::WORST)?;
-        self.absorb(last);
-        if self.settings.wrappers.contains(&Wrapper::Svm) {
-            self.duals.copy_from_slice(self.solver.duals());
+        if self.passed.iter().all(|trial| trial.gene != last) {
+            self.trial(last, Tally::WORST)?;
         }
-        Ok(tally.expect("no tally is worse than the worst"))
+        let mut passed = std::mem::take(&mut self.passed).into_iter();
+        let trial = passed
+            .find(|trial| trial.gene == last)
+            .expect("no tally is worse than the worst");
+        self.absorb(last);
+        self.duals = trial.duals;
+        Ok(trial.tally)
     }
 
     fn absorb(&mut self, gene: usize) {
         let (model, values) = (&self.models.genes[gene], row(self.candidates.view(), gene));
         for (i, &value) in values.iter().enumerate() {
             self.votes[i] += model.vote(value);
+            self.turnouts[i] += model.vote(value).abs();
             self.log_odds[i] += model.log_odds(value);
-            for (distance, other) in self.distances.row_mut(i).iter_mut().zip(values) {
-                *distance += (value - other) * (value - other);
-            }
         }
-        extend_kernel(
-            &mut self.trial_kernel,
-            &self.kernel,
-            values,
-            &mut self.scratch,
-        );
+        add_to_distances(&mut self.distances, values);
+        // The winner of a level is often the last whose SVM was fitted.
+        if self.in_trial_kernel.take() != Some(gene) {
+            extend_kernel(
+                &mut self.trial_kernel,
+                &self.kernel,
+                values,
+                &mut self.scratch,
+            );
+        }
         std::mem::swap(&mut self.kernel, &mut self.trial_kernel);
+        self.passed.clear();
     }
 
-    /// Counts the errors of one wrapper with `gene` added.
+    fn weighted_votes(&self, gene: usize) -> impl Iterator<Item = Vote> {
+        let (model, values) = (&self.models.genes[gene], row(self.candidates.view(), gene));
+        let samples = self
+            .votes
+            .iter()
+            .zip(&self.turnouts)
+            .zip(values)
+            .zip(self.signs);
+        samples.map(|(((sum, turnout), &value), &sign)| {
+            let vote = model.vote(value);
+            Vote::of(
+                sum + vote,
+                self.settings.min_strength * (turnout + vote.abs()),
+                sign,
+            )
+        })
+    }
+
+    /// Takes in the votes of one wrapper with `gene` added.
     fn hear(&mut self, wrapper: Wrapper, gene: usize) -> Result<()> {
         let (model, values) = (&self.models.genes[gene], row(self.candidates.view(), gene));
         let scratch = &mut self.scratch;
         let decisions = match wrapper {
-            Wrapper::WeightedVoting => extend(scratch, &self.votes, values, model, GeneModel::vote),
+            Wrapper::WeightedVoting => {
+                let mut verdicts = std::mem::take(&mut self.verdicts);
+                join(&mut verdicts, self.weighted_votes(gene));
+                self.verdicts = verdicts;
+                return Ok(());
+            }
             Wrapper::NaiveBayes => {
-                extend(scratch, &self.log_odds, values, model, GeneModel::log_odds)
+                let terms = self.log_odds.iter().zip(values);
+                scratch.clear();
+                scratch.extend(terms.map(|(sum, &value)| sum + model.log_odds(value)));
+                scratch
             }
             Wrapper::Knn => {
                 let distances = self.distances.view();
@@ -163,6 +201,7 @@ impl<'a> Committee<'a> {
             }
             Wrapper::Svm => {
                 extend_kernel(&mut self.trial_kernel, &self.kernel, values, scratch);
+                self.in_trial_kernel = Some(gene);
                 let (kernel, c) = (self.trial_kernel.view(), self.settings.c);
                 let fit = self.solver.refit(kernel, self.signs, c, &self.duals);
                 self.job.check()?;
@@ -170,9 +209,11 @@ impl<'a> Committee<'a> {
                 self.solver.decisions()
             }
         };
-        for ((errors, &decision), &sign) in self.errors.iter_mut().zip(decisions).zip(self.signs) {
-            *errors += usize::from(svm::predict(decision) != sign);
-        }
+        let samples = decisions.iter().zip(self.signs);
+        join(
+            &mut self.verdicts,
+            samples.map(|(&decision, &sign)| Vote::of(decision, 0.0, sign)),
+        );
         Ok(())
     }
 }
@@ -184,17 +225,14 @@ const CHEAPEST_FIRST: [Wrapper; 4] = [
     Wrapper::Svm,
 ];
 
-/// The decisions of a wrapper that sums over genes, with one more term.
-fn extend<'a>(
-    out: &'a mut Vec<f64>,
-    sums: &[f64],
-    values: &[f64],
-    model: &GeneModel,
-    term: impl Fn(&GeneModel, f64) -> f64,
-) -> &'a [f64] {
-    out.clear();
-    out.extend(sums.iter().zip(values).map(|(s, &v)| s + term(model, v)));
-    out
+/// Keeps the verdicts that one more wrapper's `votes` share. The first wrapper's are all kept.
+fn join(verdicts: &mut Vec<Option<Vote>>, votes: impl Iterator<Item = Vote>) {
+    if verdicts.is_empty() {
+        return verdicts.extend(votes.map(Some));
+    }
+    for (verdict, vote) in verdicts.iter_mut().zip(votes) {
+        *verdict = verdict.filter(|&shared| shared == vote);
+    }
 }
 
 /// `out = kernel + v vᵀ`, where `v` is `values` centred.
@@ -207,83 +245,6 @@ fn extend_kernel(out: &mut Array2<f64>, kernel: &Array2<f64>, values: &[f64], v:
     for (i, (out, a)) in out.chunks_exact_mut(v.len()).zip(v.iter()).enumerate() {
         for ((out, old), b) in out.iter_mut().zip(row(kernel.view(), i)).zip(v.iter()) {
             *out = old + a * b;
-        }
-    }
-}
-
-/// Each training sample's k-NN prediction with one more gene.
-///
-/// A class has the majority when its `k/2 + 1`-th nearest member is nearer than the other's. Those
-/// two distances are found for all samples at once, without a branch.
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
-fn neighbour_votes<'a>(
-    scratch: &'a mut Vec<f64>,
-    distances: ArrayView2<f64>,
-    values: &[f64],
-    signs: &[f64],
-    k: usize,
-) -> &'a [f64] {
-    let n = signs.len();
-    let majority = k.min(n) / 2 + 1;
-    scratch.clear();
-    scratch.resize(n * (1 + 2 * majority), f64::INFINITY);
-    let (out, nearest) = scratch.split_at_mut(n);
-    let (negative, positive) = nearest.split_at_mut(n * majority);
-    for (j, (&value, &sign)) in values.iter().zip(signs).enumerate() {
-        for ((out, old), other) in out.iter_mut().zip(row(distances, j)).zip(values) {
-            *out = old + (value - other) * (value - other);
-        }
-        let nearest = if sign > 0.0 {
-            &mut *positive
-        } else {
-            &mut *negative
-        };
-        for rank in nearest.chunks_exact_mut(n) {
-            for (kept, passed) in rank.iter_mut().zip(out.iter_mut()) {
-                let (a, b) = (*kept, *passed);
-                (*kept, *passed) = (if a < b { a } else { b }, if a > b { a } else { b });
-            }
-        }
-    }
-    let last = n * (majority - 1);
-    for (i, (up, down)) in positive[last..].iter().zip(&negative[last..]).enumerate() {
-        out[i] = if up == down {
-            let distance = |j: usize| distances[(i, j)] + (values[i] - values[j]).powi(2);
-            let others = (0..n).filter(|&j| j != i);
-            let mut others: Vec<_> = others.map(|j| (distance(j), j)).collect();
-            nearest_vote(&mut others, signs, k)
-        } else {
-            (down - up).signum()
-        };
-    }
-    out
-}
-
-#[cfg(test)]
-mod tests {
-    use ndarray::{Axis, s};
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::mfmw::tests::{seeded, study};
-
-    proptest! {
-        #![proptest_config(seeded())]
-
-        #[test]
-        fn knn_votes_as_if_trained_without_the_sample((x, signs) in study(), half in 0..12usize) {
-            let (x, job) = (x.slice(s![.., ..1]).mapv(f64::round), Job::new(1)?);
-            let settings = Settings { k: 2 * half + 1, ..Settings::default() };
-            let start = Array2::from_diag_elem(signs.len(), f64::INFINITY);
-            let (values, mut scratch) = (x.column(0).to_vec(), Vec::new());
-            let votes = neighbour_votes(&mut scratch, start.view(), &values, &signs, settings.k);
-            for (i, vote) in votes.iter().enumerate() {
-                let rest: Vec<_> = (0..signs.len()).filter(|&j| j != i).collect();
-                let rest_signs: Vec<_> = rest.iter().map(|&j| signs[j]).collect();
-                let (rest, new) = (x.select(Axis(0), &rest), x.slice(s![i..=i, ..]));
-                let plain = Wrapper::Knn.decisions(rest.view(), &rest_signs, new, &settings, &job)?;
-                prop_assert_eq!(vote.signum(), plain[0].signum());
-            }
         }
     }
 }

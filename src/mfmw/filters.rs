@@ -1,13 +1,15 @@
 //! The filters, which score each gene on its own, and the shortlist that they make together.
 
-use std::str::FromStr;
-
 use ndarray::{Array2, ArrayView2, Axis};
-use rayon::prelude::*;
 
+use super::classes::Classes;
+use super::matrix::unusable;
 use super::moments::{Moments, snr, t_statistic};
-use super::{Classes, ranks, unusable};
-use crate::{Error, Job, Result};
+use super::ranks;
+use super::settings::Filter;
+use crate::numeric::kernels::largest;
+use crate::svm::share_out;
+use crate::{Job, Result};
 
 /// The most genes in a unit of work. Their sums stay in the cache, and rows are read in long runs.
 const GENE_BLOCK: usize = 8192;
@@ -15,32 +17,6 @@ const GENE_BLOCK: usize = 8192;
 const COPIED_BLOCK: usize = 128;
 /// The most cells in a unit of work, so that cancelling never waits long.
 const BLOCK_CELLS: usize = 1 << 22;
-
-/// A score for how well one gene separates the classes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Filter {
-    /// Golub's signal-to-noise ratio, `(μ₊ − μ₋) / (σ₊ + σ₋)`.
-    Snr,
-    /// Welch's t statistic.
-    T,
-    /// The area under the ROC curve, with a tie counting half.
-    Auc,
-}
-
-impl FromStr for Filter {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "snr" => Ok(Self::Snr),
-            "t" => Ok(Self::T),
-            "auc" => Ok(Self::Auc),
-            _ => Err(Error::Input(format!(
-                "there is no filter {name:?}; choose from snr, t and auc"
-            ))),
-        }
-    }
-}
 
 impl Filter {
     /// The score of every gene of `x` (samples x genes): high where it is high in the class whose
@@ -74,7 +50,6 @@ fn by_blocks(
 ) -> Result<Vec<f64>> {
     let contiguous = x.strides()[1] == 1;
     let score = |block: ArrayView2<f64>| {
-        job.map_or(Ok(()), Job::check)?;
         let scores = match contiguous {
             true => score(block),
             false => {
@@ -91,11 +66,7 @@ fn by_blocks(
     let count = (x.ncols().div_ceil(widest)).max(x.len().div_ceil(BLOCK_CELLS));
     let width = x.ncols().div_ceil(count.next_multiple_of(threads));
     let blocks = x.axis_chunks_iter(Axis(1), width);
-    let scores: Result<Vec<_>> = match job {
-        Some(job) => job.install(|| blocks.into_par_iter().map(score).collect()),
-        None => blocks.map(score).collect(),
-    };
-    Ok(scores?.concat())
+    Ok(share_out(job, blocks, score)?.concat())
 }
 
 /// What the filters know of some samples, from which each fold's shortlist follows by taking one
@@ -189,27 +160,16 @@ fn auc_contenders(
     Ok(leads.into_iter().enumerate().filter(near).unzip())
 }
 
-/// The positions of the `count` scores furthest from zero, in no order. Ties go to the earlier.
-fn strongest(scores: &[f64], count: usize) -> Vec<usize> {
-    let count = count.min(scores.len());
-    // Sizes order as their bits do, and inverting those puts the strongest first.
-    let mut kept: Vec<(u64, usize)> = Vec::with_capacity(2 * count);
-    let mut bar = u64::MAX;
-    for (position, score) in scores.iter().enumerate() {
-        let key = !score.abs().to_bits();
-        if key <= bar {
-            kept.push((key, position));
-            if kept.len() == 2 * count {
-                bar = kept.select_nth_unstable(count - 1).1.0 - 1;
-                kept.truncate(count);
-            }
-        }
+/// The positions of the `count` scores furthest from zero, in order. Ties go to the earlier.
+pub(crate) fn strongest(scores: &[f64], count: usize) -> Vec<usize> {
+    let sizes = Vec::from_iter(scores.iter().map(|score| score.abs()));
+    let mut kept = largest(&sizes, count);
+    if kept.len() > count {
+        kept.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+        kept.truncate(count);
+        kept.sort_unstable();
     }
-    kept.select_nth_unstable(count - 1);
-    kept[..count]
-        .iter()
-        .map(|&(_, position)| position)
-        .collect()
+    kept
 }
 
 #[cfg(test)]
@@ -217,12 +177,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::mfmw::tests::{seeded, study};
+    use crate::mfmw::cases::{seeded, study};
 
     #[test]
     fn ties_go_to_the_earlier_gene() {
-        let mut listed = strongest(&[1.0, -3.0, 0.0, -1.0, 1.0, 1.0, 2.0], 3);
-        listed.sort_unstable();
+        let listed = strongest(&[1.0, -3.0, 0.0, -1.0, 1.0, 1.0, 2.0], 3);
         assert_eq!(listed, [0, 1, 6]);
     }
 

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 use ndarray::{ArrayView2, s};
 
-use super::row;
+use super::matrix::row;
 
 /// A downdate that leaves less than this share of a sum of squares has cancelled too many digits,
 /// and the rest would depend on the sample that was taken out.

@@ -1,12 +1,16 @@
 //! The outer leave-one-out, and the removal of outliers pass by pass.
 
 use ndarray::{ArrayView2, Axis};
-use rayon::prelude::*;
 
+use super::classes::Classes;
+use super::filters::Shortlists;
 use super::selection::Training;
-use super::{Classes, Settings, Shortlists};
+use super::settings::{Settings, Wrapper};
+use super::votes::Vote;
+use super::wrappers::GeneModels;
 use crate::error::require;
-use crate::{Job, Result, svm};
+use crate::svm::share_out;
+use crate::{Job, Result};
 
 /// With fewer samples, leaving one out would empty the class.
 const SMALLEST_CLASS: usize = 2;
@@ -20,8 +24,8 @@ pub struct Fold {
     pub genes: Vec<usize>,
     /// Each wrapper's decision value for it, in the order of [`Settings::wrappers`].
     pub decisions: Vec<f64>,
-    /// Whether each wrapper got it wrong. It is an outlier if all did.
-    pub errors: Vec<bool>,
+    /// Each wrapper's vote. It is an outlier if all are wrong.
+    pub votes: Vec<Vote>,
 }
 
 /// Every pass of the removal.
@@ -72,7 +76,9 @@ pub fn remove_outliers(
 }
 
 fn outliers_of(folds: &[Fold]) -> Vec<usize> {
-    let outliers = folds.iter().filter(|fold| !fold.errors.contains(&false));
+    let outliers = folds
+        .iter()
+        .filter(|fold| fold.votes.iter().all(|&vote| vote == Vote::Wrong));
     outliers.map(|fold| fold.sample).collect()
 }
 
@@ -100,30 +106,28 @@ fn pass(
     )?;
     let fold = |(sample, sign): (usize, f64)| {
         let rest = classes.without(&[sample]);
-        let levels = Training::new(x, &rest, lists.without(sample, &rest)).select(settings, job)?;
-        let genes: Vec<usize> = levels.into_iter().flat_map(|level| level.added).collect();
-
+        let genes = Training::new(x, &rest, lists.without(sample, &rest)).choose(settings, job)?;
         let Training { values, signs, .. } = Training::new(x, &rest, genes.clone());
         let new = x.row(sample).select(Axis(0), &genes).insert_axis(Axis(0));
-        let decisions = (settings.wrappers.iter())
-            .map(|each| Ok(each.decisions(values.view(), &signs, new.view(), settings, job)?[0]))
-            .collect::<Result<Vec<_>>>()?;
+        let models = GeneModels::fit(values.view(), &Classes::of(values.view(), &signs)?)?;
+        let judge = |&wrapper: &Wrapper| {
+            let decision = wrapper.decisions(values.view(), &signs, new.view(), settings, job)?[0];
+            let least = match wrapper {
+                Wrapper::WeightedVoting => settings.min_strength * models.turnout(new.row(0)),
+                _ => 0.0,
+            };
+            Ok((decision, Vote::of(decision, least, sign)))
+        };
+        let (decisions, votes) = settings.wrappers.iter().map(judge).collect::<Result<_>>()?;
         job.step()?;
         Ok(Fold {
             sample,
             genes,
-            errors: decisions.iter().map(|&f| svm::predict(f) != sign).collect(),
             decisions,
+            votes,
         })
     };
-    job.install(|| {
-        classes
-            .members()
-            .into_par_iter()
-            .with_max_len(1)
-            .map(fold)
-            .collect()
-    })
+    share_out(Some(job), classes.members().into_iter(), fold)
 }
 
 #[cfg(test)]
@@ -132,8 +136,7 @@ mod tests {
 
     use super::*;
     use crate::Error;
-    use crate::mfmw::Wrapper;
-    use crate::mfmw::tests::{seeded, study};
+    use crate::mfmw::cases::{seeded, study};
 
     proptest! {
         #![proptest_config(seeded())]

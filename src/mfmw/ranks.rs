@@ -8,7 +8,8 @@
 use multiversion::multiversion;
 use ndarray::{ArrayView2, s};
 
-use super::{Classes, row};
+use super::classes::Classes;
+use super::matrix::row;
 use crate::error::require_finite;
 
 /// Genes handled side by side: enough to fill the vector units, few enough to stay in cache.
@@ -141,7 +142,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::mfmw::tests::{seeded, study};
+    use crate::mfmw::cases::{seeded, study};
 
     proptest! {
         #![proptest_config(seeded())]

@@ -2,9 +2,11 @@
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use super::committee::{Committee, Tally};
-
-use super::{Classes, Settings, Shortlists};
+use super::classes::Classes;
+use super::committee::Committee;
+use super::filters::Shortlists;
+use super::settings::{Settings, Variant};
+use super::votes::Tally;
 use crate::svm::l1;
 use crate::{Job, Result};
 
@@ -32,6 +34,7 @@ pub fn shortlist(
 }
 
 /// Selects genes on all the samples. The chosen genes are those that the levels add.
+/// [`Variant::Union`] has one level, which adds every candidate.
 pub fn select_genes(
     x: ArrayView2<f64>,
     signs: &[f64],
@@ -60,17 +63,35 @@ impl Training {
         }
     }
 
-    /// Adds genes until no candidate improves the tally.
-    pub fn select(&self, settings: &Settings, job: &Job) -> Result<Vec<Level>> {
+    /// The genes that the wrappers vote on, in the order of their choice.
+    pub fn choose(self, settings: &Settings, job: &Job) -> Result<Vec<usize>> {
+        if settings.variant == Variant::Union {
+            return Ok(self.genes);
+        }
+        let levels = self.select(settings, job)?.into_iter();
+        Ok(levels.flat_map(|level| level.added).collect())
+    }
+
+    /// Adds genes until there are enough and no candidate improves the tally.
+    fn select(&self, settings: &Settings, job: &Job) -> Result<Vec<Level>> {
         let mut committee = Committee::new(self.values.view(), &self.signs, settings, job)?;
         let mut remaining: Vec<usize> = (0..self.genes.len()).collect();
         let (mut levels, mut tally) = (Vec::new(), Tally::WORST);
-        while tally > Tally::PERFECT {
-            let tied = best_candidates(&mut committee, &mut remaining, tally, job)?;
+        loop {
+            let enough = self.genes.len() - remaining.len() >= settings.min_genes;
+            let bar = if enough { tally } else { Tally::WORST };
+            let tied = match settings.variant {
+                Variant::Union => remaining.clone(),
+                Variant::Paper if bar == Tally::PERFECT => break,
+                Variant::Paper => best_candidates(&mut committee, &mut remaining, bar, job)?,
+            };
             if tied.is_empty() {
                 break;
             }
-            let added = self.settle(&tied, settings.c, job)?;
+            let added = match settings.variant {
+                Variant::Union => tied.clone(),
+                Variant::Paper => self.settle(&tied, settings.c, job)?,
+            };
             tally = committee.add(&added)?;
             remaining.retain(|gene| !added.contains(gene));
             let [tied, added] =

@@ -2,48 +2,19 @@
 //!
 //! Each gives a decision value, whose sign is the predicted class. Zero predicts +1.
 
-use std::str::FromStr;
-
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
+use super::classes::Classes;
+use super::matrix::unusable;
 use super::moments::{Moments, snr};
-use super::{Classes, Settings, unusable};
+use super::settings::{Settings, Wrapper};
 use crate::error::{require, require_finite};
 use crate::numeric::linalg::parallel_product;
-use crate::{Error, Job, Result, svm};
+use crate::{Job, Result, svm};
 
 /// Naive Bayes adds this share of a gene's overall variance to that within each class, so that a
 /// class without spread has a finite likelihood.
 const VARIANCE_SMOOTHING: f64 = 1e-9;
-
-/// A classifier.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wrapper {
-    /// Golub's: each gene votes with its SNR times its distance from the classes' midpoint.
-    WeightedVoting,
-    /// The majority among the k nearest samples. At equal distances the earlier one is nearer.
-    Knn,
-    /// The linear soft-margin SVM.
-    Svm,
-    /// Gaussian naive Bayes, with the classes' sizes as priors.
-    NaiveBayes,
-}
-
-impl FromStr for Wrapper {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "weighted-voting" => Ok(Self::WeightedVoting),
-            "knn" => Ok(Self::Knn),
-            "svm" => Ok(Self::Svm),
-            "naive-bayes" => Ok(Self::NaiveBayes),
-            _ => Err(Error::Input(format!(
-                "there is no wrapper {name:?}; choose from weighted-voting, knn, svm and naive-bayes"
-            ))),
-        }
-    }
-}
 
 impl Wrapper {
     /// Trains on all genes of `x`, and gives the decision value for each row of `new`.
@@ -147,6 +118,12 @@ impl GeneModels {
             genes: ratios.enumerate().map(model).collect(),
             prior_log_odds: (positive.count as f64 / negative.count as f64).ln(),
         })
+    }
+
+    /// All that the genes vote on a sample in weighted voting, for either class.
+    pub fn turnout(&self, sample: ArrayView1<f64>) -> f64 {
+        let terms = self.genes.iter().zip(sample);
+        terms.map(|(gene, &value)| gene.vote(value).abs()).sum()
     }
 }
 

@@ -1,25 +1,24 @@
 //! Bindings of MFMW-outlier, the L1-norm SVM and SVM-RFE.
 
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use ndarray::Array2;
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use super::runtime::Runtime;
-use crate::mfmw::{self, Filter, Fold, Wrapper};
+use super::svm::{Matrix, Signs, run_briefly};
+use crate::mfmw::{self, Filter, Fold, Vote, Wrapper};
 
 /// Up to this many cells are scored in a millisecond or two, and new threads would only slow that.
 const UNTHREADED_CELLS: usize = 1 << 22;
 /// The AUC takes about this many times as long for each cell.
 const AUC_COST: usize = 5;
 
-type Matrix<'py> = PyReadonlyArray2<'py, f64>;
-type Signs<'py> = PyReadonlyArray1<'py, f64>;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
-/// Sample, genes, decision values, and which wrappers were wrong.
-type FoldTuple = (usize, Vec<usize>, Vec<f64>, Vec<bool>);
-/// Tied genes, added genes, and the wrong and undecided samples.
-type LevelTuple = (Vec<usize>, Vec<usize>, usize, usize);
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<L1Svm>()?;
+    module.add_class::<MfmwLevel>()?;
+    module.add_class::<MfmwPass>()?;
     module.add_function(wrap_pyfunction!(filter_scores, module)?)?;
     module.add_function(wrap_pyfunction!(wrapper_decisions, module)?)?;
     module.add_function(wrap_pyfunction!(l1_svm, module)?)?;
@@ -39,6 +38,9 @@ struct Settings {
     k: usize,
     #[pyo3(attribute("C"))]
     c: f64,
+    min_genes: usize,
+    min_strength: f64,
+    variant: String,
 }
 
 impl Settings {
@@ -51,7 +53,64 @@ impl Settings {
             wrappers: wrappers.collect::<crate::Result<_>>()?,
             k: self.k,
             c: self.c,
+            min_genes: self.min_genes,
+            min_strength: self.min_strength,
+            variant: self.variant.parse()?,
         })
+    }
+}
+
+/// [`crate::svm::l1::L1Svm`].
+#[pyclass(frozen, get_all, module = "labelsift._core")]
+struct L1Svm {
+    weights: Py<PyArray1<f64>>,
+    bias: f64,
+    objective: f64,
+    converged: bool,
+}
+
+/// [`mfmw::Level`], with the tally in the paper's two counts.
+#[pyclass(frozen, get_all, module = "labelsift._core")]
+struct MfmwLevel {
+    tied: Vec<usize>,
+    added: Vec<usize>,
+    wrong: usize,
+    undecided: usize,
+}
+
+impl From<mfmw::Level> for MfmwLevel {
+    fn from(mfmw::Level { tied, added, tally }: mfmw::Level) -> Self {
+        Self {
+            tied,
+            added,
+            wrong: tally.wrong,
+            undecided: tally.missed - tally.wrong,
+        }
+    }
+}
+
+/// The [`Fold`]s of one pass. Matrices are folds x wrappers.
+#[pyclass(frozen, get_all, module = "labelsift._core")]
+struct MfmwPass {
+    samples: Py<PyArray1<i64>>,
+    genes: Vec<Vec<usize>>,
+    decisions: Py<PyArray2<f64>>,
+    errors: Py<PyArray2<bool>>,
+    abstained: Py<PyArray2<bool>>,
+}
+
+impl MfmwPass {
+    fn new(py: Python<'_>, folds: Vec<Fold>, wrappers: usize) -> Self {
+        let shape = (folds.len(), wrappers);
+        let voted = |vote| Array2::from_shape_fn(shape, |(i, j)| folds[i].votes[j] == vote);
+        let decisions = Array2::from_shape_fn(shape, |(i, j)| folds[i].decisions[j]);
+        Self {
+            samples: PyArray1::from_iter(py, folds.iter().map(|fold| fold.sample as i64)).unbind(),
+            decisions: decisions.into_pyarray(py).unbind(),
+            errors: voted(Vote::Wrong).into_pyarray(py).unbind(),
+            abstained: voted(Vote::Abstained).into_pyarray(py).unbind(),
+            genes: folds.into_iter().map(|fold| fold.genes).collect(),
+        }
     }
 }
 
@@ -65,10 +124,8 @@ fn filter_scores<'py>(
 ) -> PyResult<Vector<'py, f64>> {
     let (x, signs, filter) = (x.as_array(), signs.as_slice()?, filter.parse::<Filter>()?);
     let cost = if filter == Filter::Auc { AUC_COST } else { 1 };
-    let scores = match x.len() <= UNTHREADED_CELLS / cost {
-        true => py.detach(|| filter.scores(x, signs, None))?,
-        false => runtime.run(py, |job| filter.scores(x, signs, Some(job)))?,
-    };
+    let brief = x.len() <= UNTHREADED_CELLS / cost;
+    let scores = run_briefly(py, brief, &runtime, |job| filter.scores(x, signs, job))?;
     Ok(PyArray1::from_vec(py, scores))
 }
 
@@ -92,17 +149,15 @@ fn wrapper_decisions<'py>(
 }
 
 #[pyfunction]
-fn l1_svm<'py>(
-    py: Python<'py>,
-    x: Matrix,
-    signs: Signs,
-    c: f64,
-    runtime: Runtime,
-) -> PyResult<(Vector<'py, f64>, f64, f64, bool)> {
+fn l1_svm(py: Python<'_>, x: Matrix, signs: Signs, c: f64, runtime: Runtime) -> PyResult<L1Svm> {
     let (x, signs) = (x.as_array(), signs.as_slice()?);
     let svm = runtime.run(py, |job| crate::svm::l1::fit(x, signs, c, job))?;
-    let weights = PyArray1::from_vec(py, svm.weights);
-    Ok((weights, svm.bias, svm.objective, svm.converged))
+    Ok(L1Svm {
+        weights: svm.weights.into_pyarray(py).unbind(),
+        bias: svm.bias,
+        objective: svm.objective,
+        converged: svm.converged,
+    })
 }
 
 #[pyfunction]
@@ -124,11 +179,10 @@ fn mfmw_select(
     signs: Signs,
     settings: Settings,
     runtime: Runtime,
-) -> PyResult<Vec<LevelTuple>> {
+) -> PyResult<Vec<MfmwLevel>> {
     let (x, signs, settings) = (x.as_array(), signs.as_slice()?, settings.parse()?);
     let levels = runtime.run(py, |job| mfmw::select_genes(x, signs, &settings, job))?;
-    let tuple = |l: mfmw::Level| (l.tied, l.added, l.tally.wrong, l.tally.undecided);
-    Ok(levels.into_iter().map(tuple).collect())
+    Ok(levels.into_iter().map(MfmwLevel::from).collect())
 }
 
 #[pyfunction]
@@ -138,10 +192,10 @@ fn mfmw_leave_one_out(
     signs: Signs,
     settings: Settings,
     runtime: Runtime,
-) -> PyResult<Vec<FoldTuple>> {
+) -> PyResult<MfmwPass> {
     let (x, signs, settings) = (x.as_array(), signs.as_slice()?, settings.parse()?);
     let folds = runtime.run(py, |job| mfmw::leave_one_out(x, signs, &settings, job))?;
-    Ok(fold_tuples(folds))
+    Ok(MfmwPass::new(py, folds, settings.wrappers.len()))
 }
 
 #[pyfunction]
@@ -151,15 +205,11 @@ fn mfmw_remove_outliers(
     signs: Signs,
     settings: Settings,
     runtime: Runtime,
-) -> PyResult<Vec<Vec<FoldTuple>>> {
+) -> PyResult<Vec<MfmwPass>> {
     let (x, signs, settings) = (x.as_array(), signs.as_slice()?, settings.parse()?);
     let removal = runtime.run(py, |job| mfmw::remove_outliers(x, signs, &settings, job))?;
-    Ok(removal.passes.into_iter().map(fold_tuples).collect())
-}
-
-fn fold_tuples(folds: Vec<Fold>) -> Vec<FoldTuple> {
-    let tuple = |fold: Fold| (fold.sample, fold.genes, fold.decisions, fold.errors);
-    folds.into_iter().map(tuple).collect()
+    let pass = |folds| MfmwPass::new(py, folds, settings.wrappers.len());
+    Ok(removal.passes.into_iter().map(pass).collect())
 }
 
 #[pyfunction]

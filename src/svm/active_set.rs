@@ -65,7 +65,7 @@ impl ActiveSet {
 }
 
 /// Settles the worst violator. Returns `false` if there is none, or if rounding spoiled the basis.
-#[multiversion(targets = "simd")]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 pub fn step(set: &mut ActiveSet, point: &mut Point, kernel: Kernel, tolerance: f64) -> bool {
     for (key, (r, up, down)) in set.column.iter_mut().zip(point.moves(0.0)) {
         *key = if (up & (r < 0.0)) | (down & (r > 0.0)) {

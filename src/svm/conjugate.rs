@@ -9,7 +9,7 @@ use super::basis::SINGULAR;
 use super::kernel::Kernel;
 use super::point::Point;
 use super::tasks::check;
-use super::vector::{add_scaled, combine, dot, maximum, refill};
+use super::vector::{add_all, add_scaled, dot, maximum, refill};
 use crate::Job;
 
 /// Steps in a row. If so many do not suffice, the kernel suits the active-set method better.
@@ -26,7 +26,7 @@ pub fn descend(
     job: Option<&Job>,
 ) -> usize {
     let (mut direction, mut last_norm) = (vec![0.0; free.len()], f64::INFINITY);
-    let (mut gradient, mut image, zeros) = (Vec::new(), Vec::new(), vec![0.0; kernel.n]);
+    let (mut gradient, mut image) = (Vec::new(), vec![0.0; kernel.n]);
     for steps in 0..MOST_STEPS {
         refill(&mut gradient, free.iter().map(|&k| point.residuals[k]));
         // Twice, since the bias that the first takes out can be a billion times what is left.
@@ -44,7 +44,8 @@ pub fn descend(
         last_norm = norm;
         let moves = || free.iter().copied().zip(direction.iter().copied());
         let terms = moves().map(|(k, rate)| (kernel.scale * rate, kernel.row(k)));
-        combine(&mut image, &zeros, terms);
+        image.fill(0.0);
+        add_all(&mut image, terms);
         let curvature: f64 = moves().map(|(k, rate)| rate * image[k]).sum();
         if curvature <= SINGULAR * dot(&direction, &direction) {
             return steps;

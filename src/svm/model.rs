@@ -8,7 +8,7 @@ use super::kernel::centred_gram;
 use super::require::{require_kernel_problem, require_problem};
 use super::solver::Solver;
 use super::tasks::{check, share_out};
-use super::vector::sum_of;
+use super::vector::{add_all_by, sum_of};
 use crate::error::require;
 use crate::{Job, Result};
 
@@ -154,28 +154,15 @@ fn weigh_slab(
     weights: &mut [f64],
     scores: &mut [f64],
 ) {
-    let n = weights.len();
     let rows = Vec::from_iter(
         slab.rows()
             .into_iter()
             .map(|row| row.to_slice().expect("contiguous")),
     );
-    let origin = &origin[..n];
-    let mut support = duals
-        .iter()
-        .copied()
-        .zip(rows.iter().copied())
-        .filter(|&(dual, _)| dual != 0.0);
-    while let Some((a, first)) = support.next() {
-        let mut next = || support.next().unwrap_or((0.0, first));
-        let ((b, second), (c, third), (d, fourth)) = (next(), next(), next());
-        let (first, second, third, fourth) = (&first[..n], &second[..n], &third[..n], &fourth[..n]);
-        for at in 0..n {
-            let o = origin[at];
-            weights[at] += (a * (first[at] - o) + b * (second[at] - o))
-                + (c * (third[at] - o) + d * (fourth[at] - o));
-        }
-    }
+    let origin = &origin[..weights.len()];
+    let terms = duals.iter().copied().zip(rows.iter().copied());
+    let support = terms.filter(|&(dual, _)| dual != 0.0);
+    add_all_by(weights, support, |gene, value| value - origin[gene]);
     // Backwards, since the last rows are the likeliest to be in the cache still.
     for (row, score) in rows.iter().zip(scores).rev() {
         *score += sum_of([row, origin, weights], |[value, origin, weight]| {

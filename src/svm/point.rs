@@ -1,7 +1,7 @@
 //! A feasible point of the dual problem, in the units of the scaled kernel.
 
 use super::kernel::Kernel;
-use super::vector::{add_scaled, maximum, refill};
+use super::vector::{add_all, add_scaled, maximum, refill};
 
 /// The violation of the optimality conditions that a fit accepts, beside rounding.
 const TOLERANCE: f64 = 1e-11;
@@ -89,11 +89,13 @@ impl Point {
     #[inline(always)]
     pub fn refresh(&mut self, kernel: Kernel, signs: &[f64]) {
         self.residuals.fill(0.0);
-        for (k, &dual) in self.duals.iter().enumerate() {
-            if dual != 0.0 {
-                add_scaled(&mut self.residuals, dual * kernel.scale, kernel.row(k));
-            }
-        }
+        let support = self
+            .duals
+            .iter()
+            .enumerate()
+            .filter(|(_, dual)| **dual != 0.0);
+        let terms = support.map(|(k, dual)| (dual * kernel.scale, kernel.row(k)));
+        add_all(&mut self.residuals, terms);
         add_scaled(&mut self.residuals, -1.0, signs);
         add_scaled(&mut self.residuals, 1.0, &self.corrections);
     }

@@ -288,7 +288,7 @@ pub(super) fn scaled_bound(kernel: Kernel, c: f64) -> f64 {
 }
 
 /// Computes the residuals anew, and returns the worst violation by a pair of samples.
-#[multiversion(targets = "simd")]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2"))]
 fn refreshed_gap(point: &mut Point, kernel: Kernel, signs: &[f64]) -> f64 {
     point.refresh(kernel, signs);
     let (least, most) = bias_interval(point.moves(0.0));

@@ -16,25 +16,42 @@ pub fn add_scaled(out: &mut [f64], factor: f64, column: &[f64]) {
     }
 }
 
-/// `out = start + Σ factor * column`. Columns go four at a time, which spares passes over `out`.
+/// `out = start + Σ factor * column`, for at least one term.
 #[inline(always)]
 pub fn combine<'c>(
     out: &mut Vec<f64>,
     start: &[f64],
     mut terms: impl Iterator<Item = (f64, &'c [f64])>,
 ) {
-    let (n, (a, first)) = (start.len(), terms.next().expect("there is a term"));
-    out.resize(n, 0.0);
-    let out = &mut out[..n];
+    let (factor, first) = terms.next().expect("there is a term");
+    out.resize(start.len(), 0.0);
     for ((out, start), first) in out.iter_mut().zip(start).zip(first) {
-        *out = start + a * first;
+        *out = start + factor * first;
     }
+    add_all(out, terms);
+}
+
+/// `out += Σ factor * column`. Columns go four at a time, which spares passes over `out`.
+#[inline(always)]
+pub fn add_all<'c>(out: &mut [f64], terms: impl Iterator<Item = (f64, &'c [f64])>) {
+    add_all_by(out, terms, |_, value| value);
+}
+
+/// As [`add_all`], with each value first put through `read`, which is also given its position.
+#[inline(always)]
+pub fn add_all_by<'c>(
+    out: &mut [f64],
+    mut terms: impl Iterator<Item = (f64, &'c [f64])>,
+    read: impl Fn(usize, f64) -> f64,
+) {
+    let n = out.len();
     while let Some((a, first)) = terms.next() {
         let mut next = || terms.next().unwrap_or((0.0, first));
         let ((b, second), (c, third), (d, fourth)) = (next(), next(), next());
         let (first, second, third, fourth) = (&first[..n], &second[..n], &third[..n], &fourth[..n]);
         for at in 0..n {
-            out[at] += (a * first[at] + b * second[at]) + (c * third[at] + d * fourth[at]);
+            let term = |factor: f64, column: &[f64]| factor * read(at, column[at]);
+            out[at] += (term(a, first) + term(b, second)) + (term(c, third) + term(d, fourth));
         }
     }
 }

@@ -91,9 +91,10 @@ def _lean(decisions: NDArray[np.float64]) -> NDArray[np.float64]:
 def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
     samples = len(signs)
     wrong, lean, last_pass = np.zeros(samples), np.zeros(samples), np.zeros(samples, np.int64)
+    right = np.zeros(samples, bool)
     for number, each in enumerate(removal.passes, 1):
         wrong[each.samples], last_pass[each.samples] = each.errors.mean(axis=1), number
-        lean[each.samples] = _lean(each.decisions)
+        lean[each.samples], right[each.samples] = _lean(each.decisions), each.right
     removed = last_pass < len(removal.passes)
     return Run(
         accused=removed,
@@ -104,7 +105,7 @@ def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
             "removed_in_pass": np.where(removed, last_pass, np.nan),
             "blocked": (wrong == 1) & ~removed,
             "kept": ~removed,
-            "right": wrong == 0,
+            "right": right,
         },
     )
 

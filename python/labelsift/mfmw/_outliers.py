@@ -16,8 +16,9 @@ from labelsift.runtime._threads import Runtime, cores
 
 #: The paper gives no cut-off. A gene is stable when at least half of the folds choose it.
 STABLE_FREQUENCY = 0.5
-#: One core's time, for each pair of samples, to try one candidate gene in one fold.
-SECONDS_PER_PAIR = 1e-9
+#: One core's time, for each pair of samples, to try one candidate gene in one fold. Most
+#: candidates are dismissed before any pair is looked at.
+SECONDS_PER_PAIR = 1.2e-10
 #: Levels of selection in a fold, as in generated studies of some hundreds of samples.
 TYPICAL_LEVELS = 12
 #: The median of the passes that the paper reports.
@@ -39,12 +40,20 @@ class Pass:
         As in :func:`decision_values`.
     errors : ndarray of shape (folds, wrappers)
         Whether that wrapper got the held-out sample wrong.
+    abstained : ndarray of shape (folds, wrappers)
+        Whether its vote was too weak to be right or wrong. Only weighted voting abstains.
     """
 
     samples: NDArray[np.int64]
     genes: tuple[list[int], ...]
     decisions: NDArray[np.float64]
     errors: NDArray[np.bool_]
+    abstained: NDArray[np.bool_]
+
+    @property
+    def right(self) -> NDArray[np.bool_]:
+        """Whether every wrapper got each held-out sample right."""
+        return np.asarray(~(self.errors | self.abstained).any(axis=1))
 
     @property
     def outliers(self) -> list[int]:
@@ -54,7 +63,7 @@ class Pass:
     @property
     def accuracy(self) -> float:
         """The share of samples that every wrapper got right. An undecided one is not right."""
-        return float(1 - self.errors.any(axis=1).mean())
+        return float(self.right.mean())
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +153,7 @@ def run_removal(
 ) -> Removal:
     """:func:`remove_outliers` on checked input."""
     passes = _core.mfmw_remove_outliers(x, signs, settings, runtime)
-    return Removal(tuple(_as_pass(folds) for folds in passes))
+    return Removal(tuple(_as_pass(each) for each in passes))
 
 
 def check_cost(shape: tuple[int, ...], settings: Settings, runtime: Runtime, passes: int) -> None:
@@ -153,7 +162,8 @@ def check_cost(shape: tuple[int, ...], settings: Settings, runtime: Runtime, pas
     advice = 'The default method, "posterior", is made for studies of this size.'
     require_within_limits(shape)
     # The filters' lists overlap, so their union is about one and a half lists long.
-    trials = passes * samples * TYPICAL_LEVELS * min(1.5 * settings.genes_per_filter, genes)
+    levels = max(TYPICAL_LEVELS, settings.min_genes) if settings.variant == "paper" else 1
+    trials = passes * samples * levels * min(1.5 * settings.genes_per_filter, genes)
     threads = runtime.threads or cores()
     hours = trials * samples**2 * SECONDS_PER_PAIR / threads / HOUR
     if hours >= 1:
@@ -161,6 +171,5 @@ def check_cost(shape: tuple[int, ...], settings: Settings, runtime: Runtime, pas
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
-def _as_pass(folds: list[Any]) -> Pass:
-    samples, genes, decisions, errors = zip(*folds, strict=True)
-    return Pass(np.array(samples, np.int64), genes, np.array(decisions), np.array(errors))
+def _as_pass(found: _core.MfmwPass) -> Pass:
+    return Pass(found.samples, tuple(found.genes), found.decisions, found.errors, found.abstained)

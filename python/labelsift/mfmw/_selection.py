@@ -44,7 +44,8 @@ class Level(NamedTuple):
     added
         Those of them that the L1-norm SVM kept, the heaviest first.
     wrong, undecided
-        Training samples that all the wrappers, or only some, get wrong with the genes so far.
+        Training samples that all the wrappers get wrong with the genes so far, and the others
+        that not all get right.
     """
 
     tied: list[int]
@@ -69,7 +70,8 @@ def l1_svm(X: Any, y: Any, *, C: float = 1.0) -> L1SVM:
     """Fit a linear SVM whose penalty is the sum of the absolute weights, exactly, on one core."""
     x, signs, _ = checked_problem(X, y)
     require_room("the L1-norm SVM", len(x), svm.MAX_SAMPLES, x.nbytes)
-    return L1SVM(*_core.l1_svm(x, signs, positive_number("C", C), Runtime(threads=1)))
+    fit = _core.l1_svm(x, signs, positive_number("C", C), Runtime(threads=1))
+    return L1SVM(fit.weights, fit.bias, fit.objective, fit.converged)
 
 
 def select_genes(
@@ -78,9 +80,10 @@ def select_genes(
     """Choose genes from the filters' shortlist, level by level, on all the samples.
 
     At each level every candidate is tried beside the genes already chosen. The best has the fewest
-    training samples that all the wrappers get wrong, then the fewest on which they disagree. Tied
-    candidates are weighted by :func:`l1_svm` and cut at the largest gap. The selection stops when
-    no candidate improves the counts.
+    training samples that are wrong or undecided, then the fewest that all the wrappers get wrong.
+    Tied candidates are weighted by :func:`l1_svm` and cut at the largest gap. The selection stops
+    once it has ``min_genes`` and no candidate improves the counts. The variant ``union`` has one
+    level, which adds the whole shortlist.
     """
     x, signs, _ = checked_problem(X, y)
     require_within_limits(x.shape)
@@ -92,4 +95,4 @@ def run_selection(
 ) -> Selection:
     """:func:`select_genes` on checked input."""
     levels = _core.mfmw_select(x, signs, settings, runtime)
-    return Selection(tuple(Level(*level) for level in levels))
+    return Selection(tuple(Level(at.tied, at.added, at.wrong, at.undecided) for at in levels))

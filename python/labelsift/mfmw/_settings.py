@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from numbers import Real
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,10 @@ from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._threads import cores
 
+Variant = Literal["paper", "union"]
 FILTERS = ("snr", "t", "auc")
 WRAPPERS = ("weighted-voting", "knn", "svm", "naive-bayes")
-#: Time grows with the cube of the samples, and past this it is days.
+#: Time grows with the cube of the samples, and past this it is over an hour on two cores.
 MAX_SAMPLES = 3000
 #: More genes or neighbours than any study has, and still an integer for the Rust core.
 LARGEST_COUNT = 2**31 - 1
@@ -36,13 +38,23 @@ class Settings:
         Neighbours of k-NN: an odd number.
     C : float
         The cost of a margin violation, in the wrapper SVM and in the L1-norm SVM.
+    min_genes : int
+        Until there are this many genes, the best candidates are added even if they do not help.
+    min_strength : float
+        Weighted voting abstains below this prediction strength: the lead of the winning class as
+        a share of all the votes, from 0 to 1.
+    variant : str
+        ``paper``, or ``union`` to select nothing and vote on the whole union of the filters' lists.
     """
 
     filters: tuple[str, ...] = FILTERS
-    genes_per_filter: int = 150
+    genes_per_filter: int = 20
     wrappers: tuple[str, ...] = WRAPPERS[:3]
     k: int = 3
     C: float = 1.0
+    min_genes: int = 8
+    min_strength: float = 0.5
+    variant: Variant = "paper"
 
     def __post_init__(self) -> None:
         checked = {
@@ -51,7 +63,11 @@ class Settings:
             "wrappers": _names("wrappers", self.wrappers, WRAPPERS),
             "k": _count("k", self.k),
             "C": positive_number("C", self.C),
+            "min_genes": _count("min_genes", self.min_genes),
+            "min_strength": _share("min_strength", self.min_strength),
         }
+        if not isinstance(self.variant, str) or self.variant not in get_args(Variant):
+            raise InputError(f"variant must be paper or union, not {self.variant!r}")
         if self.k % 2 == 0:
             raise InputError(f"k must be odd, so that no vote is drawn, not {self.k}")
         for name, value in checked.items():
@@ -60,6 +76,13 @@ class Settings:
 
 def _count(setting: str, given: Any) -> int:
     return min(whole_number(setting, given), LARGEST_COUNT)
+
+
+def _share(setting: str, given: Any) -> float:
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if not (is_number and 0 <= given <= 1):
+        raise InputError(f"{setting} must be a number from 0 to 1, not {given!r}")
+    return float(given)
 
 
 def _names(setting: str, given: Any, choices: tuple[str, ...]) -> tuple[str, ...]:
