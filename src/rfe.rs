@@ -62,6 +62,14 @@ pub fn svm_rfe(
     Ok(ranking)
 }
 
+/// The doubles that [`svm_rfe`] holds at its peak: the centred genes, a copy of the dropped ones,
+/// and two Gram matrices with a fit.
+#[cfg(feature = "python")]
+pub(crate) fn doubles(size: svm::Size, share: f64) -> usize {
+    let genes = (size.matrix() as f64 * (1.0 + share.min(1.0))) as usize;
+    svm::gram_doubles(size).max(genes + 2 * size.square() + svm::solver_doubles(size))
+}
+
 /// The number of genes before each round, and after the last.
 fn schedule(genes: usize, share: f64) -> Vec<usize> {
     let next = |&left: &usize| (left > 1).then(|| left - ((left as f64 * share) as usize).max(1));

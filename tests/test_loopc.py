@@ -234,7 +234,7 @@ def with_cell(value):
         ({"X": X * 1e-300, "classifier": "knn"}, "too small"),
         ({"X": X[:, :1] * 1e9}, "scale the genes or lower C"),
         ({"X": np.zeros((5001, 1)), "y": np.arange(5001) % 2}, "at most 5,000 samples"),
-        ({"X": np.zeros((501, 1)), "y": np.arange(501) % 2, "engine": "linfa"}, "at most 500"),
+        ({"X": np.zeros((301, 1)), "y": np.arange(301) % 2, "engine": "linfa"}, "at most 300"),
         ({"y": np.ones(10)}, "one class"),
         ({"y": np.arange(10) % 3}, "3 classes"),
         ({"y": Y[:-1]}, "10 samples .* 9 labels"),

@@ -20,9 +20,9 @@ def clusters(sizes, shift=1.0, genes=120):
     return centres[codes] + rng.standard_normal((len(codes), genes)), codes
 
 
-def assess(detector, x, codes):
+def problem_of(x, codes):
     n = len(x)
-    problem = Problem(
+    return Problem(
         values=x,
         samples=pd.Index([f"s{i}" for i in range(n)]),
         genes=pd.RangeIndex(x.shape[1]),
@@ -34,7 +34,10 @@ def assess(detector, x, codes):
         expected_error_rate=None,
         seed=0,
     )
-    return detector.assess(problem, Runtime())
+
+
+def assess(detector, x, codes):
+    return detector.assess(problem_of(x, codes), Runtime())
 
 
 def accused(findings):
@@ -65,6 +68,12 @@ def test_a_wrong_label_is_found_with_its_true_class(detector, sizes):
     assert findings.suggested.tolist() == [NONE] * (len(x) - 1) + [len(sizes) - 1]
     assert findings.score.argmax() == len(x) - 1
     assert [bool(reason) for reason in findings.reason] == [False] * (len(x) - 1) + [True]
+
+
+@pytest.mark.parametrize(("classifier", "scaled"), [("svm", "gene"), ("knn", "sample")])
+def test_each_classifier_gets_its_own_preparation(classifier, scaled):
+    result = ls.detect(*clusters((10, 10)), method=ls.CLStability(classifier=classifier))
+    assert f"standardised per {scaled}" in result.settings["preparation"]
 
 
 def test_a_suspect_that_no_class_claims_gets_no_suggestion():

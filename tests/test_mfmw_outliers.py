@@ -5,7 +5,7 @@ import pytest
 from mfmw_reference import PlainMFMW
 
 from labelsift import InputError, mfmw, synthetic
-from labelsift.mfmw._outliers import check_cost, run_removal
+from labelsift.mfmw._outliers import run_removal, warn_if_long
 from labelsift.mfmw._settings import MAX_SAMPLES
 from labelsift.runtime._threads import Runtime
 
@@ -117,7 +117,7 @@ def test_frequency_of_occurrence():
 
 def test_a_run_of_hours_says_so_and_one_past_the_limit_is_refused():
     with pytest.warns(RuntimeWarning, match="may take hours"):
-        check_cost((2500, 20_000), mfmw.Settings(genes_per_filter=150), Runtime(2), passes=3)
+        warn_if_long((2500, 20_000), mfmw.Settings(genes_per_filter=150), Runtime(2), passes=3)
     with pytest.raises(InputError, match="at most 3,000 samples"):
         mfmw.remove_outliers(np.zeros((MAX_SAMPLES + 1, 2)), np.arange(MAX_SAMPLES + 1) % 2)
 

@@ -12,13 +12,13 @@ from labelsift._errors import InputError
 from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole_number
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._progress import Progress
-from labelsift.runtime._threads import Runtime, cores
+from labelsift.runtime._threads import Runtime
 
 Classifier = Literal["svm", "knn"]
 Engine = Literal["native", "linfa"]
 CLASSIFIERS = ("svm", "knn")
 ENGINES = ("native", "linfa")
-#: The SVM's time grows as the cube of the samples, and past this it runs into hours.
+#: The SVM's time grows as the cube of the samples, and past this it nears an hour on two cores.
 MAX_SAMPLES = 5_000
 
 
@@ -57,10 +57,13 @@ class LoopcSettings:
         fill = _core.loopc_linfa if self.engine == "linfa" else _core.loopc_svm
         return lambda signs: fill(kernel, signs, self.C, runtime)
 
-
-def loopc_bytes(samples: int, threads: int = 0) -> int:
-    """The Gram matrix, the first fit's tableau and pivots, and one more tableau a thread."""
-    return 8 * samples**2 * (3 + (threads or cores()))
+    def matrix_bytes(self, samples: int, genes: int, threads: int, entry_bytes: int) -> int:
+        """The peak of :meth:`prepare` and of a matrix, each entry of which then takes so much."""
+        footprint, matrix = _core.Footprint(samples, genes, threads), entry_bytes * samples**2
+        if self.classifier == "knn":
+            neighbours = np.uintp().itemsize * samples * min(int(self.k), samples)
+            return max(footprint.nearest_neighbours(), matrix) + 2 * neighbours
+        return max(footprint.loopc_svm() + samples**2, matrix)
 
 
 def loopc(
@@ -119,7 +122,8 @@ def loopc(
     signs, classes = as_signs(y, len(x))
     with Progress(progress, n_jobs) as bar:
         runtime = bar.stage("LOOPC")
-        needed = loopc_bytes(len(x), runtime.threads) + classes.itemsize * len(x) ** 2
+        # The sides, the mask of those that differ from the diagonal, and the labels.
+        needed = settings.matrix_bytes(len(x), x.shape[1], runtime.threads, 2 + classes.itemsize)
         require_room("the LOOPC matrix", len(x), MAX_SAMPLES, needed)
         sides = settings.prepare(x, runtime)(signs)
     return _as_labels(sides, classes)

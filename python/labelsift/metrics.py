@@ -131,10 +131,11 @@ def svm_rfe(
     x = as_matrix(X, check_finite=False)
     signs, _ = as_signs(y, len(x))
     C, share = positive_number("C", C), positive_number("share", share)
-    needed = 2 * x.nbytes + 8 * svm.SQUARE_MATRICES * len(x) ** 2
-    require_room("SVM-RFE", len(x), svm.MAX_SAMPLES, needed)
     with Progress(progress, n_jobs) as bar:
-        return _core.svm_rfe(x, signs, C, share, bar.stage("Eliminating genes"))
+        runtime = bar.stage("Eliminating genes")
+        needed = _core.Footprint(len(x), x.shape[1], runtime.threads).svm_rfe(share)
+        require_room("SVM-RFE", len(x), svm.MAX_SAMPLES, needed)
+        return _core.svm_rfe(x, signs, C, share, runtime)
 
 
 def top_k_overlap(first: ArrayLike, second: ArrayLike, k: int) -> int:

@@ -1,5 +1,6 @@
 """The soft-margin linear SVM with an unpenalised bias, solved exactly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +15,6 @@ from labelsift.runtime._threads import Runtime
 
 #: The solver holds the samples x samples Gram matrix, and its time grows up to the cube.
 MAX_SAMPLES = 10_000
-#: The Gram matrix, a tableau of its size, and the pivots that build it.
-SQUARE_MATRICES = 3
 #: A decision value this near to zero is a tie, and predicts ``classes[1]``.
 TIE: float = _core.SVM_TIE
 
@@ -75,8 +74,9 @@ def fit(X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None) -> LinearS
     n_jobs
         Threads for the Gram matrix. The default is every core.
     """
-    x, signs, classes = _checked(X, y)
-    model = _core.svm_train(x, signs, positive_number("C", C), Runtime.of(n_jobs))
+    runtime = Runtime.of(n_jobs)
+    x, signs, classes = _checked(X, y, runtime, _core.Footprint.svm_fit)
+    model = _core.svm_train(x, signs, positive_number("C", C), runtime)
     return LinearSVM(classes, model.weights, model.bias, model.duals, model.converged, model.steps)
 
 
@@ -92,13 +92,16 @@ def leave_one_out(
     ndarray of shape (samples,)
         Positive for the second class in sorted order. Where one class is left, it is 1 or -1.
     """
-    x, signs, _ = _checked(X, y)
     cost, runtime = positive_number("C", C), Runtime.of(n_jobs)
+    x, signs, _ = _checked(X, y, runtime, _core.Footprint.svm_leave_one_out)
     return _core.svm_leave_one_out(_core.centred_gram(x, runtime), signs, cost, runtime)
 
 
-def _checked(X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[Any]]:
+def _checked(
+    X: Any, y: Any, runtime: Runtime, needs: Callable[[_core.Footprint], int]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[Any]]:
     x = as_matrix(X, check_finite=False)
     signs, classes = as_signs(y, len(x))
-    require_room("the SVM", len(x), MAX_SAMPLES, 8 * SQUARE_MATRICES * len(x) ** 2)
+    needed = needs(_core.Footprint(len(x), x.shape[1], runtime.threads))
+    require_room("the SVM", len(x), MAX_SAMPLES, needed)
     return x, signs, classes

@@ -7,7 +7,10 @@ use rayon::prelude::*;
 use crate::error::require;
 use crate::mfmw::{Classes, Filter, Shortlists};
 use crate::numeric::linalg::add_product;
-use crate::svm::{Solver, centred_gram, leave_one_out, require_problem};
+use crate::svm::{
+    Size, Solver, centred_gram, gram_doubles, leave_one_out, leave_one_out_doubles,
+    require_problem, solver_doubles,
+};
 use crate::{Job, Result};
 
 /// Leave-one-out decision values, runs x samples: a run for each factor on all the genes, then one
@@ -36,6 +39,15 @@ pub fn furey(
     let on_top = on_top_genes(x.view(), signs, c, factors, top_genes, job)?;
     let runs = [on_all.expect("a row for each factor"), on_top.t()];
     Ok(concatenate(Axis(0), &runs).expect("a column for each sample"))
+}
+
+/// The doubles that [`furey`] holds at its peak. On the top genes those are a copy of them and
+/// their Gram matrix, and then that matrix with a fold's own and a fit on each thread.
+pub fn furey_doubles(size: Size, top_genes: usize) -> usize {
+    let top = size.with_at_most(top_genes);
+    let folds = size.square() + size.threads * (size.square() + solver_doubles(top));
+    let on_top = Shortlists::doubles(size) + folds.max(top.matrix() + gram_doubles(top));
+    leave_one_out_doubles(size).max(on_top)
 }
 
 fn for_each_factor(

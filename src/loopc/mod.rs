@@ -4,6 +4,9 @@
 //! with the label of `i` flipped. The diagonal is plain leave-one-out. Entries are 1 or −1, or 0
 //! where an SVM's decision value is a tie (see [`TIE`](crate::svm::TIE)).
 
+// Some of this module serves only the Python bindings.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+
 mod furey;
 mod knn;
 mod neighbours;
@@ -15,3 +18,8 @@ pub use knn::knn;
 pub use neighbours::nearest_neighbours;
 pub use reference::linfa;
 pub use svm::svm;
+
+pub(crate) use furey::furey_doubles;
+pub(crate) use neighbours::neighbours_doubles;
+pub(crate) use reference::MOST_SAMPLES as LINFA_MOST_SAMPLES;
+pub(crate) use svm::svm_doubles;

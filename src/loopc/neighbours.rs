@@ -7,7 +7,8 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, s};
 use crate::error::require;
 use crate::numeric::linalg::product;
 use crate::svm::{
-    CoarseGram, centred_genes, centred_gram, check, for_each_where, share_out, sum_of,
+    CoarseGram, Size, centred_genes, centred_gram, check, for_each_where, gram_doubles, share_out,
+    sum_of,
 };
 use crate::{Job, Result};
 
@@ -51,6 +52,14 @@ pub fn nearest_neighbours<'job>(
     };
     let found = Estimates::exact(products).search(x, k, n, job)?;
     Ok(found.expect("no sample has more distances than that"))
+}
+
+/// The doubles that [`nearest_neighbours`] holds at its peak, beside its answer.
+pub fn neighbours_doubles(size: Size) -> usize {
+    match size.genes <= FEW_GENES {
+        true => size.matrix() + size.threads * BAND * size.samples,
+        false => gram_doubles(size),
+    }
 }
 
 enum Products {

@@ -13,8 +13,9 @@ use crate::numeric::linalg::symmetric_eigen;
 use crate::svm::{require_kernel_problem, side};
 use crate::{Error, Job, Result};
 
-/// Each entry rebuilds a Gram matrix, so the time grows as n⁵. This many samples take hours.
-const MOST_SAMPLES: usize = 500;
+/// Each entry rebuilds a Gram matrix, so the time grows nearly as n⁵. This many samples take
+/// about half an hour on two cores.
+pub const MOST_SAMPLES: usize = 300;
 /// linfa's stopping tolerance. It is far below [`TIE`](crate::svm::TIE), so that ties come out.
 const TOLERANCE: f64 = 1e-11;
 /// Eigenvalues under this share of the largest are rounding.

@@ -3,7 +3,9 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::svm::{Need, Problem, Solution, require_kernel_problem, side};
+use crate::svm::{
+    Need, Problem, Size, Solution, leave_one_out_doubles, require_kernel_problem, side,
+};
 use crate::{Job, Result};
 
 /// The LOOPC matrix of the SVM, given a Gram matrix. Each entry is what a fresh fit would predict.
@@ -38,6 +40,12 @@ pub fn svm(kernel: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<
     Ok(matrix)
 }
 
+/// The doubles that [`svm`] holds at its peak: what leave-one-out does, and on each thread the
+/// columns of a tableau, which are all of them if every sample is a support vector.
+pub fn svm_doubles(size: Size) -> usize {
+    leave_one_out_doubles(size).max((2 + size.threads) * size.square())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -46,7 +54,7 @@ mod tests {
 
     #[test]
     fn every_entry_is_that_of_a_cold_fit() {
-        let (job, mut solver) = (Job::new(1).unwrap(), Solver::new());
+        let (job, mut solver) = (Job::new(1).unwrap(), Solver::default());
         for case in cases(800, 20) {
             let matrix = svm(case.kernel.view(), &case.signs, case.c, &job).unwrap();
             for ((i, j), &entry) in matrix.indexed_iter() {
@@ -67,7 +75,7 @@ mod tests {
 
     #[test]
     fn rows_with_a_crowded_margin_are_those_of_cold_fits() {
-        let (job, mut solver) = (Job::new(1).unwrap(), Solver::new());
+        let (job, mut solver) = (Job::new(1).unwrap(), Solver::default());
         for case in crowded_cases(24) {
             let matrix = svm(case.kernel.view(), &case.signs, case.c, &job).unwrap();
             for ((i, j), &entry) in matrix.indexed_iter().filter(|((i, _), _)| i % 50 == 0) {

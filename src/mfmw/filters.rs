@@ -8,7 +8,7 @@ use super::moments::{Moments, snr, t_statistic};
 use super::ranks;
 use super::settings::Filter;
 use crate::numeric::kernels::largest;
-use crate::svm::share_out;
+use crate::svm::{Size, share_out};
 use crate::{Job, Result};
 
 /// The most genes in a unit of work. Their sums stay in the cache, and rows are read in long runs.
@@ -23,7 +23,12 @@ impl Filter {
     /// sign is +1. A constant gene scores 0, or an AUC of ½.
     ///
     /// A matrix too small to repay starting threads can be scored without a `job`.
-    pub fn scores(self, x: ArrayView2<f64>, signs: &[f64], job: Option<&Job>) -> Result<Vec<f64>> {
+    pub(crate) fn scores(
+        self,
+        x: ArrayView2<f64>,
+        signs: &[f64],
+        job: Option<&Job>,
+    ) -> Result<Vec<f64>> {
         let classes = Classes::of(x, signs)?;
         by_blocks(x, job, |block| self.score_block(block, &classes))
     }
@@ -106,6 +111,12 @@ impl<'a> Shortlists<'a> {
             contenders,
             leads,
         })
+    }
+
+    /// The doubles that the lists take: the classes' moments and the leads, and on each thread a
+    /// fold's moments, its scores and two copies of their sizes. Contenders are few.
+    pub fn doubles(size: Size) -> usize {
+        size.genes.saturating_mul(5 + 5 * size.threads)
     }
 
     /// The union of the filters' lists on all the samples, in gene order.

@@ -1,8 +1,8 @@
 //! MFMW-outlier (Leung, Chang and Hung 2012): multiple filters, multiple wrappers.
 //!
-//! 1. Each [`Filter`] lists its best genes, and the lists are joined ([`shortlist`]).
+//! 1. Each [`Filter`] lists its best genes, and the lists are joined.
 //! 2. Genes are added level by level, each time those that make the [`Wrapper`]s' unanimous vote
-//!    on the training samples best ([`select_genes`]).
+//!    on the training samples best.
 //! 3. Both steps run without each sample in turn, which the wrappers then judge
 //!    ([`leave_one_out`]).
 //! 4. Samples that every wrapper gets wrong are removed, until none is left ([`remove_outliers`]).
@@ -21,6 +21,9 @@
 //! # Ok::<(), labelsift::Error>(())
 //! ```
 
+// Some of this module serves only the Python bindings.
+#![cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+
 #[cfg(test)]
 mod cases;
 mod classes;
@@ -37,9 +40,11 @@ mod votes;
 mod wrappers;
 
 pub use outliers::{Fold, Removal, leave_one_out, remove_outliers};
-pub use selection::{Level, select_genes, shortlist};
 pub use settings::{Filter, Settings, Variant, Wrapper};
-pub use votes::{Tally, Vote};
+pub use votes::Vote;
 
 pub(crate) use classes::Classes;
 pub(crate) use filters::{Shortlists, strongest};
+pub(crate) use outliers::pass_doubles;
+pub(crate) use selection::{Level, select_genes, selection_doubles, shortlist};
+pub(crate) use wrappers::wrapper_doubles;

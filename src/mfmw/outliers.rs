@@ -4,12 +4,12 @@ use ndarray::{ArrayView2, Axis};
 
 use super::classes::Classes;
 use super::filters::Shortlists;
-use super::selection::Training;
-use super::settings::{Settings, Wrapper};
+use super::selection::{Training, selection_doubles};
+use super::settings::{Settings, Variant, Wrapper};
 use super::votes::Vote;
-use super::wrappers::GeneModels;
+use super::wrappers::{GeneModels, wrapper_doubles};
 use crate::error::require;
-use crate::svm::share_out;
+use crate::svm::{Size, share_out};
 use crate::{Job, Result};
 
 /// With fewer samples, leaving one out would empty the class.
@@ -73,6 +73,15 @@ pub fn remove_outliers(
             return Ok(Removal { passes });
         }
     }
+}
+
+/// The doubles that a pass holds at its peak: the lists, and a fold on each thread.
+pub fn pass_doubles(size: Size, settings: &Settings) -> usize {
+    let fold = match settings.variant {
+        Variant::Paper => selection_doubles(size, settings),
+        Variant::Union => wrapper_doubles(size.with_at_most(settings.most_listed()), 1),
+    };
+    Shortlists::doubles(size) + size.threads * fold
 }
 
 fn outliers_of(folds: &[Fold]) -> Vec<usize> {

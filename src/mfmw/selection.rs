@@ -7,7 +7,7 @@ use super::committee::Committee;
 use super::filters::Shortlists;
 use super::settings::{Settings, Variant};
 use super::votes::Tally;
-use crate::svm::l1;
+use crate::svm::{Size, l1};
 use crate::{Job, Result};
 
 /// One step of the selection.
@@ -43,6 +43,12 @@ pub fn select_genes(
 ) -> Result<Vec<Level>> {
     let candidates = shortlist(x, signs, settings, job)?;
     Training::new(x, &Classes::of(x, signs)?, candidates).select(settings, job)
+}
+
+/// The doubles that a selection holds on its thread: two copies of the candidates, the distances
+/// and two kernels.
+pub fn selection_doubles(size: Size, settings: &Settings) -> usize {
+    2 * size.with_at_most(settings.most_listed()).matrix() + 3 * size.square()
 }
 
 /// A copy of some samples and genes. The selection sees nothing else.

@@ -124,6 +124,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The length of the union of the filters' lists, if they share no gene.
+    pub(super) fn most_listed(&self) -> usize {
+        self.filters.len().saturating_mul(self.genes_per_filter)
+    }
+
     /// The classes of a problem that these settings can be used on.
     pub(super) fn classes_of(&self, x: ArrayView2<f64>, signs: &[f64]) -> Result<Classes> {
         require!(!self.filters.is_empty(), "at least one filter is needed");

@@ -18,7 +18,7 @@ const VARIANCE_SMOOTHING: f64 = 1e-9;
 
 impl Wrapper {
     /// Trains on all genes of `x`, and gives the decision value for each row of `new`.
-    pub fn decisions(
+    pub(crate) fn decisions(
         self,
         x: ArrayView2<f64>,
         signs: &[f64],
@@ -56,6 +56,12 @@ impl Wrapper {
             false => Err(unusable(new)),
         }
     }
+}
+
+/// The doubles that [`Wrapper::decisions`] holds at its peak, for `new` samples: k-NN's shifted
+/// copies and their products, or the SVM's fit.
+pub fn wrapper_doubles(size: svm::Size, new: usize) -> usize {
+    (size.matrix() + new * (size.genes + size.samples)).max(svm::train_doubles(size))
 }
 
 /// What weighted voting and naive Bayes know of one gene. Pairs hold the negative class first.

@@ -1,4 +1,4 @@
-//! Bindings of MFMW-outlier, the L1-norm SVM and SVM-RFE.
+//! Bindings of MFMW-outlier, the L1-norm SVM and SVM-RFE, and of all the papers' memory estimates.
 
 use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2};
@@ -7,6 +7,8 @@ use pyo3::prelude::*;
 use super::runtime::Runtime;
 use super::svm::{Matrix, Signs, run_briefly};
 use crate::mfmw::{self, Filter, Fold, Vote, Wrapper};
+use crate::svm::{self, Size};
+use crate::{loopc, rfe};
 
 /// Up to this many cells are scored in a millisecond or two, and new threads would only slow that.
 const UNTHREADED_CELLS: usize = 1 << 22;
@@ -16,6 +18,7 @@ const AUC_COST: usize = 5;
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Footprint>()?;
     module.add_class::<L1Svm>()?;
     module.add_class::<MfmwLevel>()?;
     module.add_class::<MfmwPass>()?;
@@ -60,7 +63,67 @@ impl Settings {
     }
 }
 
-/// [`crate::svm::l1::L1Svm`].
+/// The bytes that each of the papers' methods needs beside a matrix of some shape.
+#[pyclass(frozen, module = "labelsift._core")]
+struct Footprint(Size);
+
+fn bytes(doubles: usize) -> usize {
+    doubles.saturating_mul(size_of::<f64>())
+}
+
+#[pymethods]
+impl Footprint {
+    #[new]
+    fn new(samples: usize, genes: usize, threads: usize) -> Self {
+        Self(Size {
+            samples,
+            genes,
+            threads,
+        })
+    }
+
+    fn svm_fit(&self) -> usize {
+        bytes(svm::train_doubles(self.0))
+    }
+
+    fn svm_leave_one_out(&self) -> usize {
+        bytes(svm::leave_one_out_doubles(self.0))
+    }
+
+    fn l1_svm(&self) -> usize {
+        bytes(svm::l1::doubles(self.0))
+    }
+
+    fn svm_rfe(&self, share: f64) -> usize {
+        bytes(rfe::doubles(self.0, share))
+    }
+
+    fn loopc_svm(&self) -> usize {
+        bytes(loopc::svm_doubles(self.0))
+    }
+
+    fn nearest_neighbours(&self) -> usize {
+        bytes(loopc::neighbours_doubles(self.0))
+    }
+
+    fn furey(&self, top_genes: usize) -> usize {
+        bytes(loopc::furey_doubles(self.0, top_genes))
+    }
+
+    fn wrapper_decisions(&self, new: usize) -> usize {
+        bytes(mfmw::wrapper_doubles(self.0, new))
+    }
+
+    fn mfmw_select(&self, settings: Settings) -> PyResult<usize> {
+        Ok(bytes(mfmw::selection_doubles(self.0, &settings.parse()?)))
+    }
+
+    fn mfmw_pass(&self, settings: Settings) -> PyResult<usize> {
+        Ok(bytes(mfmw::pass_doubles(self.0, &settings.parse()?)))
+    }
+}
+
+/// [`svm::l1::L1Svm`].
 #[pyclass(frozen, get_all, module = "labelsift._core")]
 struct L1Svm {
     weights: Py<PyArray1<f64>>,
@@ -151,7 +214,7 @@ fn wrapper_decisions<'py>(
 #[pyfunction]
 fn l1_svm(py: Python<'_>, x: Matrix, signs: Signs, c: f64, runtime: Runtime) -> PyResult<L1Svm> {
     let (x, signs) = (x.as_array(), signs.as_slice()?);
-    let svm = runtime.run(py, |job| crate::svm::l1::fit(x, signs, c, job))?;
+    let svm = runtime.run(py, |job| svm::l1::fit(x, signs, c, job))?;
     Ok(L1Svm {
         weights: svm.weights.into_pyarray(py).unbind(),
         bias: svm.bias,
@@ -222,7 +285,7 @@ fn svm_rfe<'py>(
     runtime: Runtime,
 ) -> PyResult<Vector<'py, i64>> {
     let (x, signs) = (x.as_array(), signs.as_slice()?);
-    let ranking = runtime.run(py, |job| crate::rfe::svm_rfe(x, signs, c, share, job))?;
+    let ranking = runtime.run(py, |job| rfe::svm_rfe(x, signs, c, share, job))?;
     let genes = ranking.into_iter().map(|gene| gene as i64);
     Ok(PyArray1::from_iter(py, genes))
 }

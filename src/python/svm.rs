@@ -19,6 +19,7 @@ pub(super) type Signs<'py> = PyReadonlyArray1<'py, f64>;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SVM_TIE", svm::TIE)?;
+    module.add("LINFA_MAX_SAMPLES", loopc::LINFA_MOST_SAMPLES)?;
     module.add_class::<SvmModel>()?;
     module.add_function(wrap_pyfunction!(centred_gram, module)?)?;
     module.add_function(wrap_pyfunction!(svm_train, module)?)?;

@@ -9,12 +9,13 @@ use rayon::prelude::*;
 
 use super::basis::Tableau;
 use super::block_pivots::{self, BlockPivots};
-use super::kernel::Kernel;
+use super::kernel::{Kernel, gram_doubles};
 use super::optimum::{Optimum, least_margin};
 use super::path::{self, Path, SMALLEST_PIVOT};
 use super::point::Point;
 use super::require::require_kernel_problem;
-use super::solver::{Solver, scaled_bound};
+use super::size::Size;
+use super::solver::{Solver, scaled_bound, solver_doubles};
 use super::state::{Probe, Role, State, doubt};
 use crate::numeric::kernels::largest;
 use crate::{Job, Result};
@@ -54,6 +55,11 @@ pub fn leave_one_out(
         );
         decisions.collect()
     })
+}
+
+/// The doubles that [`leave_one_out`] holds at its peak: the Gram matrix, the fit and its tableau.
+pub fn leave_one_out_doubles(size: Size) -> usize {
+    gram_doubles(size).max(2 * size.square() + solver_doubles(size))
 }
 
 /// What a caller wants of a decision value.
@@ -252,7 +258,7 @@ mod tests {
 
     #[test]
     fn decisions_equal_those_of_cold_fits() {
-        let (job, mut solver) = (Job::new(1).unwrap(), Solver::new());
+        let (job, mut solver) = (Job::new(1).unwrap(), Solver::default());
         for case in cases(1500, 40).chain(crowded_cases(12)) {
             let decisions = leave_one_out(case.kernel.view(), &case.signs, case.c, &job).unwrap();
             for (j, decision) in decisions.into_iter().enumerate() {

@@ -3,6 +3,7 @@
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
+use super::size::Size;
 use super::tasks::{check, share_out};
 use super::vector::{add_scaled, dot};
 use crate::error::{require, require_finite};
@@ -72,6 +73,24 @@ fn require_squares(x: ArrayView2<f64>, trace: f64) -> Result<()> {
     Ok(())
 }
 
+/// The doubles that [`centred_gram`] holds at its peak, its answer included.
+pub fn gram_doubles(size: Size) -> usize {
+    let Size {
+        samples,
+        genes,
+        threads,
+    } = size;
+    match samples <= FEW_SAMPLES {
+        true => {
+            let parts = genes.div_ceil(NARROW_SLAB).min(PARTS);
+            parts * size.square() + parts.min(threads) * size.with_at_most(NARROW_SLAB).matrix()
+        }
+        false => {
+            genes.div_ceil(WIDE_SLAB).min(2) * size.square() + size.with_at_most(WIDE_SLAB).matrix()
+        }
+    }
+}
+
 fn by_parts(x: ArrayView2<f64>, job: Option<&Job>) -> Result<Array2<f64>> {
     let (n, genes) = x.dim();
     let lower_triangle = |part: ArrayView2<f64>| {
@@ -91,11 +110,10 @@ fn by_parts(x: ArrayView2<f64>, job: Option<&Job>) -> Result<Array2<f64>> {
 }
 
 fn by_wide_slabs(x: ArrayView2<f64>, job: &Job) -> Result<Array2<f64>> {
-    let (mut sum, mut buffer) = (Array2::zeros((x.nrows(), x.nrows())), Vec::new());
-    for slab in x.axis_chunks_iter(Axis(1), WIDE_SLAB) {
-        sum += &gram(centred(slab, &mut buffer), job)?;
-    }
-    Ok(sum)
+    let (mut slabs, mut buffer) = (x.axis_chunks_iter(Axis(1), WIDE_SLAB), Vec::new());
+    let mut product = |slab| gram(centred(slab, &mut buffer), job);
+    let first = product(slabs.next().expect("there is a gene"))?;
+    slabs.try_fold(first, |sum, slab| Ok(sum + product(slab)?))
 }
 
 /// A copy of some genes, each less its mean. Every memory order gives the same bits.

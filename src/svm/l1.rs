@@ -10,6 +10,7 @@ use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::require::require_problem;
+use super::size::Size;
 use super::vector::add_scaled;
 use crate::error::{require, require_finite};
 use crate::{Job, Result};
@@ -69,6 +70,11 @@ pub fn fit(x: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<L1Svm
         objective,
         converged,
     })
+}
+
+/// The doubles that [`fit`] holds: the tableau.
+pub fn doubles(size: Size) -> usize {
+    size.matrix()
 }
 
 fn midpoints_and_half_ranges(x: ArrayView2<f64>) -> (Array1<f64>, Array1<f64>) {

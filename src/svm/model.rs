@@ -4,9 +4,10 @@ use multiversion::multiversion;
 use ndarray::{Array1, ArrayView2, Axis, Zip, s};
 
 use super::coarse::CoarseGram;
-use super::kernel::centred_gram;
+use super::kernel::{centred_gram, gram_doubles};
 use super::require::{require_kernel_problem, require_problem};
-use super::solver::Solver;
+use super::size::Size;
+use super::solver::{Solver, solver_doubles};
 use super::tasks::{check, share_out};
 use super::vector::{add_all_by, sum_of};
 use crate::error::require;
@@ -59,6 +60,12 @@ pub fn train<'job>(
         Some(model) => Ok(model),
         None => by_exact_gram(x, signs, c, job),
     }
+}
+
+/// The doubles that [`train`] or [`decisions`] holds at its peak, with the Gram matrix. The coarse
+/// Gram matrix takes less than the exact one, which may follow it.
+pub fn train_doubles(size: Size) -> usize {
+    gram_doubles(size).max(size.square() + solver_doubles(size))
 }
 
 fn by_exact_gram(x: ArrayView2<f64>, signs: &[f64], c: f64, job: Option<&Job>) -> Result<Model> {

@@ -7,6 +7,7 @@ use super::active_set::{self, ActiveSet};
 use super::kernel::Kernel;
 use super::point::{AT_BOUND, Point, bias_interval, bias_midpoint};
 use super::require::require_converged;
+use super::size::Size;
 use super::tasks::check;
 use super::vector::{add_scaled, refill};
 use super::{conjugate, pairs};
@@ -49,16 +50,6 @@ impl Fit {
 }
 
 /// Fits SVMs. It keeps its buffers, so repeated fits allocate nothing.
-///
-/// ```
-/// use labelsift::{ndarray::array, svm::Solver};
-///
-/// let x = array![[-1.0], [1.0], [3.0]];
-/// let mut solver = Solver::new();
-/// let fit = solver.fit(x.dot(&x.t()).view(), &[-1.0, 1.0, 0.0], 10.0);
-/// assert!(fit.converged);
-/// assert_eq!(solver.decisions(), [-1.0, 1.0, 3.0]);
-/// ```
 #[derive(Default)]
 pub struct Solver<'job> {
     job: Option<&'job Job>,
@@ -74,11 +65,6 @@ pub struct Solver<'job> {
 }
 
 impl<'job> Solver<'job> {
-    /// A solver that cannot be interrupted.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// A solver that gives up, unconverged, once the job is cancelled.
     pub fn within(job: impl Into<Option<&'job Job>>) -> Self {
         Self {
@@ -282,6 +268,12 @@ impl<'job> Solver<'job> {
     }
 }
 
+/// The doubles that a fit holds beside the kernel: about a sweep for each sample on the margin,
+/// and those are at most as many as the genes. Most fits need far fewer.
+pub fn solver_doubles(size: Size) -> usize {
+    size.with_at_most(size.samples / 2).matrix()
+}
+
 /// `C` in the units of the scaled kernel.
 pub(super) fn scaled_bound(kernel: Kernel, c: f64) -> f64 {
     (c / kernel.scale).clamp(1.0 / BOUND_RANGE, BOUND_RANGE)
@@ -319,7 +311,7 @@ mod tests {
 
     #[test]
     fn cold_and_warm_fits_are_optimal() {
-        let mut solver = Solver::new();
+        let mut solver = Solver::default();
         for mut case in cases(3000, 60).chain(crowded_cases(60)) {
             let fit = solver.fit(case.kernel.view(), &case.signs, case.c);
             assert_optimal(&case, &solver, fit);
@@ -333,14 +325,14 @@ mod tests {
     #[test]
     fn an_interval_of_biases_gives_its_midpoint() {
         let x = array![[0.0], [1.0], [4.0]];
-        let fit = Solver::new().fit(x.dot(&x.t()).view(), &[-1.0, 1.0, 0.0], 0.5);
+        let fit = Solver::default().fit(x.dot(&x.t()).view(), &[-1.0, 1.0, 0.0], 0.5);
         // w = 0.5, and every bias from -1 to 0.5 is optimal.
         assert_eq!(fit.bias, -0.25);
     }
 
     #[test]
     fn one_class_is_predicted() {
-        let (x, mut solver) = (array![[0.0], [1.0], [4.0]], Solver::new());
+        let (x, mut solver) = (array![[0.0], [1.0], [4.0]], Solver::default());
         assert!(
             solver
                 .fit(x.dot(&x.t()).view(), &[-1.0, -1.0, 0.0], 1.0)

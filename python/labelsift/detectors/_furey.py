@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from labelsift import _core, svm
 from labelsift._errors import InputError
-from labelsift._loopc import loopc_bytes
 from labelsift.detectors._base import Detector, Findings, Preparation, Problem
 from labelsift.detectors._one_vs_rest import Contest, Run, sentences
 from labelsift.intake._arrays import positive_number, whole_number
-from labelsift.runtime._threads import Runtime
+from labelsift.runtime._threads import Runtime, cores
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Furey(Detector):
 
     def assess(self, problem: Problem, runtime: Runtime) -> Findings:
         contest, factors = Contest(problem), list(self.diagonal_factors)
-        top_genes = min(int(self.top_genes), max(len(problem.genes) // 2, 1))
+        top_genes = self._kept(len(problem.genes))
 
         def run(signs: NDArray[np.float64]) -> Run:
             decisions = _core.furey(contest.values, signs, self.C, factors, top_genes, runtime)
@@ -77,4 +76,7 @@ class Furey(Detector):
         return contest.findings(runs, runtime, statement=statement, details=details)
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        return loopc_bytes(samples) + 8 * samples * min(self.top_genes, genes)
+        return _core.Footprint(samples, genes, cores()).furey(self._kept(genes))
+
+    def _kept(self, genes: int) -> int:
+        return min(int(self.top_genes), max(genes // 2, 1))

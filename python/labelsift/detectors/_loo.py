@@ -10,7 +10,7 @@ from labelsift import _core, svm
 from labelsift.detectors._base import Detector, Findings, Preparation, Problem
 from labelsift.detectors._one_vs_rest import Contest, Run, sentences
 from labelsift.intake._arrays import positive_number
-from labelsift.runtime._threads import Runtime
+from labelsift.runtime._threads import Runtime, cores
 
 REASON = "An SVM fitted to the other samples misclassifies it, with a margin of {:.2g}."
 
@@ -50,4 +50,4 @@ class LOO(Detector):
         return contest.findings(runs, runtime, statement=statement)
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        return 8 * svm.SQUARE_MATRICES * samples**2
+        return _core.Footprint(samples, genes, cores()).svm_leave_one_out()

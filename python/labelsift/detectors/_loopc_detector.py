@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift._loopc import MAX_SAMPLES, LoopcSettings, loopc_bytes
+from labelsift._loopc import MAX_SAMPLES, LoopcSettings
 from labelsift.detectors._base import Detector, Findings, Preparation, Problem
 from labelsift.detectors._one_vs_rest import SMALLEST_CLASS, Contest, Run
-from labelsift.runtime._threads import Runtime
+from labelsift.runtime._threads import Runtime, cores
 
 #: A larger matrix has more columns than a heat map has pixels, and would bloat the result.
 MAX_SAMPLES_MAPPED = 1_000
@@ -20,8 +20,12 @@ MAX_SAMPLES_MAPPED = 1_000
 class LoopcDetector(LoopcSettings, Detector):
     """Fills the LOOPC matrix of each class against the rest. Subclasses read it."""
 
-    preparation: ClassVar[Preparation] = "gene-scaled"
     max_samples: ClassVar[int] = MAX_SAMPLES
+
+    @property
+    def preparation(self) -> Preparation:  # type: ignore[override]
+        """k-NN cannot weigh genes, and scaling each would make the noise as loud as the signal."""
+        return "sample-scaled" if self.classifier == "knn" else "gene-scaled"
 
     @abstractmethod
     def _read(self, wrong: NDArray[np.bool_]) -> Run:
@@ -69,4 +73,5 @@ class LoopcDetector(LoopcSettings, Detector):
         return findings
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        return loopc_bytes(samples)
+        # Each entry is a side, and then whether it is wrong.
+        return self.matrix_bytes(samples, genes, cores(), entry_bytes=2)

@@ -6,19 +6,20 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsift import _core
 from labelsift.detectors._base import Detector, Findings, Preparation, Problem
 from labelsift.detectors._one_vs_rest import Contest, Run, sentences
 from labelsift.mfmw._outliers import (
     STABLE_FREQUENCY,
     TYPICAL_PASSES,
     Removal,
-    check_cost,
     run_removal,
+    warn_if_long,
 )
 from labelsift.mfmw._selection import run_selection
-from labelsift.mfmw._settings import MAX_SAMPLES, Settings, selection_bytes
+from labelsift.mfmw._settings import MAX_SAMPLES, Settings
 from labelsift.mfmw._wrappers import run_wrappers
-from labelsift.runtime._threads import Runtime
+from labelsift.runtime._threads import Runtime, cores
 
 #: Decision values only settle which of two classes with equal votes claims a sample.
 LEAN_WEIGHT = 1e-3
@@ -41,7 +42,7 @@ class MFMWOutlier(Settings, Detector):
     def assess(self, problem: Problem, runtime: Runtime) -> Findings:
         contest = Contest(problem)
         sides = 1 if len(contest.present) == 2 else len(contest.judged)
-        check_cost(contest.values.shape, self, runtime, passes=TYPICAL_PASSES * sides)
+        warn_if_long(contest.values.shape, self, runtime, passes=TYPICAL_PASSES * sides)
         removals: list[Removal] = []
         leanings: list[NDArray[np.float64]] = []
 
@@ -70,7 +71,7 @@ class MFMWOutlier(Settings, Detector):
         return findings
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        return selection_bytes(samples, genes)
+        return _core.Footprint(samples, genes, cores()).mfmw_pass(self)
 
     def _lean_of_unlabelled(
         self, contest: Contest, signs: NDArray[np.float64], removal: Removal, runtime: Runtime

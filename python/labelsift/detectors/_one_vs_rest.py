@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from labelsift import _core
 from labelsift._text import join_words
 from labelsift.detectors._base import NONE, Findings, Problem
+from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
 
 #: Left out of a class of two, a sample has a single classmate to vouch for it.
@@ -149,6 +150,9 @@ class Contest:
         return rival
 
     def _predict_unlabelled(self, runtime: Runtime) -> NDArray[np.int64]:
+        samples, genes = self.problem.values.shape
+        needed = _core.Footprint(samples, genes, runtime.threads).svm_fit()
+        require_memory(needed, "suggesting the missing labels")
         kernel = _core.centred_gram(np.asarray(self.problem.values, np.float64), runtime)
         sides = (np.where(self.problem.codes == c, 1.0, -1.0) * self.fitted for c in self.present)
         decisions = [_core.svm_decisions(kernel, signs, SUGGESTING_C, runtime) for signs in sides]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.mfmw._settings import Settings, checked_problem, require_within_limits
+from labelsift.mfmw._settings import Settings, checked_problem, footprint, require_within_limits
 from labelsift.runtime._progress import Progress
 from labelsift.runtime._threads import Runtime, cores
 
@@ -124,7 +124,8 @@ def leave_one_out(
     settings = settings or Settings()
     with Progress(progress, n_jobs) as bar:
         runtime = bar.stage("Leaving samples out")
-        check_cost(x.shape, settings, runtime, passes=1)
+        require_within_limits(x, footprint(x, runtime).mfmw_pass(settings))
+        warn_if_long(x.shape, settings, runtime, passes=1)
         return _as_pass(_core.mfmw_leave_one_out(x, signs, settings, runtime))
 
 
@@ -144,7 +145,8 @@ def remove_outliers(
     settings = settings or Settings()
     with Progress(progress, n_jobs) as bar:
         runtime = bar.stage("Removing outliers")
-        check_cost(x.shape, settings, runtime, passes=TYPICAL_PASSES)
+        require_within_limits(x, footprint(x, runtime).mfmw_pass(settings))
+        warn_if_long(x.shape, settings, runtime, passes=TYPICAL_PASSES)
         return run_removal(x, signs, settings, runtime)
 
 
@@ -156,11 +158,10 @@ def run_removal(
     return Removal(tuple(_as_pass(each) for each in passes))
 
 
-def check_cost(shape: tuple[int, ...], settings: Settings, runtime: Runtime, passes: int) -> None:
-    """Refuse a study past the limit, and warn of one that will take an hour or more."""
+def warn_if_long(shape: tuple[int, ...], settings: Settings, runtime: Runtime, passes: int) -> None:
+    """Warn of a study that will take an hour or more."""
     samples, genes = shape
     advice = 'The default method, "posterior", is made for studies of this size.'
-    require_within_limits(shape)
     # The filters' lists overlap, so their union is about one and a half lists long.
     levels = max(TYPICAL_LEVELS, settings.min_genes) if settings.variant == "paper" else 1
     trials = passes * samples * levels * min(1.5 * settings.genes_per_filter, genes)

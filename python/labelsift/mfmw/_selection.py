@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from labelsift import _core, svm
 from labelsift.intake._arrays import positive_number
-from labelsift.mfmw._settings import Settings, checked_problem, require_within_limits
+from labelsift.mfmw._settings import Settings, checked_problem, footprint, require_within_limits
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._threads import Runtime
 
@@ -69,8 +69,9 @@ class Selection:
 def l1_svm(X: Any, y: Any, *, C: float = 1.0) -> L1SVM:
     """Fit a linear SVM whose penalty is the sum of the absolute weights, exactly, on one core."""
     x, signs, _ = checked_problem(X, y)
-    require_room("the L1-norm SVM", len(x), svm.MAX_SAMPLES, x.nbytes)
-    fit = _core.l1_svm(x, signs, positive_number("C", C), Runtime(threads=1))
+    runtime = Runtime(threads=1)
+    require_room("the L1-norm SVM", len(x), svm.MAX_SAMPLES, footprint(x, runtime).l1_svm())
+    fit = _core.l1_svm(x, signs, positive_number("C", C), runtime)
     return L1SVM(fit.weights, fit.bias, fit.objective, fit.converged)
 
 
@@ -86,8 +87,9 @@ def select_genes(
     level, which adds the whole shortlist.
     """
     x, signs, _ = checked_problem(X, y)
-    require_within_limits(x.shape)
-    return run_selection(x, signs, settings or Settings(), Runtime.of(n_jobs))
+    settings, runtime = settings or Settings(), Runtime.of(n_jobs)
+    require_within_limits(x, footprint(x, runtime).mfmw_select(settings))
+    return run_selection(x, signs, settings, runtime)
 
 
 def run_selection(

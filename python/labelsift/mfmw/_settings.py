@@ -8,10 +8,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsift import _core
 from labelsift._errors import InputError
 from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole_number
 from labelsift.runtime._memory import require_room
-from labelsift.runtime._threads import cores
+from labelsift.runtime._threads import Runtime
 
 Variant = Literal["paper", "union"]
 FILTERS = ("snr", "t", "auc")
@@ -100,11 +101,11 @@ def checked_problem(X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.flo
     return x, *as_signs(y, len(x))
 
 
-def selection_bytes(samples: int, genes: int) -> int:
-    """Two copies of the matrix at worst, and four samples x samples matrices on each core."""
-    return 8 * samples * (2 * genes + 4 * samples * cores())
+def footprint(x: NDArray[np.float64], runtime: Runtime) -> _core.Footprint:
+    """The memory that each piece needs beside ``x``."""
+    return _core.Footprint(len(x), x.shape[1], runtime.threads)
 
 
-def require_within_limits(shape: tuple[int, ...]) -> None:
-    """Refuse a matrix on which genes cannot be selected."""
-    require_room("MFMW", shape[0], MAX_SAMPLES, selection_bytes(*shape))
+def require_within_limits(x: NDArray[np.float64], needed: int) -> None:
+    """Refuse a matrix that is too large. The core first copies one that is not stored by rows."""
+    require_room("MFMW", len(x), MAX_SAMPLES, needed + (0 if x.flags.c_contiguous else x.nbytes))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift.intake._arrays import as_matrix
-from labelsift.mfmw._settings import Settings, checked_problem
+from labelsift.mfmw._settings import Settings, checked_problem, footprint
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._threads import Runtime
 from labelsift.svm import MAX_SAMPLES, TIE
@@ -26,9 +26,10 @@ def decision_values(
     """
     x, signs, _ = checked_problem(X, y)
     new = as_matrix(new, check_finite=False)
-    needed = x.nbytes + new.nbytes + 8 * len(x) * (len(new) + 2 * len(x))
+    runtime = Runtime.of(n_jobs)
+    needed = footprint(x, runtime).wrapper_decisions(len(new))
     require_room("a wrapper", len(x), MAX_SAMPLES, needed)
-    return run_wrappers(x, signs, new, settings or Settings(), Runtime.of(n_jobs))
+    return run_wrappers(x, signs, new, settings or Settings(), runtime)
 
 
 def run_wrappers(
