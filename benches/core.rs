@@ -1,79 +1,96 @@
 //! The default detector, the SVM and the LOOPC matrix without Python: `cargo bench --bench core`.
 
-use std::hint::black_box;
-use std::time::{Duration, Instant};
+use std::fmt;
 
-use labelsift::ndarray::{Array2, s};
+use divan::Bencher;
+use labelsift::ndarray::{Array2, ArrayView2};
 use labelsift::posterior::{Design, posterior};
-use labelsift::svm::{self, Solver};
-use labelsift::{Job, loopc};
+use labelsift::{Job, Result, loopc, mfmw, svm};
 
-/// Time for each case: enough for several runs of the slowest.
-const BUDGET: Duration = Duration::from_millis(500);
+const STUDIES: [Study; 3] = [
+    Study(62, 2_000, 0.1),
+    Study(200, 20, 0.15),
+    Study(300, 5_000, 0.05),
+];
+
 /// Samples, genes, and the shift between the classes in each gene.
-const STUDIES: [(usize, usize, f64); 3] = [(62, 2_000, 0.1), (200, 20, 0.15), (300, 5_000, 0.05)];
+#[derive(Clone, Copy)]
+struct Study(usize, usize, f64);
 
-/// Two alternating classes. The sine of a square stands in for noise of variance 1.
-fn study(samples: usize, genes: usize, shift: f64) -> (Array2<f64>, Vec<f64>) {
-    let signs: Vec<f64> = (0..samples).map(|i| [1.0, -1.0][i % 2]).collect();
-    let x = Array2::from_shape_fn((samples, genes), |(i, gene)| {
-        shift * signs[i] + 2f64.sqrt() * ((i * genes + gene) as f64).powi(2).sin()
+impl Study {
+    /// Two alternating classes. The sine of a square stands in for noise of variance 1.
+    fn make(self) -> (Array2<f64>, Vec<f64>, Job) {
+        let Self(samples, genes, shift) = self;
+        let signs: Vec<f64> = (0..samples).map(|i| [1.0, -1.0][i % 2]).collect();
+        let x = Array2::from_shape_fn((samples, genes), |(i, gene)| {
+            shift * signs[i] + 2f64.sqrt() * ((i * genes + gene) as f64).powi(2).sin()
+        });
+        (x, signs, Job::new(0).unwrap())
+    }
+
+    fn time<T>(self, bencher: Bencher, work: impl Fn(ArrayView2<f64>, &[f64], &Job) -> Result<T>) {
+        let (x, signs, job) = self.make();
+        bencher.bench_local(|| work(x.view(), &signs, &job).unwrap());
+    }
+}
+
+impl fmt::Display for Study {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} x {}", self.0, self.1)
+    }
+}
+
+#[divan::bench(args = STUDIES)]
+fn default_detector(bencher: Bencher, study: Study) {
+    let (x, signs, job) = study.make();
+    let values = x.mapv(|value| value as f32);
+    let labels = Vec::from_iter(signs.iter().map(|&sign| Some(usize::from(sign > 0.0))));
+    bencher.bench_local(|| posterior(values.view(), &labels, &Design::default(), &job).unwrap());
+}
+
+#[divan::bench(args = STUDIES)]
+fn gram_matrix(bencher: Bencher, study: Study) {
+    study.time(bencher, |x, _, job| svm::centred_gram(x, job));
+}
+
+#[divan::bench(args = STUDIES)]
+fn one_fit(bencher: Bencher, study: Study) {
+    study.time(bencher, |x, signs, job| svm::train(x, signs, 1.0, job));
+}
+
+#[divan::bench(args = STUDIES)]
+fn leave_one_out(bencher: Bencher, study: Study) {
+    study.time(bencher, |x, signs, job| {
+        svm::leave_one_out(svm::centred_gram(x, job)?.view(), signs, 1.0, job)
     });
-    (x, signs)
 }
 
-/// Prints the shortest of the runs that fit in the budget.
-fn time<T>(case: &str, name: &str, mut work: impl FnMut() -> T) {
-    let (start, mut best) = (Instant::now(), Duration::MAX);
-    while start.elapsed() < BUDGET {
-        let run = Instant::now();
-        black_box(work());
-        best = best.min(run.elapsed());
-    }
-    println!("{case:12} {name:14} {best:>10.1?}");
+#[divan::bench(args = STUDIES)]
+fn loopc_by_svm(bencher: Bencher, study: Study) {
+    study.time(bencher, |x, signs, job| {
+        loopc::svm(svm::centred_gram(x, job)?.view(), signs, 1.0, job)
+    });
 }
 
-fn whole_studies() {
-    let job = &Job::new(0).unwrap();
-    for (samples, genes, shift) in STUDIES {
-        let (x, signs) = &study(samples, genes, shift);
-        let gram = || svm::centred_gram(x.view(), job).unwrap();
-        let (case, kernel) = (&format!("{samples} x {genes}"), gram());
-        let kernel = kernel.view();
-        let values = x.mapv(|value| value as f32);
-        let labels: Vec<_> = signs
-            .iter()
-            .map(|&sign| Some(usize::from(sign > 0.0)))
-            .collect();
-        time(case, "posterior", || {
-            posterior(values.view(), &labels, &Design::default(), job).unwrap()
-        });
-        time(case, "Gram matrix", gram);
-        time(case, "fit", || Solver::new().fit(kernel, signs, 1.0));
-        time(case, "leave-one-out", || {
-            svm::leave_one_out(kernel, signs, 1.0, job).unwrap()
-        });
-        time(case, "LOOPC", || {
-            loopc::svm(kernel, signs, 1.0, job).unwrap()
-        });
-    }
+#[divan::bench(args = STUDIES)]
+fn loopc_by_knn(bencher: Bencher, study: Study) {
+    study.time(bencher, |x, signs, job| {
+        loopc::knn(loopc::nearest_neighbours(x, 3, job)?.view(), signs)
+    });
 }
 
-/// What a wrapper does: it adds one gene to a few, and refits.
-fn few_genes() {
-    let (x, signs) = study(100, 4, 0.5);
-    let fewer = x.slice(s![.., ..3]);
-    let (before, after) = (fewer.dot(&fewer.t()), x.dot(&x.t()));
-    let mut solver = Solver::new();
-    solver.fit(before.view(), &signs, 1.0);
-    let start = solver.duals().to_vec();
-    time("100 x 4", "fit", || solver.fit(after.view(), &signs, 1.0));
-    time("100 x 4", "warm fit", || {
-        solver.refit(after.view(), &signs, 1.0, &start)
+#[divan::bench(args = STUDIES)]
+fn mfmw_pass(bencher: Bencher, study: Study) {
+    study.time(bencher, |x, signs, job| {
+        mfmw::leave_one_out(x, signs, &mfmw::Settings::default(), job)
     });
 }
 
 fn main() {
-    whole_studies();
-    few_genes();
+    // Half a second for each case is enough for several runs of most.
+    let budget = std::time::Duration::from_millis(500);
+    divan::Divan::default()
+        .max_time(budget)
+        .config_with_args()
+        .main();
 }

@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,13 +26,10 @@ class Row:
 
 
 def best_time(work: Callable[[], object], *, repeats: int = 7, budget: float = 2.0) -> float:
-    """The fastest of up to ``repeats`` calls, stopping early once ``budget`` seconds are spent."""
-    times: list[float] = []
-    while len(times) < repeats and sum(times) < budget:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    """The fastest of up to ``repeats`` calls, or of as many as fit in about ``budget`` seconds."""
+    timer = timeit.Timer(work)
+    first = timer.timeit(1)
+    return min([first, *timer.repeat(min(repeats - 1, int(budget / first)), 1)])
 
 
 def duration(seconds: float) -> str:

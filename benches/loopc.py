@@ -5,7 +5,6 @@ once for each flipped label, and again for each support vector of that fit; ever
 free. Its time is estimated from sampled rows and entries. Both sides pay for the Gram matrix.
 """
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -78,9 +77,9 @@ def refit(kernel, signs, j):
 
 def sampled_refits(kernel, signs, rng):
     """Estimated seconds for a fit and a refit for each support vector, and the refits sampled."""
-    start = time.perf_counter()
-    support = SVC(kernel="precomputed").fit(kernel, signs).support_
-    fit_seconds = time.perf_counter() - start
+    model = SVC(kernel="precomputed")
+    fit_seconds = best_time(lambda: model.fit(kernel, signs), repeats=1)
+    support = model.support_
     predictions, seconds = {}, []
     for j in rng.choice(support, SAMPLED_ENTRIES, replace=False):
         # The best of two, as other work on the machine must not slow the peer down.
@@ -164,8 +163,15 @@ def compare(name, x, signs) -> Iterator[Row]:
         yield compare_furey(name, x, signs)
 
 
+def whole_method(samples, genes) -> Row:
+    made = ls.synthetic.realistic(samples, genes, flips=samples // 30)
+    seconds = best_time(lambda: ls.detect(made.values, made.labels, method="cl-stability"))
+    return Row("detect, CL-stability", describe("generated counts", made.values), seconds)
+
+
 def run(quick: bool) -> list[Row]:
-    return [row for case in cases(quick) for row in compare(*case)]
+    rows = [row for case in cases(quick) for row in compare(*case)]
+    return [*rows, whole_method(200 if quick else 2000, 2000)]
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """MFMW-outlier, its filters, the L1-norm SVM and SVM-RFE, beside NumPy, SciPy and scikit-learn."""
 
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
@@ -45,11 +44,11 @@ def whole_method(case, x, y):
     """The plain version takes the passes that ours takes, each at its mean time for a fold."""
     passes = mfmw.remove_outliers(x, y).passes
     folds = [(each.samples, i) for each in passes for i in range(len(each.samples))]
-    start = time.perf_counter()
+    seconds = 0
     for part in range(TIMED_FOLDS):
         kept, sample = folds[(2 * part + 1) * len(folds) // (2 * TIMED_FOLDS)]
-        plain.PlainMFMW().fold(x[kept], y[kept], sample)
-    estimate = (time.perf_counter() - start) / TIMED_FOLDS * len(folds)
+        seconds += best_time(partial(plain.PlainMFMW().fold, x[kept], y[kept], sample), repeats=1)
+    estimate = seconds / TIMED_FOLDS * len(folds)
     peer = f"NumPy and scikit-learn, {TIMED_FOLDS} of {len(folds)} folds scaled up"
     return compare("MFMW-outlier", case, partial(mfmw.remove_outliers, x, y), peer, estimate)
 
@@ -119,7 +118,8 @@ def run(quick):
         names = [each for each in names if public or each == "leung" or isinstance(each, tuple)]
         return (load(name, preparation) for name in names)
 
-    rows = [whole_method(*case) for case in cases(["colon", "leung"], ["prostate", "lung"])]
+    large = ["prostate", "lung", (300, 2000)]
+    rows = [whole_method(*case) for case in cases(["colon", "leung"], large)]
     for case in cases(["colon", "leung"], ["lung", (1000, 20_000)]):
         rows += filters(*case)
     rows += [l1_svm(*case) for case in cases(["colon"], ["leung"])]
