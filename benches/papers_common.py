@@ -1,7 +1,7 @@
 """What both papers' tables need: the studies, repeated trials, and Markdown."""
 
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from labelsift.runtime._threads import Runtime
 
 LOST = "not available"
 QUICK_TRIALS = 2
+SHARES = ["precision %", "recall %"]
 
 
 @dataclass
@@ -23,17 +24,23 @@ class Run:
     """One regeneration, and the drawings that it has made, by file name."""
 
     quick: bool
+    jobs: int
     figures: dict = field(default_factory=dict)
 
-    def trials(self, count, make, methods):
-        """Each method's mean suspects, precision and recall over seeds 0, 1, ... ``count - 1``.
-
-        ``make(seed)`` gives values, labels and the positions of the wrong ones. ``methods`` holds
-        keyword arguments of ``detect``. A trial that accuses nobody has no precision.
-        """
+    def repeat(self, count, trial):
+        """``trial(seed)`` for the seeds 0, 1, ... ``count - 1``, as the rows of a frame."""
         seeds = range(QUICK_TRIALS if self.quick else count)
-        outcomes = Parallel(-1)(delayed(_trial)(make, methods, seed) for seed in seeds)
-        return [pd.DataFrame(each).mean().tolist() for each in zip(*outcomes, strict=True)]
+        return pd.DataFrame(Parallel(self.jobs)(delayed(trial)(seed) for seed in seeds))
+
+    def trials(self, count, make, method):
+        """A method's mean ``suspects``, ``false_calls``, ``precision`` and ``recall``.
+
+        ``make(seed)`` gives values, labels and the positions of the wrong ones. ``method`` is one
+        that ``detect`` takes, or a function from values and labels to suspects. A trial that
+        accuses nobody has no precision.
+        """
+        accuse = method if callable(method) else partial(suspects, method=method)
+        return self.repeat(count, partial(_trial, make, accuse)).mean()
 
     def figure(self, name, caption, drawing):
         """Keep a drawing, and give the Markdown that shows it."""
@@ -41,10 +48,26 @@ class Run:
         return f"![{caption}]({name})"
 
 
-def _trial(make, methods, seed):
+def suspects(values, labels, **options):
+    return ls.detect(values, labels, n_jobs=1, **options).suspects
+
+
+def _trial(make, accuse, seed):
     values, labels, wrong = make(seed)
-    found = [ls.detect(values, labels, n_jobs=1, **options).suspects for options in methods]
-    return [(len(each), *metrics.precision_recall(each, wrong)) for each in found]
+    found = accuse(values, labels)
+    counts = {"suspects": len(found), "false_calls": len(set(found) - set(wrong))}
+    return counts | metrics.precision_recall(found, wrong)._asdict()
+
+
+def shares(means):
+    """The cells for the precision and the recall of :meth:`Run.trials`."""
+    return [percent(means.precision), percent(means.recall)]
+
+
+def without_suspects(values, labels, method):
+    """A study less the samples that a method accuses under their given labels."""
+    found = suspects(values, labels, method=method)
+    return np.delete(values, found, axis=0), np.delete(labels, found)
 
 
 @cache
@@ -73,7 +96,7 @@ def cleansed(name):
 
 def prepared(values, preparation):
     """The matrix that a detector with this preparation sees, and the positions of its genes."""
-    source, runtime = inputs.as_study(values), Runtime()
+    source, runtime = inputs.as_study(values), Runtime(1)
     plan = preprocess.survey(source, "auto", runtime)
     normalised = preprocess.normalise(source, plan, runtime)
     return normalised.for_detector(preparation, runtime), plan.genes

@@ -7,21 +7,23 @@ import numpy as np
 import papers_common as common
 from papers_common import percent, result, study, table
 
-from labelsift import mfmw, synthetic
+import labelsift as ls
+from labelsift import metrics, mfmw, synthetic
 
 METHOD = "mfmw-outlier"
 TRIALS = 50
+CAUSE_TRIALS = 100
 #: The length of each filter's list in Tables 9 to 11.
 LONG_LIST = 200
 
 #: Table 1: the class sizes and the genes.
 STUDIES = {
-    "leukemia": ("38 ALL, 34 AML", 7129),
-    "colon": ("40 cancer, 22 normal", 2000),
-    "breast": ("25 ER+, 24 ER-", 7129),
-    "lymphoma": ("58 DLBCL, 19 FL", 7129),
-    "prostate": ("50 normal, 52 cancer", 12000),
-    "lung": ("150 ADCA, 31 MPM", 12600),
+    "leukemia": ({"ALL": 38, "AML": 34}, 7129),
+    "colon": ({"tumor": 40, "normal": 22}, 2000),
+    "breast": ({"ER+": 25, "ER-": 24}, 7129),
+    "lymphoma": ({"DLBCL": 58, "FL": 19}, 7129),
+    "prostate": ({"normal": 50, "tumor": 52}, 12000),
+    "lung": ({"ADCA": 150, "MPM": 31}, 12600),
 }
 #: Table 3: the samples removed by each pass but the last.
 PASSES = {
@@ -59,13 +61,13 @@ STABLE_GENES = {
 }
 #: Tables 7 and 8: precision and recall of PRAPIV and of MFMW-outlier.
 SYNTHETIC = {
-    4: ("83.41 / 91.50", "98.15 / 98.91"),
-    6: ("76.44 / 83.33", "96.39 / 96.77"),
-    10: ("54.84 / 59.00", "96.86 / 97.34"),
+    4: (("83.41", "91.50"), ("98.15", "98.91")),
+    6: (("76.44", "83.33"), ("96.39", "96.77")),
+    10: (("54.84", "59.00"), ("96.86", "97.34")),
 }
 FLIPPED = {
-    "colon": ("71.61 / 87.65", "96.87 / 98.28"),
-    "breast": ("88.44 / 91.46", "95.49 / 94.54"),
+    "colon": (("71.61", "87.65"), ("96.87", "98.28")),
+    "breast": (("88.44", "91.46"), ("95.49", "94.54")),
 }
 FLIPS = 6
 #: Table 9: whether SNR, t and AUC list the gene.
@@ -97,9 +99,10 @@ BY_WRAPPERS = [
 def studies(run):
     rows = []
     for name, (sizes, genes) in STUDIES.items():
-        ours = ", ".join(f"{n} {c}" for c, n in study(name).labels.value_counts().items())
-        rows.append([name, sizes, ours, f"{genes:,}", f"{len(study(name).genes):,}"])
-    return table(["study", "published samples", "ours", "published genes", "ours"], rows)
+        counts = study(name).labels.value_counts()
+        for (label, published), ours in zip(sizes.items(), counts[list(sizes)], strict=True):
+            rows.append([name, label, published, ours, f"{genes:,}", f"{len(study(name).genes):,}"])
+    return table(["study", "class", "samples, published", "ours", "genes, published", "ours"], rows)
 
 
 def passes(run):
@@ -108,21 +111,26 @@ def passes(run):
         found = result(name, METHOD)
         removed = found.table.dropna(subset="score")["removed_in_pass"]
         details = found.assessment().details
-        measured = [
-            f"{common.names(name, removed.index[removed == n])} (of {(~(removed < n)).sum()})"
-            for n in range(1, details["passes"] + 1)
-        ]
+        numbers = range(1, details["passes"] + 1)
+        measured = [common.names(name, removed.index[removed == n]) for n in numbers]
         if details["stopped_early"]:
             measured[-1] = "stopped, as a class would be emptied"
+        left = [(~(removed < n)).sum() for n in numbers]
         posterior = [common.names(name, result(name, "posterior").suspects)]
-        lines = zip_longest([*published, "none"], measured, posterior, fillvalue="")
+        lines = zip_longest([*published, "none"], measured, left, posterior, fillvalue="")
         rows += [[name, number, *line] for number, line in enumerate(lines, 1)]
-    return table(["study", "pass", "published", "measured", "`posterior`"], rows)
+    return table(["study", "pass", "published", "measured", "of samples", "`posterior`"], rows)
 
 
 def calls(name, run):
     sheet = study(name).sheet
-    found = [result(name, method).suspects for method in ("cl-stability", METHOD, "posterior")]
+    columns = {
+        "CL-stability": "cl-stability",
+        "MFMW-outlier": METHOD,
+        "the same, `min_strength=0`": ls.MFMWOutlier(min_strength=0),
+        "`posterior`": "posterior",
+    }
+    found = [result(name, method).suspects for method in columns.values()]
     rows, known = [], []
     for title, marks in CALLS[name].items():
         sample = title
@@ -137,7 +145,7 @@ def calls(name, run):
     published = [
         f"{each}, published" for each in ("CL-stability", "PRAPIV", "FOSD", "MFMW-outlier")
     ]
-    header = ["sample", *published, "CL-stability", "MFMW-outlier", "`posterior`"]
+    header = ["sample", *published, *columns]
     return table(header, [*rows, ["others", *OTHER_CALLS[name], *others]])
 
 
@@ -145,38 +153,78 @@ def stable_genes(run):
     rows = []
     for name, published in STABLE_GENES.items():
         details = result(name, METHOD).assessment().details
-        shares = zip(
-            details["stable_genes"], details["gene_frequencies"]["frequency"], strict=False
-        )
-        measured = ", ".join(f"{gene} ({share:.2f})" for gene, share in shares) or "none"
+        measured = " ".join(details["stable_genes"]) or "none"
         rows.append([name, published, measured, percent(details["accuracy"])])
-    return table(["study", "published", "measured (frequency)", "final accuracy %"], rows)
+    return table(["study", "published", "measured", "final accuracy %"], rows)
 
 
-def precision_and_recall(run, cases):
-    rows = []
-    for title, published, error_rate, make in cases:
-        told = {"method": "posterior", "expected_error_rate": error_rate}
-        means = run.trials(TRIALS, make, [{"method": METHOD}, {"method": "posterior"}, told])
-        rows.append([title, *published, *(f"{percent(p)} / {percent(r)}" for _, p, r in means)])
-    header = ["set", "PRAPIV, published", "MFMW-outlier, published", "MFMW-outlier", "`posterior`"]
-    return table([*header, "`posterior`, told the error rate"], rows)
+def precision_and_recall(run, title, published, cases):
+    """The published rows of one set, and a row for each case: its name, trial and method."""
+    names = ["PRAPIV, published", "MFMW-outlier, published"]
+    rows = [[title, name, *cells] for name, cells in zip(names, published, strict=True)]
+    return rows + [
+        [title, name, *common.shares(run.trials(TRIALS, *case))] for name, *case in cases
+    ]
+
+
+def methods(make, error_rate):
+    told = partial(common.suspects, expected_error_rate=error_rate)
+    return [
+        ("MFMW-outlier", make, METHOD),
+        ("MFMW-outlier, variant `union`", make, ls.MFMWOutlier(variant="union")),
+        ("`posterior`", make, "posterior"),
+        ("`posterior`, told the error rate", make, told),
+    ]
 
 
 def synthetic_sets(run):
-    def case(flips, published):
+    rows = []
+    for flips, published in SYNTHETIC.items():
         make = partial(common.generated, synthetic.leung, flips=flips)
-        return f"{flips} flips", published, flips / 30, make
-
-    return precision_and_recall(run, [case(*each) for each in SYNTHETIC.items()])
+        rows += precision_and_recall(run, flips, published, methods(make, flips / 30))
+    return table(["flips", "method", *common.SHARES], rows)
 
 
 def flipped_studies(run):
-    def case(name, published):
+    rows = []
+    for name, published in FLIPPED.items():
         values, labels = common.cleansed(name)
-        return name, published, FLIPS / len(labels), partial(common.flipped, values, labels, FLIPS)
+        cases = methods(partial(common.flipped, values, labels, FLIPS), FLIPS / len(labels))
+        cleared = partial(common.flipped, *common.without_suspects(values, labels, METHOD), FLIPS)
+        cases.insert(1, ("MFMW-outlier, own outliers removed first", cleared, METHOD))
+        rows += precision_and_recall(run, name, published, cases)
+    return table(["study", "method", *common.SHARES], rows)
 
-    return precision_and_recall(run, [case(*each) for each in FLIPPED.items()])
+
+def informative_genes(flips, seed):
+    """Where the five informative genes of one synthetic set are lost."""
+    made = synthetic.leung(flips=flips, seed=seed)
+    x, genes = common.prepared(made.values, "sample-scaled")
+    informative = np.flatnonzero(np.isin(genes, made.informative))
+    listed = {
+        size: np.isin(
+            mfmw.shortlist(x, made.labels, mfmw.Settings(genes_per_filter=size)), informative
+        ).sum()
+        for size in (20, 150)
+    }
+    chosen = np.concatenate(mfmw.leave_one_out(x, made.labels, n_jobs=1).genes)
+    alone = mfmw.remove_outliers(x[:, informative], made.labels, n_jobs=1).outliers
+    precision, recall = metrics.precision_recall(alone, made.mislabelled)
+    return {
+        "sets with no informative gene in lists of 20, %": 100 * (listed[20] == 0),
+        "sets with no informative gene in lists of 150, %": 100 * (listed[150] == 0),
+        "informative genes in the lists of 20": listed[20],
+        "informative genes among those that the first pass chooses, %": 100
+        * np.isin(chosen, informative).mean(),
+        "precision on the informative genes alone, %": 100 * precision,
+        "recall on the informative genes alone, %": 100 * recall,
+    }
+
+
+def synthetic_causes(run):
+    means = [run.repeat(CAUSE_TRIALS, partial(informative_genes, n)).mean() for n in SYNTHETIC]
+    rows = [[name, *(f"{each[name]:.1f}" for each in means)] for name in means[0].index]
+    return table(["mean over the sets", *(f"{flips} flips" for flips in SYNTHETIC)], rows)
 
 
 def without_outliers(name):
@@ -192,7 +240,7 @@ def filter_lists(run):
         x, y, genes = without_outliers(name)
         lists = [
             genes[mfmw.shortlist(x, y, mfmw.Settings(filters=each, genes_per_filter=LONG_LIST))]
-            for each in mfmw.settings.FILTERS
+            for each in mfmw.Settings().filters
         ]
         measured = [
             f"{gene} " + "".join("Y" if gene in each else "-" for each in lists)
@@ -225,10 +273,10 @@ def wrapper_sets(run):
         last = selection.levels[-1]
         earlier = selection.genes[: -len(last.added)]
         perfect = sum(is_perfect(x[:, [*earlier, gene]], y, settings) for gene in last.tied)
-        subsets = f"{perfect} of {len(last.tied)}"
-        rows.append([" + ".join(choice), published[0], len(selection.genes), published[1], subsets])
+        cells = [published[0], len(selection.genes), published[1], perfect, len(last.tied)]
+        rows.append([" + ".join(choice), *cells])
     header = ["wrappers", "genes, published", "measured", "perfect subsets, published", "measured"]
-    return table(header, rows)
+    return table([*header, "of subsets"], rows)
 
 
 SECTIONS = {
@@ -238,6 +286,7 @@ SECTIONS = {
     "leung-5": partial(calls, "breast"),
     "leung-6": stable_genes,
     "leung-7": synthetic_sets,
+    "leung-7-causes": synthetic_causes,
     "leung-8": flipped_studies,
     "leung-9": filter_lists,
     "leung-10": wrapper_sets,

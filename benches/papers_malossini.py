@@ -33,17 +33,17 @@ METHODS = {
 }
 #: Published suspects found, and others accused.
 PUBLISHED_FINDINGS = {
-    ("colon", "CL-stability, SVM"): "6 / 2",
-    ("colon", "leave-one-out"): "7 / 4",
-    ("colon", "Furey"): "6 / 0",
-    ("breast", "CL-stability, SVM"): "5 / 0",
-    ("breast", "CL-stability, 3-NN"): f"{LOST} / 1 or 2",
-    ("breast", "leave-one-out"): f"{LOST} / 1 or 2",
-    ("breast", "Furey"): f"{LOST} / 1 or 2",
-    ("leukemia", "CL-stability, SVM"): "1 / 0",
-    ("leukemia", "CL-stability, 3-NN"): "1 / 5",
-    ("leukemia", "leave-one-out"): "1 / 0",
-    ("leukemia", "Furey"): "1 / 1",
+    ("colon", "CL-stability, SVM"): (6, 2),
+    ("colon", "leave-one-out"): (7, 4),
+    ("colon", "Furey"): (6, 0),
+    ("breast", "CL-stability, SVM"): (5, 0),
+    ("breast", "CL-stability, 3-NN"): (LOST, "1 or 2"),
+    ("breast", "leave-one-out"): (LOST, "1 or 2"),
+    ("breast", "Furey"): (LOST, "1 or 2"),
+    ("leukemia", "CL-stability, SVM"): (1, 0),
+    ("leukemia", "CL-stability, 3-NN"): (1, 5),
+    ("leukemia", "leave-one-out"): (1, 0),
+    ("leukemia", "Furey"): (1, 1),
 }
 #: Suspects of the SVM and of 3-NN once the published suspects are gone.
 PUBLISHED_WHEN_CLEANSED = {"colon": (0, LOST), "breast": (1, LOST), "leukemia": (0, 6)}
@@ -51,25 +51,24 @@ TOP_K = range(20, 201, 10)
 
 
 def planted_flips(run):
-    methods = [{"method": name} for name in ("cl-stability", "looe-sensitivity", "posterior")]
-
-    def row(title, flips, make):
-        means = run.trials(TRIALS, make, methods)
-        cells = [f"{n:.1f} / {percent(p if flips else np.nan)} / {percent(r)}" for n, p, r in means]
-        return [title, flips, LOST if flips else "CL-stability: 1.2 suspects", *cells]
-
-    rows = []
+    sets = []
     for genes, informative, separation, flips in DESIGNS:
         design = {"genes": genes, "informative": informative, "separation": separation}
         make = partial(common.generated, synthetic.malossini, flips=flips, **design)
-        title = f"{genes:,} genes, {informative} informative, separation {separation}"
-        rows.append(row(title, flips, make))
+        sets.append((["synthetic", f"{genes:,}", informative, separation, flips], make))
     for name in STUDIES:
         values, labels = common.cleansed(name)
         flips = round(FLIPPED_SHARE * len(labels))
-        rows.append(row(f"{name}, cleansed", flips, partial(common.flipped, values, labels, flips)))
-    header = ["set", "flips", "published", "CL-stability", "LOOE-sensitivity", "`posterior`"]
-    return table(header, rows)
+        cells = [f"{name}, cleansed", f"{values.shape[1]:,}", "", "", flips]
+        sets.append((cells, partial(common.flipped, values, labels, flips)))
+    rows = []
+    for cells, make in sets:
+        for title in ("CL-stability, SVM", "LOOE-sensitivity", "`posterior`"):
+            means = run.trials(TRIALS, make, METHODS[title])
+            shares = common.shares(means) if cells[-1] else ["-", "-"]
+            rows.append([*cells, title, f"{means.suspects:.1f}", *shares])
+    header = ["set", "genes", "informative", "separation", "flips", "method", "suspects"]
+    return table([*header, *common.SHARES], rows)
 
 
 def real_suspects(run):
@@ -80,12 +79,12 @@ def real_suspects(run):
             suspects = result(name, method).suspects
             found = [each for each in suspects if each in known]
             others = [each for each in suspects if each not in known]
-            published = PUBLISHED_FINDINGS.get(
-                (name, title), "-" if method == "posterior" else LOST
-            )
+            absent = ("-" if method == "posterior" else LOST,) * 2
+            published = PUBLISHED_FINDINGS.get((name, title), absent)
             lists = [common.names(name, each) for each in (found, others)]
-            rows.append([name, title, published, f"{len(found)} / {len(others)}", *lists])
-    return table(["study", "method", "published", "measured", "found", "others"], rows)
+            rows.append([name, title, published[0], len(found), published[1], len(others), *lists])
+    counts = ["found, published", "measured", "others, published", "measured"]
+    return table(["study", "method", *counts, "found", "others"], rows)
 
 
 def cleansed_suspects(run):
@@ -112,10 +111,10 @@ def roc_curves(run):
             panel.marks.append((accused[~known].mean(), accused[known].mean()))
             areas.append(f"{np.diff(curve[:, 0]) @ (curve[1:, 1] + curve[:-1, 1]) / 2:.3f}")
         panels.append(panel)
-        rows.append([name, LOST, *areas])
+        rows.append([name, *areas])
     axes = "false positive rate", "true positive rate", [0, 0.25, 0.5, 0.75, 1]
     drawing = chart(panels, ["CL-stability", "posterior"], *axes)
-    areas = table(["area under the curve", "published", "CL-stability", "`posterior`"], rows)
+    areas = table(["area under the curve", "CL-stability", "`posterior`"], rows)
     return f"{run.figure('papers-roc.svg', 'ROC curves on colon and breast', drawing)}\n\n{areas}"
 
 
@@ -149,8 +148,8 @@ def corrections(run):
             accuracy = percent(metrics.loo_accuracy(x[kept], labels))
             error = percent(metrics.disagreement(model.predict(x), original))
             angle = f"{metrics.hyperplane_angle(plane, model.weights):.1f}"
-            rows.append([name, title, LOST, accuracy, error, angle])
-    header = ["study", "labels", "published", "leave-one-out accuracy %", "CE %", "BH, degrees"]
+            rows.append([name, title, accuracy, error, angle])
+    header = ["study", "labels", "leave-one-out accuracy %", "CE %", "BH, degrees"]
     return table(header, rows)
 
 
