@@ -72,7 +72,7 @@ def fit(X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None) -> LinearS
     C
         The cost of a margin violation.
     n_jobs
-        Threads for the Gram matrix. The default is every core.
+        Threads for the passes over ``X``. The default is every core.
     """
     runtime = Runtime.of(n_jobs)
     x, signs, classes = _checked(X, y, runtime, _core.Footprint.svm_fit)

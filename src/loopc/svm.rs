@@ -1,4 +1,4 @@
-//! The LOOPC matrix of the linear SVM, from one fit and a short path for each entry.
+//! The LOOPC matrix of the linear SVM, from one fit and a few pivots for each entry.
 
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;

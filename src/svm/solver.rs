@@ -1,4 +1,4 @@
-//! One fit: cheap pair steps while they pay, then the active-set method, then a check from scratch.
+//! One fit: cheap steps while they pay, then the active-set method, then a check from scratch.
 
 use multiversion::multiversion;
 use ndarray::ArrayView2;

@@ -18,7 +18,7 @@ from labelsift.runtime._threads import Runtime, cores
 STABLE_FREQUENCY = 0.5
 #: One core's time, for each pair of samples, to try one candidate gene in one fold. Most
 #: candidates are dismissed before any pair is looked at.
-SECONDS_PER_PAIR = 1.2e-10
+SECONDS_PER_PAIR = 2e-10
 #: Levels of selection in a fold, as in generated studies of some hundreds of samples.
 TYPICAL_LEVELS = 12
 #: The median of the passes that the paper reports.

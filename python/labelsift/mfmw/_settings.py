@@ -17,7 +17,7 @@ from labelsift.runtime._threads import Runtime
 Variant = Literal["paper", "union"]
 FILTERS = ("snr", "t", "auc")
 WRAPPERS = ("weighted-voting", "knn", "svm", "naive-bayes")
-#: Time grows with the cube of the samples, and past this it is over an hour on two cores.
+#: Time grows with the cube of the samples, and here three passes take nearly an hour on two cores.
 MAX_SAMPLES = 3000
 #: More genes or neighbours than any study has, and still an integer for the Rust core.
 LARGEST_COUNT = 2**31 - 1
