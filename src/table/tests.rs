@@ -92,6 +92,18 @@ fn doubtful_numbers_are_refused() {
 }
 
 #[test]
+fn keys_are_numbered_as_they_first_stand_in_any_blocks() {
+    let layout = Layout::new(b',', 1, vec![Role::Key, Role::Number, Role::Key]);
+    for size in [3, 1000] {
+        let table = read_in_blocks("b,5,x\n\"a\",Filtered, x\nb,7,y\n", &layout, size).unwrap();
+        assert_eq!(table.texts, ["b\0a\0", "x\0y\0"]);
+        assert_eq!(table.values.column(0).to_vec(), [0.0, 1.0, 0.0]);
+        assert_eq!(table.values.column(2).to_vec(), [0.0, 0.0, 1.0]);
+        assert!(table.values[[1, 1]].is_nan());
+    }
+}
+
+#[test]
 fn memory_and_cancellation_stop_the_reading() {
     let endless = || std::iter::repeat_with(|| Ok("g\t1\n".repeat(100)));
     let job = Job::new(2).unwrap();
@@ -125,10 +137,10 @@ proptest! {
     fn short_numbers_agree_with_the_standard_library(
         cell in "-?[0-9]{1,9}(\\.[0-9]{0,9})?(e-?[0-9])?",
     ) {
-        // The last cell settles the decimal mark, and leaves room to read eight bytes at once.
+        // The last cell settles the decimal mark.
         let expected = Ok(vec![cell.parse().unwrap(), 0.5]);
-        prop_assert_eq!(&row(&[&cell, "0.50000000"], '\t'), &expected);
-        prop_assert_eq!(&row(&[&cell.replace('.', ","), "0,50000000"], ';'), &expected);
+        prop_assert_eq!(&row(&[&cell, "0.5"], '\t'), &expected);
+        prop_assert_eq!(&row(&[&cell.replace('.', ","), "0,5"], ';'), &expected);
     }
 
     #[test]
