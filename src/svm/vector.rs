@@ -77,6 +77,7 @@ pub fn sum_of<const N: usize>(slices: [&[f64]; N], term: impl Fn([f64; N]) -> f6
     const WIDE: usize = 4 * LANES;
     let (length, mut sums) = (slices[0].len(), [0.0; WIDE]);
     let runs: [&[[f64; WIDE]]; N] = from_fn(|at| &slices[at].as_chunks().0[..length / WIDE]);
+    #[expect(clippy::needless_range_loop, reason = "it indexes each of the slices")]
     for run in 0..length / WIDE {
         for (lane, sum) in sums.iter_mut().enumerate() {
             *sum += term(from_fn(|at| runs[at][run][lane]));
