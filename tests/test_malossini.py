@@ -93,6 +93,22 @@ def test_cl_stability_counts_the_columns_of_the_matrix():
     assert accused(findings) == np.flatnonzero(wrong.sum(axis=0) > 20).tolist() != []
 
 
+@pytest.mark.parametrize("sizes", [(200, 200), (130, 130, 140)])
+def test_leaving_columns_early_changes_no_verdict(monkeypatch, sizes):
+    x, codes = clusters(sizes, shift=0.07, genes=600)
+    whole = assess(ls.CLStability(), x, codes)
+    for module in ("_cl_stability", "_loopc_detector"):
+        monkeypatch.setattr(f"labelsift.detectors.{module}.MAX_SAMPLES_MAPPED", 100)
+    early = assess(ls.CLStability(), x, codes)
+    assert accused(early) == accused(whole) != []
+    assert np.array_equal(early.suggested >= 0, whole.suggested >= 0)
+    assert early.statement == whole.statement
+    assert 0 < np.abs(early.score - whole.score).max() < 0.06
+    assert "Misclassified in 256 of 256 perturbed fits." in early.reason
+    on_one_thread = ls.CLStability().assess(problem_of(x, codes), Runtime(1))
+    assert np.array_equal(on_one_thread.score, early.score)
+
+
 @pytest.mark.parametrize("beta", [1, 2])
 def test_looe_sensitivity_weighs_repairs_against_breaks(beta):
     x, codes = clusters((14, 11), shift=0.15)

@@ -19,13 +19,14 @@ from labelsift.runtime import _memory
 from labelsift.runtime._threads import Runtime
 
 THREADS = 2
+PLAIN_FUREY = ls.Furey(diagonal_factors=(0,))
 
 
 def detector(method, x, y):
     with mock.patch(f"{method.working_bytes.__module__}.cores", return_value=THREADS):
         _memory.require_memory(method.working_bytes(*x.shape), method.name)
-    # Furey's first runs count steps too, and its folds come after them.
-    skipped = len(x) * len(getattr(method, "diagonal_factors", ()))
+    # These count the steps of a leave-one-out first.
+    skipped = len(x) * (method in (ls.CLStability(), PLAIN_FUREY))
 
     def listen(done, total):
         """Every fold or row takes what the first ones do."""
@@ -53,7 +54,7 @@ CASES = {
     "looe-sensitivity": (partial(detector, ls.LOOESensitivity()), 800, 3000),
     "loo": (partial(detector, ls.LOO()), 1300, 1500),
     "loo, few genes": (partial(detector, ls.LOO()), 1500, 20),
-    "furey": (partial(detector, ls.Furey(diagonal_factors=(0,))), 800, 3000),
+    "furey": (partial(detector, PLAIN_FUREY), 800, 3000),
     "mfmw-outlier": (partial(detector, ls.MFMWOutlier()), 1000, 2000),
     "mfmw-outlier, many genes": (partial(detector, ls.MFMWOutlier()), 40, 150_000),
     "mfmw-outlier, union": (partial(detector, ls.MFMWOutlier(variant="union")), 1500, 500),

@@ -26,6 +26,20 @@ class SvmModel:
     @property
     def steps(self) -> int: ...
 
+@final
+class ColumnCounts:
+    @property
+    def wrong(self) -> list[int]: ...
+    @property
+    def fits(self) -> list[int]: ...
+
+def loopc_count_columns(
+    kernel: NDArray[np.float64],
+    signs: NDArray[np.float64],
+    c: float,
+    cuts: list[float],
+    runtime: Runtime,
+) -> ColumnCounts: ...
 def centred_gram(x: NDArray[np.float64], runtime: Runtime) -> NDArray[np.float64]: ...
 def svm_train(
     x: NDArray[np.float64], signs: NDArray[np.float64], c: float, runtime: Runtime

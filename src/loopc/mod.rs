@@ -22,4 +22,4 @@ pub use svm::svm;
 pub(crate) use furey::furey_doubles;
 pub(crate) use neighbours::neighbours_doubles;
 pub(crate) use reference::MOST_SAMPLES as LINFA_MOST_SAMPLES;
-pub(crate) use svm::svm_doubles;
+pub(crate) use svm::{count_columns, svm_doubles};

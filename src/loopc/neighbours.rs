@@ -7,8 +7,8 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, s};
 use crate::error::require;
 use crate::numeric::linalg::product;
 use crate::svm::{
-    CoarseGram, Size, centred_genes, centred_gram, check, for_each_where, gram_doubles, share_out,
-    sum_of,
+    CoarseGram, Size, centred_genes, centred_gram, check, for_each_where, gram_doubles, maximum,
+    share_out, sum_of,
 };
 use crate::{Job, Result};
 
@@ -133,10 +133,10 @@ impl Estimates {
         let n = x.nrows();
         let bands = share_out(job, (0..n).step_by(BAND), |first| {
             let (mut found, mut allowed) = (Vec::with_capacity(BAND * k), BAND * most_measured);
-            let (mut near, mut scratch) = (Vec::new(), Vec::new());
+            let (mut near, mut buffers) = (Vec::new(), Buffers::default());
             for (j, products) in (first..).zip(self.band(first).axis_iter(Axis(0))) {
                 let products = products.to_slice().expect("rows are contiguous");
-                candidates(self, j, k, products, &mut near, &mut scratch);
+                candidates(self, j, k, products, &mut near, &mut buffers);
                 for run in overlapping(&mut near, k).filter(|run| run.len() > 1) {
                     let Some(left) = allowed.checked_sub(run.len()) else {
                         return Ok(None);
@@ -157,6 +157,13 @@ impl Estimates {
     }
 }
 
+#[derive(Default)]
+struct Buffers {
+    /// The upper bound on each squared distance, and the least of those in each group of samples.
+    most: Vec<f64>,
+    nearest: Vec<f64>,
+}
+
 fn by_least(a: &Candidate, b: &Candidate) -> std::cmp::Ordering {
     a.least.total_cmp(&b.least).then(a.sample.cmp(&b.sample))
 }
@@ -169,7 +176,7 @@ fn candidates(
     k: usize,
     products: &[f64],
     near: &mut Vec<Candidate>,
-    scratch: &mut Vec<f64>,
+    buffers: &mut Buffers,
 ) {
     let Estimates {
         norms,
@@ -178,44 +185,65 @@ fn candidates(
         ..
     } = estimates;
     let (n, groups) = (norms.len(), (2 * k).next_multiple_of(LANES));
-    let padded = n.next_multiple_of(groups);
-    scratch.resize(2 * padded, f64::INFINITY);
-    let (least, most) = scratch.split_at_mut(padded);
+    let Buffers { most, nearest } = buffers;
+    most.resize(n.next_multiple_of(groups), f64::INFINITY);
     let (own_norm, own_slack) = (norms[j], slack[j]);
-    let others = norms.iter().zip(slack).zip(products);
-    for ((least, most), ((norm, slack), product)) in least.iter_mut().zip(&mut *most).zip(others) {
+    let estimate = |norm: f64, slack: f64, product: f64| {
         let distance = norm + own_norm - 2.0 * product;
-        let error = share * distance.abs() + (slack + own_slack);
-        (*least, *most) = (distance - error, distance + error);
+        (distance, share * distance.abs() + (slack + own_slack))
+    };
+    for (most, ((&norm, &slack), &product)) in
+        most.iter_mut().zip(norms.iter().zip(slack).zip(products))
+    {
+        let (distance, error) = estimate(norm, slack, product);
+        *most = distance + error;
     }
-    (least[j], most[j]) = (f64::INFINITY, f64::INFINITY);
+    most[j] = f64::INFINITY;
     // The nearest of each group are different samples, so the kth of them bounds the kth of all.
-    let mut nearest = Vec::with_capacity(groups);
+    nearest.clear();
     for lanes in 0..groups / LANES {
-        let runs = most.as_chunks::<LANES>().0[lanes..]
-            .iter()
-            .step_by(groups / LANES);
+        let runs = most.as_chunks::<LANES>().0[lanes..].iter();
         let mut low = [f64::INFINITY; LANES];
-        for run in runs {
-            low = std::array::from_fn(|at| if run[at] < low[at] { run[at] } else { low[at] });
+        for run in runs.step_by(groups / LANES) {
+            for at in 0..LANES {
+                low[at] = if run[at] < low[at] { run[at] } else { low[at] };
+            }
         }
         nearest.extend(low);
     }
-    let bar = *nearest.select_nth_unstable_by(k - 1, f64::total_cmp).1;
+    let bar = kth(nearest, k);
     near.clear();
-    let least = &least[..n];
-    for_each_where(
-        [least],
-        |[least]| least <= bar,
-        |sample| {
+    let may_be_near = |[norm, slack, product]: [f64; 3]| {
+        let (distance, error) = estimate(norm, slack, product);
+        distance - error <= bar
+    };
+    for_each_where([norms, slack, products], may_be_near, |sample| {
+        let (distance, error) = estimate(norms[sample], slack[sample], products[sample]);
+        if sample != j {
             near.push(Candidate {
-                least: least[sample],
+                least: distance - error,
                 most: most[sample],
                 sample,
             });
-        },
-    );
+        }
+    });
     near.sort_unstable_by(by_least);
+}
+
+/// The `k`th smallest value. Among few, counting is faster than selecting, which has branches.
+#[inline(always)]
+fn kth(values: &mut [f64], k: usize) -> f64 {
+    let Ok(few) = <[f64; LANES]>::try_from(&*values) else {
+        return *values.select_nth_unstable_by(k - 1, f64::total_cmp).1;
+    };
+    let mut below = [0; LANES];
+    for other in few {
+        for at in 0..LANES {
+            below[at] += usize::from(other < few[at]);
+        }
+    }
+    let among = |(value, below): (f64, usize)| if below < k { value } else { f64::NEG_INFINITY };
+    maximum(few.into_iter().zip(below).map(among))
 }
 
 /// The runs of candidates that start among the first `k` and whose order is in doubt.

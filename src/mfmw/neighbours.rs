@@ -36,19 +36,26 @@ pub(super) fn neighbour_votes<'a>(
     let (out, nearest) = scratch.split_at_mut(n);
     let (negative, positive) = nearest.split_at_mut(n * majority);
     for (j, (&value, &sign)) in values.iter().zip(signs).enumerate() {
-        for ((out, old), other) in out.iter_mut().zip(row(distances, j)).zip(values) {
-            *out = old + (value - other) * (value - other);
-        }
         let nearest = if sign > 0.0 {
             &mut *positive
         } else {
             &mut *negative
         };
-        for rank in nearest.chunks_exact_mut(n) {
+        // The first rank is updated as the distances are formed, and the last passes nothing on.
+        let (first, later) = nearest.split_at_mut(n);
+        let distances = row(distances, j).iter().zip(values);
+        for ((kept, passed), (old, other)) in first.iter_mut().zip(out.iter_mut()).zip(distances) {
+            (*kept, *passed) = in_order(*kept, old + (value - other) * (value - other));
+        }
+        let mut later = later.chunks_exact_mut(n);
+        let last = later.next_back().unwrap_or_default();
+        for rank in later {
             for (kept, passed) in rank.iter_mut().zip(out.iter_mut()) {
-                let (a, b) = (*kept, *passed);
-                (*kept, *passed) = (if a < b { a } else { b }, if a > b { a } else { b });
+                (*kept, *passed) = in_order(*kept, *passed);
             }
+        }
+        for (kept, &passed) in last.iter_mut().zip(out.iter()) {
+            *kept = in_order(*kept, passed).0;
         }
     }
     let last = n * (majority - 1);
@@ -63,6 +70,11 @@ pub(super) fn neighbour_votes<'a>(
         };
     }
     out
+}
+
+#[inline(always)]
+fn in_order(a: f64, b: f64) -> (f64, f64) {
+    (if a < b { a } else { b }, if a > b { a } else { b })
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use crate::{Job, Result, loopc, svm};
 /// Up to this many products of two values, a call ends before threads would have repaid starting.
 const BRIEF_PRODUCTS: usize = 50_000_000;
 /// Handling a pair of samples costs about as much as multiplying this many genes.
-const PAIR_COST: usize = 256;
+const PAIR_COST: usize = 128;
 
 pub(super) type Matrix<'py> = PyReadonlyArray2<'py, f64>;
 pub(super) type Signs<'py> = PyReadonlyArray1<'py, f64>;
@@ -21,6 +21,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("SVM_TIE", svm::TIE)?;
     module.add("LINFA_MAX_SAMPLES", loopc::LINFA_MOST_SAMPLES)?;
     module.add_class::<SvmModel>()?;
+    module.add_class::<ColumnCounts>()?;
+    module.add_function(wrap_pyfunction!(loopc_count_columns, module)?)?;
     module.add_function(wrap_pyfunction!(centred_gram, module)?)?;
     module.add_function(wrap_pyfunction!(svm_train, module)?)?;
     module.add_function(wrap_pyfunction!(svm_decisions, module)?)?;
@@ -116,6 +118,30 @@ bind_kernel_functions! {
     svm_leave_one_out -> PyArray1<f64> = svm::leave_one_out;
     loopc_svm -> PyArray2<i8> = loopc::svm;
     loopc_linfa -> PyArray2<i8> = loopc::linfa;
+}
+
+/// What was counted in each column of the LOOPC matrix.
+#[pyclass(frozen, get_all, module = "labelsift._core")]
+struct ColumnCounts {
+    wrong: Vec<usize>,
+    fits: Vec<usize>,
+}
+
+#[pyfunction]
+fn loopc_count_columns(
+    py: Python<'_>,
+    kernel: Matrix,
+    signs: Signs,
+    c: f64,
+    cuts: Vec<f64>,
+    runtime: Runtime,
+) -> PyResult<ColumnCounts> {
+    let (kernel, signs) = (kernel.as_array(), signs.as_slice()?);
+    let counts = runtime.run(py, |job| loopc::count_columns(kernel, signs, c, &cuts, job))?;
+    Ok(ColumnCounts {
+        wrong: counts.wrong,
+        fits: counts.fits,
+    })
 }
 
 #[pyfunction]

@@ -22,6 +22,8 @@ use crate::{Job, Result};
 
 /// Columns computed in advance for samples near the margin, beside one for every eight members.
 const SPARE_COLUMNS: usize = 32;
+/// With this many members for each sample that is left out, most columns are never wanted.
+const FEW_ASKED: usize = 16;
 /// In a smaller basis each pivot changes the others' columns too much for them to go in blocks.
 const FEWEST_FOR_BLOCKS: usize = 24;
 
@@ -136,8 +138,9 @@ impl<'a> Solution<'a> {
         })
     }
 
-    /// This solution with the label of `i` flipped. It takes over the memory of `spent`.
-    pub fn flipped(&'a self, i: usize, spent: Option<Self>) -> Result<Self> {
+    /// This solution with the label of `i` flipped, from which `asked` samples will be left out.
+    /// It takes over the memory of `spent`.
+    pub fn flipped(&'a self, i: usize, asked: usize, spent: Option<Self>) -> Result<Self> {
         let problem = self.problem;
         let mut path = Path::new(problem.kernel, self.state.clone(), problem.job);
         let mut tableau = spent.map(|spent| spent.tableau).unwrap_or_default();
@@ -150,7 +153,11 @@ impl<'a> Solution<'a> {
             return Self::fit(problem, &signs, Some(self));
         }
         let state = path.state;
-        let wanted = likely_pivots(&state, path.basis.members().len());
+        let members = path.basis.members().len();
+        let wanted = match asked * FEW_ASKED < members {
+            true => Vec::new(),
+            false => likely_pivots(&state, members),
+        };
         tableau.fill(problem.kernel, path.basis, &wanted, problem.job)?;
         Ok(Self {
             problem,

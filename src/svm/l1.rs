@@ -209,7 +209,7 @@ impl Tableau {
                 kinks.push((-self.entries[(i, self.resting.len())] / rate, i, bend));
             }
         }
-        kinks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        kinks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let (&(_, last, _), earlier) = kinks.split_last()?;
         let mut slope = edge.slope;
         for &(_, row, bend) in earlier {

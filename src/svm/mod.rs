@@ -58,4 +58,4 @@ pub(crate) use require::{
 pub(crate) use size::Size;
 pub(crate) use solver::{Solver, solver_doubles};
 pub(crate) use tasks::{check, share_out};
-pub(crate) use vector::{for_each_where, sum_of};
+pub(crate) use vector::{for_each_where, maximum, sum_of};

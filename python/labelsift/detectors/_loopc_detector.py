@@ -1,6 +1,7 @@
 """What the two detectors that read the LOOPC matrix have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -14,6 +15,8 @@ from labelsift.runtime._threads import Runtime, cores
 
 #: A larger matrix has more columns than a heat map has pixels, and would bloat the result.
 MAX_SAMPLES_MAPPED = 1_000
+
+Runner = Callable[[NDArray[np.float64]], Run]
 
 
 @dataclass(frozen=True)
@@ -39,23 +42,27 @@ class LoopcDetector(LoopcSettings, Detector):
         """Why the method can accuse nobody among so many samples, or empty text."""
         return ""
 
-    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
-        # In k-NN, a sample's classmates must be able to win the vote.
-        voters = self.k // 2 + 2 if self.classifier == "knn" else 0
-        contest = Contest(problem, max(SMALLEST_CLASS, voters))
-        samples = len(contest.values)
-        fill = self.prepare(contest.values, runtime)
+    def _runner(self, values: NDArray[np.float64], runtime: Runtime) -> Runner:
+        """Do the work that needs no labels. Runs have the extras ``count`` and ``loo_wrong``."""
+        fill = self.prepare(values, runtime)
 
         def run(signs: NDArray[np.float64]) -> Run:
             # A tie speaks against neither label, so the names of the classes change nothing.
             wrong = fill(signs) == -signs.astype(np.int8)
             found = self._read(wrong)
             extra = {"count": found.extra["count"], "loo_wrong": wrong.diagonal().copy()}
-            if samples <= MAX_SAMPLES_MAPPED:
+            if len(values) <= MAX_SAMPLES_MAPPED:
                 extra["loopc_wrong"] = wrong
             return replace(found, extra=extra)
 
-        runs = contest.run(run)
+        return run
+
+    def assess(self, problem: Problem, runtime: Runtime) -> Findings:
+        # In k-NN, a sample's classmates must be able to win the vote.
+        voters = self.k // 2 + 2 if self.classifier == "knn" else 0
+        contest = Contest(problem, max(SMALLEST_CLASS, voters))
+        samples = len(contest.values)
+        runs = contest.run(self._runner(contest.values, runtime))
         details: dict[str, Any] = {
             "threshold": self._threshold(samples),
             "counts": contest.own(runs, "count"),

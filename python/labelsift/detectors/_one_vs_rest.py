@@ -174,6 +174,7 @@ class Contest:
         return f"{statement} Not checked, with fewer than {self.smallest_class} samples: {names}."
 
 
-def sentences(template: str, counts: NDArray[Any]) -> NDArray[Any]:
-    """``template`` filled in with each count, as the ``reason`` of a run."""
-    return np.array([template.format(count) for count in counts.tolist()], dtype=object)
+def sentences(template: str, *counts: NDArray[Any]) -> NDArray[Any]:
+    """``template`` filled in with each sample's counts, as the ``reason`` of a run."""
+    samples = zip(*(each.tolist() for each in counts), strict=True)
+    return np.array([template.format(*own) for own in samples], dtype=object)
