@@ -47,7 +47,7 @@ pub fn nearest_neighbours<'job>(
         }
     }
     let products = match x.ncols() <= FEW_GENES {
-        true => Products::Of(centred_genes(x)?),
+        true => Products::Of(centred_genes(x)?.t().as_standard_layout().into_owned()),
         false => Products::Stored(centred_gram(x, job)?),
     };
     let found = Estimates::exact(products).search(x, k, n, job)?;
@@ -57,14 +57,14 @@ pub fn nearest_neighbours<'job>(
 /// The doubles that [`nearest_neighbours`] holds at its peak, beside its answer.
 pub fn neighbours_doubles(size: Size) -> usize {
     match size.genes <= FEW_GENES {
-        true => size.matrix() + size.threads * BAND * size.samples,
+        true => 2 * size.matrix() + size.threads * BAND * size.samples,
         false => gram_doubles(size),
     }
 }
 
 enum Products {
     Stored(Array2<f64>),
-    /// The centred values, samples x genes.
+    /// The centred values, genes x samples.
     Of(Array2<f64>),
 }
 
@@ -88,7 +88,11 @@ impl Estimates {
     fn exact(products: Products) -> Self {
         let norms = match &products {
             Products::Stored(kernel) => kernel.diag().to_vec(),
-            Products::Of(x) => x.rows().into_iter().map(|row| row.dot(&row)).collect(),
+            Products::Of(x) => x
+                .columns()
+                .into_iter()
+                .map(|each| each.dot(&each))
+                .collect(),
         };
         let slack = norms.iter().map(|norm| ROUNDING * norm).collect();
         Self {
@@ -118,7 +122,7 @@ impl Estimates {
         let rows = s![first..self.norms.len().min(first + BAND), ..];
         match &self.products {
             Products::Stored(kernel) => kernel.slice(rows).into(),
-            Products::Of(x) => product(x.slice(rows), x.t()).into(),
+            Products::Of(x) => product(x.t().slice(rows), x.view()).into(),
         }
     }
 
@@ -187,8 +191,9 @@ fn candidates(
     let (n, groups) = (norms.len(), (2 * k).next_multiple_of(LANES));
     let Buffers { most, nearest } = buffers;
     most.resize(n.next_multiple_of(groups), f64::INFINITY);
-    let (own_norm, own_slack) = (norms[j], slack[j]);
-    let estimate = |norm: f64, slack: f64, product: f64| {
+    // Copied into the closures, since the loops are not vectorised otherwise.
+    let (own_norm, own_slack, share) = (norms[j], slack[j], *share);
+    let estimate = move |norm: f64, slack: f64, product: f64| {
         let distance = norm + own_norm - 2.0 * product;
         (distance, share * distance.abs() + (slack + own_slack))
     };
@@ -213,7 +218,7 @@ fn candidates(
     }
     let bar = kth(nearest, k);
     near.clear();
-    let may_be_near = |[norm, slack, product]: [f64; 3]| {
+    let may_be_near = move |[norm, slack, product]: [f64; 3]| {
         let (distance, error) = estimate(norm, slack, product);
         distance - error <= bar
     };

@@ -134,16 +134,16 @@ pub fn for_each_where<const N: usize>(
     test: impl Fn([f64; N]) -> bool,
     mut found: impl FnMut(usize),
 ) {
-    const RUN: usize = u64::BITS as usize;
+    const RUN: usize = 512;
     for start in (0..slices[0].len()).step_by(RUN) {
         let length = RUN.min(slices[0].len() - start);
-        let (runs, mut passed) = (slices.map(|slice| &slice[start..][..length]), 0);
-        for at in 0..length {
-            passed |= u64::from(test(runs.map(|run| run[at]))) << at;
+        let runs: [&[f64]; N] = from_fn(|at| &slices[at][start..][..length]);
+        let passed = &mut [0; RUN][..length];
+        for position in 0..length {
+            passed[position] = u8::from(test(from_fn(|at| runs[at][position])));
         }
-        while passed != 0 {
-            found(start + passed.trailing_zeros() as usize);
-            passed &= passed - 1;
+        for position in memchr::memchr_iter(1, passed) {
+            found(start + position);
         }
     }
 }
