@@ -1,5 +1,5 @@
-//! Inner products of 16-bit integers, which x86 processors form four times as fast as those of
-//! doubles. No library that we use has them, and the compiler does not find the instructions.
+//! Inner products of 16-bit integers, which x86 processors form up to four times as fast as those
+//! of doubles. No library that we use has them, and the compiler does not find the instructions.
 
 /// Samples in a panel.
 pub const ROWS: usize = 4;
