@@ -20,9 +20,9 @@ def clusters(sizes, shift=1.0, genes=120):
     return centres[codes] + rng.standard_normal((len(codes), genes)), codes
 
 
-def assess(detector, x, codes):
+def problem_of(x, codes):
     n = len(x)
-    problem = Problem(
+    return Problem(
         values=x,
         samples=pd.Index([f"s{i}" for i in range(n)]),
         genes=pd.RangeIndex(x.shape[1]),
@@ -34,7 +34,10 @@ def assess(detector, x, codes):
         expected_error_rate=None,
         seed=0,
     )
-    return detector.assess(problem, Runtime())
+
+
+def assess(detector, x, codes):
+    return detector.assess(problem_of(x, codes), Runtime())
 
 
 def accused(findings):
@@ -67,6 +70,12 @@ def test_a_wrong_label_is_found_with_its_true_class(detector, sizes):
     assert [bool(reason) for reason in findings.reason] == [False] * (len(x) - 1) + [True]
 
 
+@pytest.mark.parametrize(("classifier", "scaled"), [("svm", "gene"), ("knn", "sample")])
+def test_each_classifier_gets_its_own_preparation(classifier, scaled):
+    result = ls.detect(*clusters((10, 10)), method=ls.CLStability(classifier=classifier))
+    assert f"standardised per {scaled}" in result.settings["preparation"]
+
+
 def test_a_suspect_that_no_class_claims_gets_no_suggestion():
     x, codes = clusters((12, 12, 12))
     x[0] = x[1:].mean(axis=0)
@@ -82,6 +91,22 @@ def test_cl_stability_counts_the_columns_of_the_matrix():
     assert np.array_equal(findings.details["loopc_wrong"], wrong)
     assert findings.details["threshold"] == 20
     assert accused(findings) == np.flatnonzero(wrong.sum(axis=0) > 20).tolist() != []
+
+
+@pytest.mark.parametrize("sizes", [(200, 200), (130, 130, 140)])
+def test_leaving_columns_early_changes_no_verdict(monkeypatch, sizes):
+    x, codes = clusters(sizes, shift=0.07, genes=600)
+    whole = assess(ls.CLStability(), x, codes)
+    for module in ("_cl_stability", "_loopc_detector"):
+        monkeypatch.setattr(f"labelsift.detectors.{module}.MAX_SAMPLES_MAPPED", 100)
+    early = assess(ls.CLStability(), x, codes)
+    assert accused(early) == accused(whole) != []
+    assert np.array_equal(early.suggested >= 0, whole.suggested >= 0)
+    assert early.statement == whole.statement
+    assert 0 < np.abs(early.score - whole.score).max() < 0.06
+    assert "Misclassified in 256 of 256 perturbed fits." in early.reason
+    on_one_thread = ls.CLStability().assess(problem_of(x, codes), Runtime(1))
+    assert np.array_equal(on_one_thread.score, early.score)
 
 
 @pytest.mark.parametrize("beta", [1, 2])

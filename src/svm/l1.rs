@@ -9,6 +9,8 @@
 use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
+use super::require::require_problem;
+use super::size::Size;
 use super::vector::add_scaled;
 use crate::error::{require, require_finite};
 use crate::{Job, Result};
@@ -39,7 +41,7 @@ pub struct L1Svm {
 /// Fits the L1-norm SVM to `x` (samples x genes) and labels of ±1.
 pub fn fit(x: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<L1Svm> {
     let (samples, genes) = x.dim();
-    super::require_problem(samples, signs, c)?;
+    require_problem(samples, signs, c)?;
     require_finite(x)?;
     let (centres, scales) = midpoints_and_half_ranges(x);
     let mut tableau = Tableau::new(x, signs, c, &centres, &scales);
@@ -68,6 +70,11 @@ pub fn fit(x: ArrayView2<f64>, signs: &[f64], c: f64, job: &Job) -> Result<L1Svm
         objective,
         converged,
     })
+}
+
+/// The doubles that [`fit`] holds: the tableau.
+pub fn doubles(size: Size) -> usize {
+    size.matrix()
 }
 
 fn midpoints_and_half_ranges(x: ArrayView2<f64>) -> (Array1<f64>, Array1<f64>) {
@@ -202,7 +209,7 @@ impl Tableau {
                 kinks.push((-self.entries[(i, self.resting.len())] / rate, i, bend));
             }
         }
-        kinks.sort_by(|a, b| a.0.total_cmp(&b.0));
+        kinks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let (&(_, last, _), earlier) = kinks.split_last()?;
         let mut slope = edge.slope;
         for &(_, row, bend) in earlier {

@@ -1,7 +1,7 @@
 //! A feasible point of the dual problem, in the units of the scaled kernel.
 
 use super::kernel::Kernel;
-use super::vector::{add_scaled, maximum, refill};
+use super::vector::{add_all, add_scaled, maximum, refill};
 
 /// The violation of the optimality conditions that a fit accepts, beside rounding.
 const TOLERANCE: f64 = 1e-11;
@@ -36,6 +36,8 @@ pub struct Point {
     pub upper: Vec<f64>,
     /// `Kβ − y`, plus a constant that stands for the bias.
     pub residuals: Vec<f64>,
+    /// What `Kβ` lacks where `K` is approximate. Empty where it is exact.
+    pub corrections: Vec<f64>,
 }
 
 impl Point {
@@ -87,12 +89,15 @@ impl Point {
     #[inline(always)]
     pub fn refresh(&mut self, kernel: Kernel, signs: &[f64]) {
         self.residuals.fill(0.0);
-        for (k, &dual) in self.duals.iter().enumerate() {
-            if dual != 0.0 {
-                add_scaled(&mut self.residuals, dual * kernel.scale, kernel.row(k));
-            }
-        }
+        let support = self
+            .duals
+            .iter()
+            .enumerate()
+            .filter(|(_, dual)| **dual != 0.0);
+        let terms = support.map(|(k, dual)| (dual * kernel.scale, kernel.row(k)));
+        add_all(&mut self.residuals, terms);
         add_scaled(&mut self.residuals, -1.0, signs);
+        add_scaled(&mut self.residuals, 1.0, &self.corrections);
     }
 
     /// How far rounding in `Kβ` lets the optimality conditions be met.

@@ -11,7 +11,7 @@ from labelsift.detectors._base import Detector, LabelFindings, Problem
 from labelsift.detectors._one_vs_rest import Contest, Run
 from labelsift.intake._arrays import positive_number
 from labelsift.model._prepared import Preparation
-from labelsift.runtime._threads import Runtime
+from labelsift.runtime._threads import Runtime, cores
 
 
 @dataclass(frozen=True)
@@ -46,4 +46,4 @@ class LOO(Detector):
         return contest.findings(contest.run(run), runtime, {}, missed="wrong")
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        return 8 * svm.SQUARE_MATRICES * samples**2
+        return _core.Footprint(samples, genes, cores()).svm_leave_one_out()

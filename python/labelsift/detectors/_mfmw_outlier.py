@@ -6,23 +6,24 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from labelsift import _core
 from labelsift.detectors._base import Detector, LabelFindings, Problem
 from labelsift.detectors._one_vs_rest import Contest, Run
 from labelsift.mfmw._outliers import (
     STABLE_FREQUENCY,
     TYPICAL_PASSES,
     Removal,
-    check_cost,
     run_removal,
+    warn_if_long,
 )
 from labelsift.mfmw._selection import run_selection
-from labelsift.mfmw._settings import MAX_SAMPLES, Settings, selection_bytes
+from labelsift.mfmw._settings import MAX_SAMPLES, Settings
 from labelsift.mfmw._wrappers import run_wrappers
 from labelsift.model._findings import Details
 from labelsift.model._prepared import Preparation
 from labelsift.model._remarks import Skipped
 from labelsift.model._words import Verdict
-from labelsift.runtime._threads import Runtime
+from labelsift.runtime._threads import Runtime, cores
 
 #: Decision values only settle which of two classes with equal votes claims a sample.
 LEAN_WEIGHT = 1e-3
@@ -44,7 +45,7 @@ class MFMWOutlier(Settings, Detector):
     def assess(self, problem: Problem, runtime: Runtime) -> LabelFindings:
         contest = Contest(problem)
         sides = 1 if len(contest.present) == 2 else len(contest.judged)
-        check_cost(contest.values.shape, self, runtime, passes=TYPICAL_PASSES * sides)
+        warn_if_long(contest.values.shape, self, runtime, passes=TYPICAL_PASSES * sides)
         removals: list[Removal] = []
         leanings: list[NDArray[np.float64]] = []
 
@@ -73,7 +74,7 @@ class MFMWOutlier(Settings, Detector):
         return findings
 
     def working_bytes(self, samples: int, genes: int) -> int:
-        return selection_bytes(samples, genes)
+        return _core.Footprint(samples, genes, cores()).mfmw_pass(self)
 
     def _lean_of_unlabelled(
         self, contest: Contest, signs: NDArray[np.float64], removal: Removal, runtime: Runtime
@@ -94,9 +95,10 @@ def _lean(decisions: NDArray[np.float64]) -> NDArray[np.float64]:
 def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
     samples = len(signs)
     wrong, lean, last_pass = np.zeros(samples), np.zeros(samples), np.zeros(samples, np.int64)
+    right = np.zeros(samples, bool)
     for number, each in enumerate(removal.passes, 1):
         wrong[each.samples], last_pass[each.samples] = each.errors.mean(axis=1), number
-        lean[each.samples] = _lean(each.decisions)
+        lean[each.samples], right[each.samples] = _lean(each.decisions), each.right
     removed = last_pass < len(removal.passes)
     return Run(
         accused=removed,
@@ -107,7 +109,7 @@ def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
             "removed_in_pass": np.where(removed, last_pass, np.nan),
             "blocked": (wrong == 1) & ~removed,
             "kept": ~removed,
-            "right": wrong == 0,
+            "right": right,
         },
     )
 

@@ -17,6 +17,7 @@ from labelsift.model._codes import NONE
 from labelsift.model._findings import Details
 from labelsift.model._remarks import LabelRemarks, Skipped
 from labelsift.model._words import Standing, Verdict
+from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
 
 #: Left out of a class of two, a sample has a single classmate to vouch for it.
@@ -159,6 +160,9 @@ class Contest:
         return rival
 
     def _predict_unlabelled(self, runtime: Runtime) -> NDArray[np.int64]:
+        samples, genes = self.problem.values.shape
+        needed = _core.Footprint(samples, genes, runtime.threads).svm_fit()
+        require_memory(needed, "suggesting the missing labels")
         kernel = _core.centred_gram(np.asarray(self.problem.values, np.float64), runtime)
         sides = (np.where(self.problem.codes == c, 1.0, -1.0) * self.fitted for c in self.present)
         decisions = [_core.svm_decisions(kernel, signs, SUGGESTING_C, runtime) for signs in sides]
