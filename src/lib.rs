@@ -3,8 +3,6 @@
 //! The crate sees numbers and class codes only: matrices are samples x genes, and every long
 //! call takes a [`Job`] that owns its threads and can be cancelled.
 
-#![allow(missing_docs)]
-
 pub mod checks;
 
 mod detect;

@@ -1,25 +1,41 @@
-//! Every hand-set statistical constant of the model.
+//! The hand-set statistical constants of the model.
 
 /// The model's constants. `benches/ablation.py` measures what each is worth.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "python", derive(pyo3::FromPyObject))]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Constants {
+    /// Each gene is clipped at this many standard deviations, so that one wild value cannot decide.
     pub clip: f64,
+    /// Kernels are built on this many of the most variable genes, as signals differ in breadth.
     pub view_sizes: Vec<usize>,
+    /// Eigenvalues are raised to these powers, as a label often follows the first components.
     pub powers: Vec<f64>,
+    /// The ridges, from a label that expression determines to one that it hints at.
     pub noises: Vec<f64>,
+    /// Median variances added to a gene's own before it is scaled, so that quiet noise stays quiet.
     pub variance_floor: f64,
+    /// The prior weight of the genes that are chosen by label, which can flatter it.
     pub chosen_genes: f64,
+    /// How much the kernels are pooled, for each dimension. Unpooled, the one that happens to suit
+    /// a wrong sheet would decide alone.
     pub pooling: f64,
-    pub prior_samples: f64,
-    pub tail: f64,
+    /// Multiplies the evidence on two classes, which pooling and tails leave too cautious. More
+    /// classes share it, as they leave a sheet more ways to fit by chance.
     pub boost: f64,
-    pub alike: f64,
+    /// Samples' worth of belief that classes which look tight are tight. It matters in small studies.
+    pub prior_samples: f64,
+    /// Degrees of freedom of a sample's Student tails, as real samples can be atypical.
+    pub tail: f64,
+    /// The probability that two classes do not differ, and that a split which nearly matches them
+    /// is due to a factor that nobody recorded.
+    pub coincidence: f64,
+    /// Exchanges for each sample of a careful study.
     pub exchange_rate: f64,
+    /// Wrong cells for each sample, in one column of a careful study.
     pub slip_rate: f64,
+    /// The share of studies that are careless, and whose error rate is learnt.
     pub careless: f64,
-    pub hidden_factor: f64,
-    pub extra: Vec<f64>,
+    /// The error rate that is expected of those.
+    pub careless_rate: f64,
 }
 
 impl Default for Constants {
@@ -29,20 +45,17 @@ impl Default for Constants {
             view_sizes: vec![10, 100, 1000],
             powers: vec![1.0, 2.0, 4.0],
             noises: vec![0.005, 0.05, 0.5],
-            variance_floor: 2.0,
-            chosen_genes: 0.02,
-            pooling: 0.03,
-            prior_samples: 2.0,
-            tail: 7.0,
-            boost: 1.25,
-            alike: 0.02,
-            exchange_rate: 0.05,
-            slip_rate: 0.002,
-            careless: 0.006,
-            hidden_factor: 0.05,
-            extra: vec![
-                0.5, 1.0, 1.0, 0.1, 0.003, -1.36, 3.0, 1.0, 0.0, 4.0, 1.7, 2.4, 0.7, 1.8, 0.0, 0.7, 0.5, 0.5,
-            ],
+            variance_floor: 3.0,
+            chosen_genes: 0.1,
+            pooling: 0.06,
+            boost: 1.3,
+            prior_samples: 10.0,
+            tail: 6.0,
+            coincidence: 0.03,
+            exchange_rate: 0.0045,
+            slip_rate: 0.0005,
+            careless: 0.02,
+            careless_rate: 0.14,
         }
     }
 }

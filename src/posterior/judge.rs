@@ -12,6 +12,7 @@ use super::evidence::adjustment::{Adjustment, Strengths};
 use super::evidence::bank::Banks;
 use super::evidence::column::Evidence;
 use super::evidence::genes::RANK;
+use super::evidence::wilks::STRONG;
 use super::inference::search::{Explanation, explain};
 use super::inference::state::{Known, Model, Sheets};
 use super::sheet::{Cell, Role, Sheet};
@@ -73,7 +74,7 @@ pub fn judge(
             let events = found.best.events.iter().filter(|each| !matches!(each.columns[..], [at] if loose.contains(&at)));
             let events: Vec<Event> = events.map(narrowed).collect();
             let mended = sheets.after(events.clone());
-            let believed = (0..levels.len()).map(|at| if constants.extra[14] < 0.0 { &sheets.recorded } else { &mended }.cells(at).to_vec()).collect();
+            let believed = (0..levels.len()).map(|at| mended.cells(at).to_vec()).collect();
             (rounds.active, rounds.believed, start) = (kept, believed, Some(events));
             loose.iter().for_each(|&at| sheet.columns[at].role = Role::Outcome);
         }
@@ -173,7 +174,7 @@ fn is_predicted(sheets: &Sheets, found: &Explanation, column: usize) -> bool {
     } else {
         mended.max(recorded.evidence)
     };
-    model.active.contains(&column) && evidence > model.constants.extra[6]
+    model.active.contains(&column) && evidence > STRONG
 }
 
 /// About the most memory that [`judge`] needs beside its input.

@@ -72,7 +72,7 @@ pub fn gather(
     let variances = all.select(samples.concat()).moments(job)?.variances();
     let mut genes = ranked(
         &variances,
-        std::env::var("MAXG").map_or(most_genes, |v| v.parse().unwrap()),
+        most_genes,
     );
     let value = |tube: &[usize], gene: usize| {
         tube.iter().map(|&at| all.row(at)[gene]).sum::<f32>() / tube.len() as f32

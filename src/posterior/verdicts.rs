@@ -236,7 +236,7 @@ pub fn read(
     {
         posterior.repairs = repairs(sheets, &decision, tubes);
     }
-    if is_judged.contains(&true) && model.constants.extra[7] > 0.0 {
+    if is_judged.contains(&true) {
         let written: Vec<usize> = model
             .active
             .iter()

@@ -3,6 +3,7 @@
 
 mod checks;
 mod codes;
+mod constants;
 mod posterior;
 mod prepare;
 

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use super::codes::{Codes, Floats, Integers, from_codes, from_positions, to_codes, to_floats};
+use super::constants;
 use super::runtime::Runtime;
-use crate::posterior::{self, Constants, Judgement, Kind, Place};
+use crate::posterior::{self, Judgement, Kind, Place};
 
 #[pyclass(
     eq,
@@ -247,10 +249,10 @@ fn judge(
     py: Python,
     values: PyReadonlyArray2<f32>,
     sheet: Sheet,
-    constants: Option<Constants>,
+    constants: Option<&Bound<PyDict>>,
     runtime: Runtime,
 ) -> PyResult<Posterior> {
-    let constants = constants.unwrap_or_default();
+    let constants = constants.map(constants::changed).transpose()?.unwrap_or_default();
     let sheet = posterior::Sheet {
         columns: sheet.columns.iter().map(Into::into).collect(),
         batches: sheet
@@ -337,5 +339,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(posterior_bytes, module)?)?;
     module.add_class::<Link>()?;
     module.add_function(wrap_pyfunction!(link_assay, module)?)?;
+    module.add_function(wrap_pyfunction!(constants::default_constants, module)?)?;
     module.add_function(wrap_pyfunction!(judge, module)?)
 }

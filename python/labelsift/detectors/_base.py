@@ -19,9 +19,13 @@ class Method(ABC):
     """Subclasses are frozen dataclasses whose fields are the method's settings."""
 
     name: ClassVar[str]
-    preparation: ClassVar[Preparation]
     max_samples: ClassVar[int]
     """Larger studies are refused before any work is done."""
+
+    @property
+    @abstractmethod
+    def preparation(self) -> Preparation:
+        """The form in which it takes the values."""
 
     @abstractmethod
     def working_bytes(self, samples: int, genes: int) -> int:

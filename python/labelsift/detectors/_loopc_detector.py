@@ -29,7 +29,7 @@ class LoopcDetector(LoopcSettings, Detector):
     max_samples: ClassVar[int] = MAX_SAMPLES
 
     @property
-    def preparation(self) -> Preparation:  # type: ignore[override]
+    def preparation(self) -> Preparation:
         """k-NN cannot weigh genes, and scaling each would make the noise as loud as the signal."""
         return "sample-scaled" if self.classifier == "knn" else "gene-scaled"
 

@@ -160,7 +160,7 @@ def _replicate_flags(prepared: Prepared, judged: Judged, isolated: list[int], ba
         for each in judged.columns
         if each.factor.role == Role.LABEL
         and not each.sexes
-        and each.found.standing == _core.Standing.CHECKED
+        and (each.factor.named or each.found.standing == _core.Standing.CHECKED)
     ]
     labels = (
         labels or [each.factor for each in judged.columns if each.factor.role == Role.LABEL][:1]

@@ -78,6 +78,15 @@ impl Accident {
         !matches!(self, Self::Slip { .. } | Self::Exchange(..))
     }
 
+    /// The rows of a slip or an exchange.
+    pub fn rows(&self) -> Vec<usize> {
+        match *self {
+            Self::Slip { row, .. } => vec![row],
+            Self::Exchange(a, b) => vec![a, b],
+            _ => Vec::new(),
+        }
+    }
+
     pub fn stretch(&self) -> Option<&Stretch> {
         match self {
             Self::Shift(stretch, _)

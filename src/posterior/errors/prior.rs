@@ -12,7 +12,10 @@ use crate::numeric::kernels::log_sum_exp;
 use crate::posterior::constants::Constants;
 use crate::posterior::sheet::{Cell, Column, Role, Sheet};
 
+/// The error rate that is expected of a column with markers, as surveys of recorded sex find it.
 const MARKED_SHARE: f64 = 0.02;
+/// The share of studies with each kind of accident that moves many rows.
+const WIDE_RATE: f64 = 0.003;
 
 /// The log probability of `k` accidents of one kind in given places, for each `k`, if each place
 /// had the weight 1.
@@ -56,7 +59,6 @@ pub struct Prior {
     pub scopes: Vec<Arc<[usize]>>,
     /// The log weight of one slip in each column.
     slip_places: Vec<f64>,
-    wide_rate: f64,
 }
 
 impl Prior {
@@ -65,7 +67,7 @@ impl Prior {
         let rows = sheet.columns.first().map_or(0, |column| column.cells.len());
         let (careless, share) = match sheet.expected_error_rate {
             Some(rate) => (0.5, rate),
-            None => (constants.careless, constants.extra[3]),
+            None => (constants.careless, constants.careless_rate),
         };
         let (assays, written): (Vec<usize>, Vec<usize>) =
             active.iter().partition(|&&at| sheet.columns[at].is_assay());
@@ -115,7 +117,7 @@ impl Prior {
             (careless, share),
             (0.5, sheet.expected_error_rate.unwrap_or(MARKED_SHARE)),
         ]
-        .map(|(careless, share)| Arc::new(Counts::new(rows, constants.slip_rate * (rows as f64 / 12.0).powf(constants.extra[17]), careless, share)));
+        .map(|(careless, share)| Arc::new(Counts::new(rows, constants.slip_rate * rows as f64, careless, share)));
         let slips = |column: &Column| match column.role {
             Role::Marked(_) | Role::Assay(_) => marked.clone(),
             _ => usual.clone(),
@@ -131,14 +133,13 @@ impl Prior {
         Self {
             exchanges: Counts::new(
                 rows / 2,
-                constants.exchange_rate * scopes.len() as f64 * (rows as f64 / 12.0).powf(constants.extra[16]),
+                constants.exchange_rate * scopes.len() as f64 * rows as f64,
                 careless,
                 share,
             ),
             slips: sheet.columns.iter().map(slips).collect(),
             nearness: groupings.into_iter().map(weigh).collect(),
             slip_places: sheet.columns.iter().zip(levels).map(slip_place).collect(),
-            wide_rate: constants.extra[4],
             scopes,
         }
     }
@@ -194,7 +195,7 @@ impl Prior {
         } else {
             2.0 * self.scopes[0].len() as f64
         };
-        (self.wide_rate / (places * some)).ln()
+        (WIDE_RATE / (places * some)).ln()
     }
 
     /// The log odds of all these events against none.

@@ -16,7 +16,7 @@ use super::chosen;
 use super::coding::{codings, spread};
 use super::genes::{clean, scale, variances};
 use super::kernels::Family;
-use super::wilks::{Code, Wilks};
+use super::wilks::{Code, STRONG, Wilks};
 use crate::error::Result;
 use crate::numeric::batches::Batches;
 use crate::numeric::components::Components;
@@ -74,7 +74,7 @@ impl<'a> Strengths<'a> {
             let family = Family::new(&view, everyone.free(), 0.5, &[0.5, 1.0], constants);
             strengths.view = Some((x, everyone, Arc::new(family)));
         }
-        let shown = sheet.batches.par_iter().map(|batch| strengths.of(&batch.levels) > constants.extra[6]).collect();
+        let shown = sheet.batches.par_iter().map(|batch| strengths.of(&batch.levels) > STRONG).collect();
         Ok(Self { batches_shown: shown, ..strengths })
     }
 
@@ -118,8 +118,8 @@ impl<'a> Strengths<'a> {
         let factor = |&at: &usize| {
             let levels = codes(&believed[at]);
             let is_factor = !matches!(sheet.columns[at].role, Role::Number | Role::Assay(_)) && count(&levels) <= MAX_LEVELS;
-            (is_factor && active.len() > 1 && self.constants.extra[14] < 2.0).then(|| {
-                if self.of(&levels) > self.constants.extra[6] {
+            (is_factor && active.len() > 1).then(|| {
+                if self.of(&levels) > STRONG {
                     self.learn_scores(at, &levels, job)?;
                 }
                 Ok((self.variance_explained(&levels), at))

@@ -33,7 +33,7 @@ pub fn scores(
         .iter()
         .map(|each| *each as f32 * x.nrows() as f32)
         .collect();
-    let floor = constants.extra[0] as f32 * median(squares.iter().map(|&each| each.into())) as f32
+    let floor = constants.variance_floor as f32 * median(squares.iter().map(|&each| each.into())) as f32
         + f32::MIN_POSITIVE;
     let products = product(targets.t(), x);
     // Leaving a row out takes this multiple of its own square from a sum of squares.
@@ -88,7 +88,6 @@ pub fn view(
     genes: &Genes,
     mut scores: Array2<f32>,
     batches: &Batches,
-    constants: &Constants,
     job: &Job,
 ) -> Result<Components> {
     let broad = genes
@@ -99,9 +98,9 @@ pub fn view(
     let mut broad = broad
         .slice(s![.., ..broad.ncols().min(COMPONENTS)])
         .mapv(|each| each as f32);
-    for (part, weight) in [(&mut scores, constants.extra[2] as f32), (&mut broad, 1.0)] {
+    for part in [&mut scores, &mut broad] {
         batches.remove(part.view_mut());
-        *part *= weight / part.pow2().sum().sqrt().max(f32::MIN_POSITIVE);
+        *part /= part.pow2().sum().sqrt().max(f32::MIN_POSITIVE);
     }
     let both = concatenate![Axis(1), scores, broad];
     Components::new(both.view(), batches, both.ncols().max(1), job)

@@ -65,7 +65,6 @@ pub struct Fit {
     /// The rows at each level.
     pub sizes: Vec<usize>,
     by_stratum: Array2<f64>,
-    bonus: f64,
     blocks: Vec<Arc<BlockFit>>,
 }
 
@@ -91,7 +90,6 @@ impl Evidence {
             evidence: 0.0,
             sizes_prior: 0.0,
             sizes,
-            bonus: constants.extra[11],
             by_stratum: Array2::zeros((0, 0)),
             blocks: Vec::new(),
         };
@@ -124,7 +122,7 @@ impl Evidence {
                         self.levels,
                     ));
                     fit.sizes_prior +=
-                        f64::from(fit.sizes.iter().all(|&size| size == fit.sizes[0])) * fit.bonus;
+                        f64::from(fit.sizes.iter().all(|&size| size == fit.sizes[0])) * self.even_bonus();
                     for (level, rows) in members(seen).iter().enumerate() {
                         for &row in rows {
                             fit.by_stratum[(strata[row], level)] += 1.0;
@@ -135,6 +133,11 @@ impl Evidence {
             }
         }
         fit
+    }
+
+    /// Classes of one size are often by design, and so as likely as all other sizes of one class.
+    fn even_bonus(&self) -> f64 {
+        (self.recorded.len() as f64).ln()
     }
 
     /// The change in the log prior of the class sizes, under which a large class is the likelier.
@@ -161,7 +164,7 @@ impl Evidence {
                 let (a, b) = (fit.sizes[from], fit.sizes[to]);
                 let usual = fit.sizes.iter().sum::<usize>() / fit.sizes.len();
                 let uneven = fit.sizes.iter().filter(|&&size| size != usual).count();
-                let is_even = |yes: bool| f64::from(yes) * fit.bonus;
+                let is_even = |yes: bool| f64::from(yes) * self.even_bonus();
                 odds(row, from, to) + is_even(uneven == 2 && a == usual + 1 && b + 1 == usual)
                     - is_even(uneven == 0)
             }

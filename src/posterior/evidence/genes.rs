@@ -42,7 +42,7 @@ impl Genes {
             Components::new(
                 part,
                 batches,
-                std::env::var("RANK").map_or(RANK, |v| v.parse().unwrap()),
+                RANK,
                 job,
             )
         });

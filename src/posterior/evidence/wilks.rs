@@ -19,6 +19,8 @@ use crate::numeric::linalg::{add_product, invert, product};
 use crate::posterior::constants::Constants;
 use crate::posterior::sheet::Cell;
 
+/// Log evidence from which a factor counts as shown: the customary odds of 20 to 1.
+pub const STRONG: f64 = 3.0;
 /// A direction of the design with a smaller sum of squares than this has no samples.
 const EMPTY: f64 = 1e-7;
 
@@ -212,7 +214,7 @@ impl Wilks {
     }
 
     fn sharpening(&self, constants: &Constants) -> f64 {
-        (1.0 + (constants.boost - 1.0) / (self.width as f64).powf(constants.extra[10])) * (1.0 + constants.prior_samples * (self.width as f64).powf(constants.extra[1]) / self.batches.free() as f64)
+        1.0 + (constants.boost - 1.0) / (self.width as f64).sqrt()
     }
 
     fn temperature(&self, rank: usize, constants: &Constants) -> f64 {
@@ -329,9 +331,9 @@ impl Wilks {
         }
         let (heat, freedom) = (
             self.temperature(fit.rank, constants),
-            moved.powf(constants.extra[12]) * constants.tail,
+            moved * constants.tail,
         );
-        let sharp = (m + constants.extra[9]) / m;
+        let sharp = (m + constants.prior_samples) / m;
         let misfit =
             |ratio: f64| 0.5 * freedom * (sharp * m / freedom * (ratio - 1.0).max(0.0)).ln_1p();
         // For each kernel: the evidence if the rows were free to lie anywhere along the move, less
@@ -355,7 +357,7 @@ impl Wilks {
             .collect();
         let [before, after, merged] =
             [0, 1, 2].map(|end| log_sum_exp(terms.iter().map(|each| each[end])));
-        let merged = merged + constants.alike.ln();
+        let merged = merged + constants.coincidence.ln();
         let both = log_sum_exp([before, after]);
         let placed = terms.iter().zip(quadratics).map(|(terms, each)| {
             ((terms[0] - both).exp() + (terms[1] - both).exp()) * -each.pull / each.curvature()

@@ -1,5 +1,7 @@
 //! Searching the sheets, and weighing those near the best.
 
+mod climb;
+mod coincidence;
 pub mod decision;
 mod options;
 pub mod power;

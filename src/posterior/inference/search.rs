@@ -4,23 +4,19 @@
 //! turn is weighed against all that could stand in its place, until none would change. Those last
 //! weights are the posterior.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::options::{self, CellOptions, Odds, slip, slip_target};
+use super::climb::{advanced, best_of, climbs, disjoint};
+use super::coincidence::reality;
+use super::options::{self, CellOptions, Odds, slip};
 use super::state::{Sheets, State};
 use super::wide;
 use crate::error::Result;
 use crate::numeric::kernels::{log_sum_exp, logistic};
 use crate::posterior::errors::event::{Accident, Event};
-use crate::posterior::sheet::Role;
 
-/// Steps of a climb: first bold ones, and then some at the rate that those found.
-const BOLD_STEPS: usize = 3;
-const CLIMB_STEPS: usize = 7;
 /// Passes after which a search that goes round in circles is stopped.
 const MAX_PASSES: usize = 40;
-/// One row in this many may change in a single step.
-const ROWS_PER_CHANGE: usize = 16;
 /// Among more events than this, a slip is weighed only against other levels of its own cell.
 const FEW_EVENTS: usize = 4;
 
@@ -80,151 +76,6 @@ pub fn explain(sheets: &Sheets, start: &[Event], thorough: bool) -> Result<Expla
         slots,
         split_otherwise,
     })
-}
-
-fn best_of(sheets: &Sheets, states: Vec<State>) -> State {
-    let totals = states
-        .into_iter()
-        .rev()
-        .map(|state| (sheets.total(&state), state));
-    totals
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .expect("there is a start")
-        .1
-}
-
-fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Result<Vec<State>> {
-    let mut states = vec![from.clone()];
-    for _ in 0..BOLD_STEPS {
-        let last = states.last().expect("there is a start");
-        let found = options::exchanges(sheets, last);
-        // The best is taken if the evidence alone is for it.
-        let cost = |event: &Event| sheets.prior(std::slice::from_ref(event));
-        let Some((first, _)) = found
-            .first()
-            .filter(|(event, odds)| *odds > cost(event))
-            .cloned()
-        else {
-            break;
-        };
-        let taken = disjoint(
-            sheets,
-            [(first, f64::INFINITY)].into_iter().chain(found).collect(),
-        );
-        states.push(advanced(sheets, last, taken));
-        sheets.model.job.check()?;
-    }
-    let mut slips = Vec::new();
-    for column in sheets.model.slipping() {
-        let mut path = climb_by_slips(sheets, from, column)?;
-        let unreal = |state: &State| reality(sheets, state).values().any(|each| each.1 < 0.5);
-        if unreal(&best_of(sheets, path.clone())) {
-            split_otherwise.push(column);
-            path.retain(|state| !unreal(state));
-        }
-        slips.extend(
-            best_of(sheets, path)
-                .events
-                .into_iter()
-                .skip(from.events.len()),
-        );
-    }
-    states.push(sheets.with(from, slips));
-    Ok(states)
-}
-
-/// Every row takes its best level at once, by the screen alone.
-fn climb_by_slips(sheets: &Sheets, from: &State, column: usize) -> Result<Vec<State>> {
-    let model = sheets.model;
-    let mut path = vec![from.clone()];
-    let bold = model.constants.extra[5] - (model.levels[column].max(2) as f64 - 1.0).ln();
-    let mut bold_steps = BOLD_STEPS;
-    for step in 0..CLIMB_STEPS {
-        let state = path.last().expect("there is a start");
-        let cost = if step < bold_steps {
-            bold
-        } else {
-            model.prior.another_slip(column, state.slips_in(column))
-        };
-        let (screen, mut sizes) = (
-            sheets.screen(state, column),
-            state.columns[column].fit.sizes.clone(),
-        );
-        let mut events = from.events.clone();
-        for row in 0..model.rows() {
-            let (Some(recorded), Some(now)) = (from.cells(column)[row], state.cells(column)[row])
-            else {
-                continue;
-            };
-            let odds = |level: usize| {
-                let gain = if level == now {
-                    0.0
-                } else {
-                    screen.slip(row, level)
-                };
-                gain + if level == recorded { 0.0 } else { cost }
-            };
-            let target = slip_target(sheets, state, column, row)
-                .filter(|_| sizes[now] > 2 || *model.role(column) != Role::Label);
-            let levels = target.into_iter().chain([recorded, now]);
-            let level = levels
-                .max_by(|&a, &b| odds(a).total_cmp(&odds(b)))
-                .expect("there is a level");
-            sizes[now] -= 1;
-            sizes[level] += 1;
-            events.extend((level != recorded).then(|| slip(column, row, level)));
-        }
-        if events == state.events {
-            if step >= bold_steps || events == from.events {
-                break;
-            }
-            bold_steps = 0;
-            continue;
-        }
-        path.push(sheets.after(events));
-        model.job.check()?;
-    }
-    Ok(path)
-}
-
-/// The best of the events that are more probable than not, and that share no row.
-fn disjoint(sheets: &Sheets, mut found: Vec<Odds>) -> Vec<Event> {
-    found.retain(|(_, odds)| *odds > 0.0);
-    found.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut used = HashSet::new();
-    let is_free = |event: &Event| {
-        let rows = rows_of(&event.accident);
-        let is_free = rows.iter().all(|row| !used.contains(row));
-        used.extend(rows);
-        is_free
-    };
-    let events = found.into_iter().map(|(event, _)| event).filter(is_free);
-    events
-        .take(1 + sheets.model.rows() / ROWS_PER_CHANGE)
-        .collect()
-}
-
-/// The state after these events, or after the first alone if that is better: two may be rival
-/// accounts of one error. An event replaces another slip in its cell, and undoes its like.
-fn advanced(sheets: &Sheets, state: &State, events: Vec<Event>) -> State {
-    let place = |event: &Event| match event.accident {
-        Accident::Slip { row, .. } => slip(event.columns[0], row, 0),
-        _ => event.clone(),
-    };
-    let after = |added: &[Event]| {
-        let places: HashSet<Event> = added.iter().map(place).collect();
-        let kept = state.events.iter().filter(|each| !places.contains(&place(each)));
-        sheets.after(kept.chain(added.iter().filter(|each| !state.events.contains(each))).cloned().collect())
-    };
-    best_of(sheets, vec![after(&events[..1]), after(&events)])
-}
-
-fn rows_of(accident: &Accident) -> Vec<usize> {
-    match *accident {
-        Accident::Slip { row, .. } => vec![row],
-        Accident::Exchange(a, b) => vec![a, b],
-        _ => Vec::new(),
-    }
 }
 
 fn cell_options(
@@ -331,10 +182,10 @@ fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, V
         let taken: HashSet<usize> = state
             .events
             .iter()
-            .flat_map(|each| rows_of(&each.accident))
+            .flat_map(|each| each.accident.rows())
             .collect();
         let further = further.filter(|(event, _)| {
-            rows_of(&event.accident)
+            event.accident.rows()
                 .iter()
                 .all(|row| !taken.contains(row))
         });
@@ -351,10 +202,10 @@ fn replacements(sheets: &Sheets, state: &State, base: &State, event: &Event) -> 
     if event.accident.is_wide() {
         return wide::replacements(sheets, base, event);
     }
-    let rows = rows_of(&event.accident);
+    let rows = event.accident.rows();
     let mut found = options::exchanges(sheets, base);
     if rows.len() == 1 {
-        found.retain(|(other, _)| rows_of(&other.accident).contains(&rows[0]));
+        found.retain(|(other, _)| other.accident.rows().contains(&rows[0]));
     }
     let open = rows
         .iter()
@@ -375,60 +226,4 @@ fn weights(mut found: Vec<Odds>) -> Vec<(Event, f64)> {
         .into_iter()
         .map(|(event, odds)| (event, (odds - all).exp()))
         .collect()
-}
-
-/// The samples of two classes may also split by a factor that nobody recorded, and that the labels
-/// match by chance. For each event in one column of classes: that column, and the probability that
-/// its errors between those classes are real.
-fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
-    let model = sheets.model;
-    let mut between: HashMap<(usize, usize, usize), HashSet<&Event>> = HashMap::new();
-    for event in state.events.iter().filter(|each| !each.accident.is_wide()) {
-        let row = rows_of(&event.accident)[0];
-        let change = |&at: &usize| {
-            let (old, new) = sheets.recorded.cells(at)[row].zip(state.cells(at)[row])?;
-            (old != new).then_some((at, old.min(new), old.max(new)))
-        };
-        if let [only] = event.columns.iter().filter_map(change).collect::<Vec<_>>()[..] {
-            between.entry(only).or_default().insert(event);
-        }
-    }
-    between.retain(|key, _| *model.role(key.0) == Role::Label);
-    let mut real = HashMap::new();
-    let all = sheets.prior(&state.events);
-    let cost = |events: &HashSet<&Event>| {
-        let others = state.events.iter().filter(|each| !events.contains(each));
-        all - sheets.prior(&others.cloned().collect::<Vec<_>>())
-    };
-    let loose = |column: usize| {
-        let own = between.iter().filter(|(key, _)| key.0 == column);
-        let events: HashSet<&Event> = own.flat_map(|(_, events)| events).copied().collect();
-        let wrong: usize = events.iter().map(|each| rows_of(&each.accident).len()).sum();
-        let rows: usize = sheets.recorded.columns[column].fit.sizes.iter().sum();
-        let alpha = model.constants.extra[8];
-        let rising = |from: f64, count: usize| (0..count).map(|k| (from + k as f64).ln()).sum::<f64>();
-        let others = (model.levels[column] as f64 - 1.0).ln();
-        let chance = rising(alpha, wrong) + rising(alpha, rows.saturating_sub(wrong)) - rising(2.0 * alpha, rows);
-        cost(&events) - chance + wrong as f64 * others - model.constants.hidden_factor.ln()
-    };
-    for (&(column, a, b), events) in &between {
-        let sizes = &sheets.recorded.columns[column].fit.sizes;
-        let (a, b, pairs) = (
-            sizes[a],
-            sizes[b],
-            (sizes.len() * (sizes.len() - 1) / 2) as f64,
-        );
-        let splits: f64 = (1..=a).map(|k| ((b + k) as f64 / k as f64).ln()).sum();
-        let chance = (2.0 * model.constants.hidden_factor
-            / (pairs.powf(model.constants.extra[13]) * (a + b + 1) as f64))
-            .ln()
-            - splits;
-        let probability = logistic(-log_sum_exp([chance - cost(events), -loose(column)]));
-        real.extend(
-            events
-                .iter()
-                .map(|&event| (event.clone(), (column, probability))),
-        );
-    }
-    real
 }

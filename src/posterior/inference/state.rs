@@ -11,6 +11,10 @@ use crate::posterior::evidence::wilks::Move;
 use crate::posterior::sheet::{Cell, Role, Sheet};
 use crate::threads::Job;
 
+/// What a wide accident pays for each row that it changes. A search of all stretches finds some that
+/// fit a little better in every row, by chance or by drift, and a real one fits far better.
+const ROW_COST: f64 = 0.7;
+
 /// Both halves of the model.
 pub struct Model<'a> {
     pub sheet: &'a Sheet,
@@ -169,7 +173,7 @@ impl<'a> Sheets<'a> {
     /// The log posterior, up to a constant.
     pub fn total(&self, state: &State) -> f64 {
         let fits = self.model.active.iter().map(|&at| &state.columns[at].fit);
-        fits.map(|fit| fit.evidence + fit.sizes_prior).sum::<f64>() + self.prior(&state.events) - self.model.constants.extra[15] * state.moved as f64
+        fits.map(|fit| fit.evidence + fit.sizes_prior).sum::<f64>() + self.prior(&state.events) - ROW_COST * state.moved as f64
     }
 
     pub fn prior(&self, events: &[Event]) -> f64 {

@@ -1,0 +1,154 @@
+//! Bold climbs from the recorded sheet. Errors hide each other, so a climb takes several at once.
+
+use std::collections::HashSet;
+
+use super::coincidence::reality;
+use super::options::{self, Odds, slip, slip_target};
+use super::state::{Sheets, State};
+use crate::error::Result;
+use crate::posterior::errors::event::{Accident, Event};
+use crate::posterior::sheet::Role;
+
+/// Steps of a climb: first bold ones, at a high error rate, and then some at the rate that those found.
+const BOLD_RATE: f64 = 0.2;
+const BOLD_STEPS: usize = 3;
+const CLIMB_STEPS: usize = 7;
+/// One row in this many may change in a single step.
+const ROWS_PER_CHANGE: usize = 16;
+
+pub fn best_of(sheets: &Sheets, states: Vec<State>) -> State {
+    let totals = states
+        .into_iter()
+        .rev()
+        .map(|state| (sheets.total(&state), state));
+    totals
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .expect("there is a start")
+        .1
+}
+
+pub fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Result<Vec<State>> {
+    let mut states = vec![from.clone()];
+    for _ in 0..BOLD_STEPS {
+        let last = states.last().expect("there is a start");
+        let found = options::exchanges(sheets, last);
+        // The best is taken if the evidence alone is for it.
+        let cost = |event: &Event| sheets.prior(std::slice::from_ref(event));
+        let Some((first, _)) = found
+            .first()
+            .filter(|(event, odds)| *odds > cost(event))
+            .cloned()
+        else {
+            break;
+        };
+        let taken = disjoint(
+            sheets,
+            [(first, f64::INFINITY)].into_iter().chain(found).collect(),
+        );
+        states.push(advanced(sheets, last, taken));
+        sheets.model.job.check()?;
+    }
+    let mut slips = Vec::new();
+    for column in sheets.model.slipping() {
+        let mut path = climb_by_slips(sheets, from, column)?;
+        let unreal = |state: &State| reality(sheets, state).values().any(|each| each.1 < 0.5);
+        if unreal(&best_of(sheets, path.clone())) {
+            split_otherwise.push(column);
+            path.retain(|state| !unreal(state));
+        }
+        slips.extend(
+            best_of(sheets, path)
+                .events
+                .into_iter()
+                .skip(from.events.len()),
+        );
+    }
+    states.push(sheets.with(from, slips));
+    Ok(states)
+}
+
+/// Every row takes its best level at once, by the screen alone.
+fn climb_by_slips(sheets: &Sheets, from: &State, column: usize) -> Result<Vec<State>> {
+    let model = sheets.model;
+    let mut path = vec![from.clone()];
+    let bold = (BOLD_RATE / (1.0 - BOLD_RATE)).ln() - (model.levels[column].max(2) as f64 - 1.0).ln();
+    let mut bold_steps = BOLD_STEPS;
+    for step in 0..CLIMB_STEPS {
+        let state = path.last().expect("there is a start");
+        let cost = if step < bold_steps {
+            bold
+        } else {
+            model.prior.another_slip(column, state.slips_in(column))
+        };
+        let (screen, mut sizes) = (
+            sheets.screen(state, column),
+            state.columns[column].fit.sizes.clone(),
+        );
+        let mut events = from.events.clone();
+        for row in 0..model.rows() {
+            let (Some(recorded), Some(now)) = (from.cells(column)[row], state.cells(column)[row])
+            else {
+                continue;
+            };
+            let odds = |level: usize| {
+                let gain = if level == now {
+                    0.0
+                } else {
+                    screen.slip(row, level)
+                };
+                gain + if level == recorded { 0.0 } else { cost }
+            };
+            let target = slip_target(sheets, state, column, row)
+                .filter(|_| sizes[now] > 2 || *model.role(column) != Role::Label);
+            let levels = target.into_iter().chain([recorded, now]);
+            let level = levels
+                .max_by(|&a, &b| odds(a).total_cmp(&odds(b)))
+                .expect("there is a level");
+            sizes[now] -= 1;
+            sizes[level] += 1;
+            events.extend((level != recorded).then(|| slip(column, row, level)));
+        }
+        if events == state.events {
+            if step >= bold_steps || events == from.events {
+                break;
+            }
+            bold_steps = 0;
+            continue;
+        }
+        path.push(sheets.after(events));
+        model.job.check()?;
+    }
+    Ok(path)
+}
+
+/// The best of the events that are more probable than not, and that share no row.
+pub fn disjoint(sheets: &Sheets, mut found: Vec<Odds>) -> Vec<Event> {
+    found.retain(|(_, odds)| *odds > 0.0);
+    found.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut used = HashSet::new();
+    let is_free = |event: &Event| {
+        let rows = event.accident.rows();
+        let is_free = rows.iter().all(|row| !used.contains(row));
+        used.extend(rows);
+        is_free
+    };
+    let events = found.into_iter().map(|(event, _)| event).filter(is_free);
+    events
+        .take(1 + sheets.model.rows() / ROWS_PER_CHANGE)
+        .collect()
+}
+
+/// The state after these events, or after the first alone if that is better: two may be rival
+/// accounts of one error. An event replaces another slip in its cell, and undoes its like.
+pub fn advanced(sheets: &Sheets, state: &State, events: Vec<Event>) -> State {
+    let place = |event: &Event| match event.accident {
+        Accident::Slip { row, .. } => slip(event.columns[0], row, 0),
+        _ => event.clone(),
+    };
+    let after = |added: &[Event]| {
+        let places: HashSet<Event> = added.iter().map(place).collect();
+        let kept = state.events.iter().filter(|each| !places.contains(&place(each)));
+        sheets.after(kept.chain(added.iter().filter(|each| !state.events.contains(each))).cloned().collect())
+    };
+    best_of(sheets, vec![after(&events[..1]), after(&events)])
+}
