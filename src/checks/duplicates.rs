@@ -23,7 +23,7 @@ const MANY_GENES: usize = 100;
 /// Identical samples differ by no more than this share of the total variance: rounding error.
 const ROUNDING: f64 = 1e-7;
 /// "Far closer", on the sketch or on all genes, and the most that the other of the two may be.
-const FAR_CLOSER: (f64, f64) = (0.12, 0.5);
+const FAR_CLOSER: (f64, f64) = (0.08, 0.5);
 /// "Clearly closer" on the sketch: than the next neighbour, and than the usual nearest one.
 const CLEARLY_CLOSER: (f64, f64) = (0.4, 0.7);
 /// "Rare": the number of such pairs that chance would give in the whole study.

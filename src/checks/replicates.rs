@@ -255,7 +255,8 @@ fn mixed(
         let is_mixed = (MIN_SHARE..1.0 - MIN_SHARE).contains(&share)
             && evenness > EVEN
             && left > usual_remains
-            && (0.6..1.6).contains(&(foreign + left));
+            && (0.6..1.6).contains(&(foreign + left))
+ && stands_out(x, row, [own, other], &towards);
         is_mixed.then(|| {
             (
                 row,
@@ -269,6 +270,20 @@ fn mixed(
         })
     };
     samples.iter().zip(&readings).filter_map(judge).collect()
+}
+
+/// Whether a sample's markers have risen by more than they vary together within the two groups,
+/// as they do between replicates that are further along in a process.
+fn stands_out(x: &Array2<f32>, row: usize, groups: [&Group; 2], ruler: &Ruler) -> bool {
+    /// Degrees of freedom at which the spread is half trusted.
+    const TRUSTED: f64 = 40.0;
+    let level = |row: usize| ruler.genes.iter().map(|&gene| f64::from(x[(row, gene)])).sum::<f64>();
+    let levels = groups.map(|group| Array1::from_iter(group.rows.iter().filter(|&&at| at != row).map(|&at| level(at))));
+    let centres = [0, 1].map(|at| median(levels[at].iter().copied()));
+    let squares: f64 = levels.iter().zip(centres).map(|(levels, centre)| (levels - centre).pow2().sum()).sum();
+    let freedom = (levels[0].len() + levels[1].len()).saturating_sub(2).max(1) as f64;
+    let deviations = DEVIATIONS * (1.0 - 0.5 * freedom / (freedom + TRUSTED));
+    level(row) - centres[0] > deviations * (squares / freedom).sqrt()
 }
 
 /// How far clean samples may read. The lower readings show their spread, as mixtures only add.

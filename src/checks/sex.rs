@@ -27,8 +27,8 @@ const BY_LEVEL: f64 = 6.0;
 /// How often a sample lacks both markers, as tumours and cell lines do, and has the wrong one.
 const NEITHER: f64 = 0.04;
 const WRONG: f64 = 1e-4;
-/// A contaminant gives a marker less than this share of its usual level.
-const MOSTLY: f64 = 2.0 / 3.0;
+/// A marker swamps the other at this multiple of its share. An XXY man has both in full.
+const SWAMPS: f64 = 2.0;
 /// A marker is clearly on from this log likelihood ratio.
 const CLEARLY: f64 = 3.0;
 
@@ -100,8 +100,10 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
             } else {
                 [y.odds, xist.odds]
             };
-            // A man may be XXY. A woman has Y genes only from a contaminant, at a lower level.
-            let both = if sex == 0 && y.share > MOSTLY { WRONG * NEITHER } else { WRONG.sqrt() };
+            // With both markers, a sample is of the sex of most of its material.
+            let shares = [xist.share, y.share];
+            let is_swamped = shares[1 - sex] > SWAMPS * shares[sex];
+            let both = if is_swamped { WRONG * NEITHER } else { WRONG.sqrt() };
             match [works[sex], works[1 - sex]] {
                 [true, true] => log_sum_exp([
                     own,
@@ -263,5 +265,5 @@ fn by_presence(genes: ArrayView2<f32>, recorded: &[Option<usize>], sex: usize) -
         let (if_seen, if_not) = ((&when_on / &when_off).ln(), ((1.0 - when_on) / (1.0 - when_off)).ln());
         odds = seen.dot(&if_seen.mapv(|each| each.max(0.0))) + (1.0 - &seen).dot(&if_not.mapv(|each| each.min(0.0)));
     }
-    Some(odds.iter().map(|&odds| Reading { odds, share: 0.5 }).collect())
+    Some(odds.iter().map(|&odds| Reading { odds, share: 1.0 }).collect())
 }

@@ -38,6 +38,8 @@ pub struct Column {
     pub role: Role,
     /// One for each sample.
     pub cells: Vec<Cell>,
+    /// Sets of its classes that have something in common, as `Dex` and `Alb_Dex` have.
+    pub parts: Vec<Vec<usize>>,
     /// Whether to set it aside unless expression predicts it, as for a column nobody asked about.
     pub optional: bool,
 }
@@ -49,6 +51,7 @@ impl Column {
         Self {
             role: Role::Label,
             cells,
+            parts: Vec::new(),
             optional: false,
         }
     }

@@ -160,10 +160,12 @@ fn renumbered(column: &Column, firsts: &[usize]) -> (Column, Vec<Cell>) {
             (role.clone(), cells, levels)
         }
     };
+    let part = |part: &Vec<usize>| (0..levels.len()).filter(|&at| levels[at].is_some_and(|code| part.contains(&code))).collect();
     (
         Column {
             role,
             cells,
+            parts: column.parts.iter().map(part).collect(),
             optional: column.optional,
         },
         levels,

@@ -236,7 +236,7 @@ pub fn read(
     {
         posterior.repairs = repairs(sheets, &decision, tubes);
     }
-    if is_judged.contains(&true) {
+    if is_judged.contains(&true) && std::env::var("NOPOWER").is_err() {
         let written: Vec<usize> = model
             .active
             .iter()

@@ -83,6 +83,7 @@ struct Column<'py> {
     kind: ColumnKind,
     codes: Codes<'py>,
     table: Option<PyReadonlyArray2<'py, f32>>,
+    parts: Vec<Vec<usize>>,
     optional: bool,
 }
 
@@ -119,6 +120,7 @@ impl From<&Column<'_>> for posterior::Column {
         Self {
             role,
             cells: from_codes(&column.codes),
+            parts: column.parts.clone(),
             optional: column.optional,
         }
     }

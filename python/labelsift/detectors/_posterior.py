@@ -1,5 +1,6 @@
 """The default detector: one model of the whole sheet."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -53,6 +54,7 @@ class CodedColumn:
     codes: Codes
     optional: bool
     table: NDArray[np.float32] | None = None
+    parts: Sequence[Sequence[int]] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,8 @@ _STAGE = re.compile(r"(?:stage )?(?:I{1,3}|IV)[ABC]?", re.I)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[./]\d\d?[./]\d{2,4}\b.*")
 #: A numeric column with more levels than this, or fewer samples to each, is no set of classes.
 MAX_NUMERIC_CLASSES, MIN_NUMERIC_CLASS = 16, 2.5
+#: Names are read as combinations of words only where the classes and the shared words are few.
+MAX_PARTED_CLASSES, MAX_PARTS = 24, 6
 
 
 def words_of(name: object) -> str:
@@ -83,6 +85,19 @@ def has_classes(factor: Factor) -> bool:
 def reads_as_sexes(factor: Factor) -> bool:
     """Whether every value is a word for a sex, and both occur."""
     return {sex_of(each) for each in factor.levels} == {0, 1}
+
+
+def parts_of(factor: Factor) -> list[list[int]]:
+    """The sets of a label's classes whose names share a word, as ``Dex`` and ``Alb_Dex`` do."""
+    if factor.role != Role.LABEL or not 4 <= len(factor.levels) <= MAX_PARTED_CLASSES:
+        return []
+    words = [set(re.findall(r"[^\W_]*[^\W\d_][^\W_]*", str(each))) for each in factor.levels]
+    everyone, parts = frozenset(range(len(words))), {}
+    for word in sorted(set().union(*words)):
+        part = frozenset(code for code in everyone if word in words[code])
+        if 1 < len(part) < len(everyone) - 1:
+            parts[frozenset({part, everyone - part})] = sorted(part)
+    return list(parts.values()) if len(parts) <= MAX_PARTS else []
 
 
 def role_of(factor: Factor) -> Role:

@@ -176,7 +176,7 @@ def _replicate_flags(prepared: Prepared, judged: Judged, isolated: list[int], ba
     usable = (judged.tubes != NONE) | is_isolated
     return [
         each
-        for each in replicate_flags(prepared, labels, usable, named | is_isolated, runtime)
+        for each in replicate_flags(prepared, labels, usable, named, runtime)
         if not named[each.row]
         or ((each.measure or 0) < MOSTLY_OTHER and judged.tubes[each.row] not in explained)
     ]

@@ -9,6 +9,7 @@ from labelsift import _core
 from labelsift.checks._assays import LinkedAssay
 from labelsift.checks._sex import Sexes
 from labelsift.detectors._posterior import CodedColumn, CodedSheet
+from labelsift.intake._roles import parts_of
 from labelsift.model._codes import NONE, Codes, renumbered
 from labelsift.model._design import Design, Factor
 from labelsift.model._prepared import Prepared
@@ -92,7 +93,7 @@ def judge(
     coded = [
         CodedColumn(_core.ColumnKind.MARKED, each.recorded, False, each.found.table)
         if each
-        else CodedColumn(_KINDS[factor.role], factor.codes, not factor.named)
+        else CodedColumn(_KINDS[factor.role], factor.codes, not factor.named, parts=parts_of(factor))
         for factor, each in zip(factors, marked, strict=True)
     ]
     linked = [each for each in assays if each.link]

@@ -20,6 +20,10 @@ use crate::posterior::constants::Constants;
 use crate::posterior::sheet::{Cell, Role, Sheet};
 use crate::threads::Job;
 
+/// The evidence on a part repeats some of that on the classes, so little of it counts. That is
+/// enough to tell which of two classes is which, where a sheet could be mended either way.
+const PART_WEIGHT: f64 = 0.25;
+
 /// The label-free kernels under one adjustment.
 struct Bank {
     genes: Arc<Genes>,
@@ -95,7 +99,12 @@ impl<'a> Banks<'a> {
             Ok((Block::new(wilks), scores))
         };
         let blocks = codings(column, levels, &bank.batches).into_par_iter().map(block);
-        let (blocks, scores): (Vec<_>, Vec<_>) = blocks.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let (mut blocks, scores): (Vec<_>, Vec<_>) = blocks.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        for part in column.parts.iter().filter(|part| part.len() > 1 && part.len() + 1 < levels) {
+            let codes = (0..levels).map(|level| part.contains(&level).then_some((0, 1.0))).collect();
+            let wilks = Wilks::new(bank.batches.clone(), bank.families.clone(), codes);
+            blocks.push(Block::new(Wilks { weight: PART_WEIGHT, ..wilks }));
+        }
         let strata = (column.role != Role::Number).then(|| sheet.strata(|at, _| adjustment.removal.batches.contains(&at)));
         Ok(Evidence { source: Source::Kernels { blocks, strata }, recorded, suggested: nearest_classes(&scores, believed), levels })
     }

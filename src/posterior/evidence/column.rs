@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use ndarray::Array2;
 
-use super::wilks::{self, Code, Effect, Move, Wilks};
+use super::wilks::{self, Code, Effect, Move, STRONG, Wilks};
 use crate::numeric::groups::members;
 use crate::posterior::constants::Constants;
 use crate::posterior::sheet::Cell;
@@ -20,9 +20,11 @@ pub struct Block {
 impl Block {
     pub fn new(wilks: Wilks) -> Self {
         let mut distinct = vec![None];
-        let place = |code: &Code| {
-            distinct.extend(code.map(Some));
-            code.map_or(0, |_| distinct.len() - 1)
+        let place = |&code: &Code| {
+            distinct.iter().position(|&each| each == code).unwrap_or_else(|| {
+                distinct.push(code);
+                distinct.len() - 1
+            })
         };
         let position = wilks.codes.iter().map(place).collect();
         Self {
@@ -30,6 +32,10 @@ impl Block {
             distinct,
             position,
         }
+    }
+
+    fn is_part(&self) -> bool {
+        self.wilks.weight < 1.0
     }
 }
 
@@ -171,6 +177,14 @@ impl Evidence {
         }
     }
 
+    /// Whether a part that expression shows holds one of two classes and not the other.
+    pub fn are_parted(&self, fit: &Fit, [a, b]: [usize; 2]) -> bool {
+        let Source::Kernels { blocks, .. } = &self.source else { return false };
+        blocks.iter().zip(&fit.blocks).any(|(block, own)| {
+            block.is_part() && block.wilks.codes[a] != block.wilks.codes[b] && own.fit.evidence > STRONG * block.wilks.weight
+        })
+    }
+
     /// Whether the evidence can tell this row's levels apart.
     pub fn sees(&self, fit: &Fit, row: usize) -> bool {
         matches!(self.source, Source::Table(_))
@@ -226,10 +240,10 @@ impl Evidence {
                             .iter()
                             .zip(block.wilks.effects(&own.fit, &moves, constants))
                         {
-                            effects[at] = Effect {
-                                gain: effects[at].gain + found.gain,
-                                ..found
-                            };
+                            effects[at].gain += found.gain;
+                            if !block.is_part() {
+                                effects[at].position = found.position;
+                            }
                         }
                     }
                 }

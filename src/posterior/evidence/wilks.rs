@@ -48,6 +48,8 @@ pub struct Wilks {
     /// One for each level.
     pub codes: Vec<Code>,
     pub width: usize,
+    /// The share of its evidence that counts.
+    pub weight: f64,
 }
 
 /// The statistic for one set of cells. Kernel 0 is the identity, under which nothing is predicted.
@@ -97,6 +99,7 @@ impl Wilks {
             families,
             codes,
             width,
+            weight: 1.0,
         }
     }
 
@@ -214,7 +217,7 @@ impl Wilks {
     }
 
     fn sharpening(&self, constants: &Constants) -> f64 {
-        1.0 + (constants.boost - 1.0) / (self.width as f64).sqrt()
+        self.weight * (1.0 + (constants.boost - 1.0) / (self.width as f64).sqrt())
     }
 
     fn temperature(&self, rank: usize, constants: &Constants) -> f64 {

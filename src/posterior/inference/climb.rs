@@ -48,20 +48,20 @@ pub fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -
         states.push(advanced(sheets, last, taken));
         sheets.model.job.check()?;
     }
-    let mut slips = Vec::new();
+    let mut real_ones = |mut path: Vec<State>| {
+        let unreal = |state: &State| {
+            let doubted = reality(sheets, state).into_values().filter(|each| each.1 < 0.5);
+            doubted.map(|each| each.0).collect::<Vec<_>>()
+        };
+        let columns = unreal(&best_of(sheets, path.clone()));
+        path.retain(|state| columns.is_empty() || unreal(state).is_empty());
+        split_otherwise.extend(columns);
+        path
+    };
+    let (mut states, mut slips) = (real_ones(states), Vec::new());
     for column in sheets.model.slipping() {
-        let mut path = climb_by_slips(sheets, from, column)?;
-        let unreal = |state: &State| reality(sheets, state).values().any(|each| each.1 < 0.5);
-        if unreal(&best_of(sheets, path.clone())) {
-            split_otherwise.push(column);
-            path.retain(|state| !unreal(state));
-        }
-        slips.extend(
-            best_of(sheets, path)
-                .events
-                .into_iter()
-                .skip(from.events.len()),
-        );
+        let best = best_of(sheets, real_ones(climb_by_slips(sheets, from, column)?));
+        slips.extend(best.events.into_iter().skip(from.events.len()));
     }
     states.push(sheets.with(from, slips));
     Ok(states)

@@ -1,6 +1,9 @@
-//! Whether errors are real, or the labels only happen to resemble another split of the samples.
+//! Whether errors are real, or the labels only happen to resemble a split that nobody recorded.
+//!
+//! Both accounts end in the same groups of samples, so expression cannot choose between them. They
+//! differ in how probable they make the recorded labels.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::f64::consts::LN_2;
 
 use super::state::{Sheets, State};
@@ -8,56 +11,61 @@ use crate::numeric::kernels::{log_sum_exp, logistic};
 use crate::posterior::errors::event::Event;
 use crate::posterior::sheet::Role;
 
-/// The samples of two classes may also split by a factor that nobody recorded, and that the labels
-/// match by chance. For each event in one column of classes: that column, and the probability that
-/// its errors between those classes are real.
+/// For each event in one column of classes alone: that column, and the probability that it is real.
 pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
-    let model = sheets.model;
-    let mut between: HashMap<(usize, usize, usize), HashSet<&Event>> = HashMap::new();
+    let mut by_column: BTreeMap<usize, Vec<(&Event, [usize; 2])>> = BTreeMap::new();
     for event in state.events.iter().filter(|each| !each.accident.is_wide()) {
         let row = event.accident.rows()[0];
         let change = |&at: &usize| {
             let (old, new) = sheets.recorded.cells(at)[row].zip(state.cells(at)[row])?;
-            (old != new).then_some((at, old.min(new), old.max(new)))
+            (old != new).then_some((at, [old.min(new), old.max(new)]))
         };
-        if let [only] = event.columns.iter().filter_map(change).collect::<Vec<_>>()[..] {
-            between.entry(only).or_default().insert(event);
+        if let [(column, classes)] = event.columns.iter().filter_map(change).collect::<Vec<_>>()[..] {
+            by_column.entry(column).or_default().push((event, classes));
         }
     }
-    between.retain(|key, _| *model.role(key.0) == Role::Label);
-    let mut real = HashMap::new();
-    let all = sheets.prior(&state.events);
-    let cost = |events: &HashSet<&Event>| {
-        let others = state.events.iter().filter(|each| !events.contains(each));
-        all - sheets.prior(&others.cloned().collect::<Vec<_>>())
-    };
-    // A label may also follow the split so loosely that each sample has an even chance to fit.
-    let loose = |column: usize| {
-        let own = between.iter().filter(|(key, _)| key.0 == column);
-        let events: HashSet<&Event> = own.flat_map(|(_, events)| events).copied().collect();
-        let wrong: usize = events.iter().map(|each| each.accident.rows().len()).sum();
-        let rows: usize = sheets.recorded.columns[column].fit.sizes.iter().sum();
-        let chance = -(rows as f64) * LN_2 - wrong as f64 * (model.levels[column] as f64 - 1.0).ln();
-        cost(&events) - chance - model.constants.coincidence.ln()
-    };
-    for (&(column, a, b), events) in &between {
+    by_column.retain(|&column, _| *sheets.model.role(column) == Role::Label);
+    let (all, mut real) = (sheets.prior(&state.events), HashMap::new());
+    for (column, events) in by_column {
         let sizes = &sheets.recorded.columns[column].fit.sizes;
-        let (a, b, pairs) = (
-            sizes[a],
-            sizes[b],
-            (sizes.len() * (sizes.len() - 1) / 2) as f64,
-        );
-        let splits: f64 = (1..=a).map(|k| ((b + k) as f64 / k as f64).ln()).sum();
-        let chance = (2.0 * model.constants.coincidence
-            / (pairs.powi(2) * (a + b + 1) as f64))
-            .ln()
-            - splits;
-        let probability = logistic(-log_sum_exp([chance - cost(events), -loose(column)]));
-        real.extend(
-            events
-                .iter()
-                .map(|&event| (event.clone(), (column, probability))),
-        );
+        let (rows, levels) = (sizes.iter().sum::<usize>(), sizes.len() as f64);
+        let those = |keeps: &dyn Fn([usize; 2]) -> bool| -> Vec<Event> {
+            events.iter().filter(|each| keeps(each.1)).map(|each| each.0.clone()).collect()
+        };
+        // Each is the log likelihood ratio of chance against the errors. The whole column may follow
+        // the split so loosely that each sample has an even chance to fit.
+        let wrong: usize = events.iter().map(|each| each.0.accident.rows().len()).sum();
+        let loose = -(rows as f64) * LN_2 - wrong as f64 * (levels - 1.0).ln() - sheets.prior(&those(&|_| true));
+        // One class may have no mark of its own, and have been given to some cluster.
+        let unmarked = |class: usize| {
+            let own = those(&|classes| classes.contains(&class));
+            by_chance(sizes[class], rows - sizes[class], levels) - sheets.prior(&own)
+        };
+        // Two classes may be alike, and have been split by something else.
+        let alike = |classes @ [a, b]: [usize; 2]| {
+            let own = those(&|each| each == classes);
+            let others: Vec<Event> = state.events.iter().filter(|each| !own.contains(each)).cloned().collect();
+            match sheets.model.evidence[column].are_parted(&state.columns[column].fit, classes) {
+                true => f64::NEG_INFINITY,
+                false => by_chance(sizes[a], sizes[b], 0.5 * levels * (levels - 1.0)) - all + sheets.prior(&others),
+            }
+        };
+        let mut known = HashMap::new();
+        for &(event, classes) in &events {
+            let probability = known.entry(classes).or_insert_with(|| {
+                let of_one = classes.map(|class| if sizes.len() > 2 { unmarked(class) } else { f64::NEG_INFINITY });
+                let chance = log_sum_exp([loose, alike(classes), of_one[0], of_one[1]]);
+                logistic(-chance - sheets.model.constants.coincidence.ln())
+            });
+            real.insert(event.clone(), (column, *probability));
+        }
     }
     real
+}
+
+/// The log probability that some split has the sizes `a` and `b`, and that labels which owe nothing
+/// to it fall as they were recorded. It might have struck any of `places`, and spared the others.
+fn by_chance(a: usize, b: usize, places: f64) -> f64 {
+    let splits: f64 = (1..=a).map(|k| ((b + k) as f64 / k as f64).ln()).sum();
+    (2.0 / (places.powi(2) * (a + b + 1) as f64)).ln() - splits
 }

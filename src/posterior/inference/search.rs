@@ -70,6 +70,7 @@ pub fn explain(sheets: &Sheets, start: &[Event], thorough: bool) -> Result<Expla
             .iter_mut()
             .for_each(|option| option.1 *= weight);
     }
+    split_otherwise.retain(|&column| best.cells(column) == sheets.recorded.cells(column));
     split_otherwise.extend(real.values().filter(|each| each.1 < 0.5).map(|each| each.0));
     Ok(Explanation {
         best,
