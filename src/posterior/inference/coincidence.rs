@@ -4,7 +4,6 @@
 //! differ in how probable they make the recorded labels.
 
 use std::collections::{BTreeMap, HashMap};
-use std::f64::consts::LN_2;
 
 use super::state::{Sheets, State};
 use crate::numeric::kernels::{log_sum_exp, logistic};
@@ -21,7 +20,10 @@ pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
             (old != new).then_some((at, [old.min(new), old.max(new)]))
         };
         if let [(column, classes)] = event.columns.iter().filter_map(change).collect::<Vec<_>>()[..] {
-            by_column.entry(column).or_default().push((event, classes));
+            // What other classes share is no coincidence.
+            if !sheets.model.evidence[column].are_parted(&state.columns[column].fit, classes) {
+                by_column.entry(column).or_default().push((event, classes));
+            }
         }
     }
     by_column.retain(|&column, _| *sheets.model.role(column) == Role::Label);
@@ -32,11 +34,8 @@ pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
         let those = |keeps: &dyn Fn([usize; 2]) -> bool| -> Vec<Event> {
             events.iter().filter(|each| keeps(each.1)).map(|each| each.0.clone()).collect()
         };
-        // Each is the log likelihood ratio of chance against the errors. The whole column may follow
-        // the split so loosely that each sample has an even chance to fit.
-        let wrong: usize = events.iter().map(|each| each.0.accident.rows().len()).sum();
-        let loose = -(rows as f64) * LN_2 - wrong as f64 * (levels - 1.0).ln() - sheets.prior(&those(&|_| true));
-        // One class may have no mark of its own, and have been given to some cluster.
+        // Each is the log likelihood ratio of chance against the errors. One class may have no mark
+        // of its own, and have been given to some cluster.
         let unmarked = |class: usize| {
             let own = those(&|classes| classes.contains(&class));
             by_chance(sizes[class], rows - sizes[class], levels) - sheets.prior(&own)
@@ -45,16 +44,13 @@ pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
         let alike = |classes @ [a, b]: [usize; 2]| {
             let own = those(&|each| each == classes);
             let others: Vec<Event> = state.events.iter().filter(|each| !own.contains(each)).cloned().collect();
-            match sheets.model.evidence[column].are_parted(&state.columns[column].fit, classes) {
-                true => f64::NEG_INFINITY,
-                false => by_chance(sizes[a], sizes[b], 0.5 * levels * (levels - 1.0)) - all + sheets.prior(&others),
-            }
+            by_chance(sizes[a], sizes[b], 0.5 * levels * (levels - 1.0)) - all + sheets.prior(&others)
         };
         let mut known = HashMap::new();
         for &(event, classes) in &events {
             let probability = known.entry(classes).or_insert_with(|| {
                 let of_one = classes.map(|class| if sizes.len() > 2 { unmarked(class) } else { f64::NEG_INFINITY });
-                let chance = log_sum_exp([loose, alike(classes), of_one[0], of_one[1]]);
+                let chance = log_sum_exp([alike(classes), of_one[0], of_one[1]]);
                 logistic(-chance - sheets.model.constants.coincidence.ln())
             });
             real.insert(event.clone(), (column, *probability));
