@@ -73,6 +73,7 @@ pub fn detect(source: &Source, sheet: &Sheet, scale: Option<Scale>, job: &Job) -
     );
     let posterior = posterior::judge(
         values.view(),
+        &screening.variances,
         &Sheet {
             tubes,
             ..sheet.clone()

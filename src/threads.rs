@@ -1,5 +1,6 @@
 //! The threads, cancellation and progress of one call.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::error::{Error, Result};
@@ -16,7 +17,7 @@ use crate::error::{Error, Result};
 /// # Ok::<(), labelsift::Error>(())
 /// ```
 pub struct Job {
-    pool: rayon::ThreadPool,
+    pool: Arc<rayon::ThreadPool>,
     cancelled: AtomicBool,
     done: AtomicU64,
     total: AtomicU64,
@@ -29,12 +30,16 @@ impl Job {
             .num_threads(threads)
             .build()
             .map_err(|error| Error::Threads(error.to_string()))?;
-        Ok(Self {
-            pool,
-            cancelled: AtomicBool::new(false),
-            done: AtomicU64::new(0),
-            total: AtomicU64::new(0),
-        })
+        Ok(Self::on(Arc::new(pool)))
+    }
+
+    /// A further job on the same threads, which saves starting them.
+    pub fn next(&self) -> Self {
+        Self::on(self.pool.clone())
+    }
+
+    fn on(pool: Arc<rayon::ThreadPool>) -> Self {
+        Self { pool, cancelled: AtomicBool::new(false), done: AtomicU64::new(0), total: AtomicU64::new(0) }
     }
 
     /// Runs `work` on this job's threads. Every parallel loop must lie inside such a call.

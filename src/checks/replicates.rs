@@ -4,7 +4,7 @@
 //! share of their level. A state between two groups, such as a middle dose, moves them by the same
 //! share of their logarithm, which on the strongest markers is next to nothing.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, azip};
 use rayon::prelude::*;
 
 use crate::error::{Result, require};
@@ -65,21 +65,28 @@ struct Group {
 
 impl Group {
     fn new(x: &Array2<f32>, rows: Vec<usize>) -> Self {
-        let own = x.select(Axis(0), &rows);
-        let (sums, count) = (own.sum_axis(Axis(0)), rows.len() as f32);
-        let without = |start: f32, extreme: fn(f32, f32) -> f32| match rows.len() {
-            0 | 1 => sums.clone(),
-            _ => (&sums - own.fold_axis(Axis(0), start, |&a, &b| extreme(a, b))) / (count - 1.0),
-        };
-        let variances = (&own - &sums / count).pow2().sum_axis(Axis(0)) / count;
-        Self { lows: without(f32::MIN, f32::max), highs: without(f32::MAX, f32::min), variances, rows }
+        let (means, count) = (mean(x, &rows), rows.len() as f32);
+        let (mut least, mut most, mut variances) = (means.clone(), means.clone(), Array1::zeros(x.ncols()));
+        for &row in &rows {
+            azip!((least in &mut least, most in &mut most, sum in &mut variances, &mean in &means, &x in x.row(row)) {
+                (*least, *most) = (least.min(x), most.max(x));
+                *sum += (x - mean).powi(2) / count;
+            });
+        }
+        let without = |extremes: Array1<f32>| &means + (&means - extremes) / (count - 1.0).max(1.0);
+        Self { lows: without(most), highs: without(least), variances, rows }
     }
+}
+
+fn mean(x: &Array2<f32>, rows: &[usize]) -> Array1<f32> {
+    rows.iter().fold(Array1::zeros(x.ncols()), |sum, &row| sum + x.row(row)) / rows.len().max(1) as f32
 }
 
 /// Compares each sample with its group in `groups`. `values` are on a log2 scale, unless they are
 /// `linear`, and `to_amounts` undoes their alignment. The groups are described without the `suspects`, which are judged all the same.
 pub fn against_replicates(
     values: ArrayView2<f32>,
+    variances: &[f64],
     to_amounts: &[[f32; 2]],
     groups: &[Option<usize>],
     suspects: &[bool],
@@ -89,13 +96,13 @@ pub fn against_replicates(
     let all = Rows::new(&values)?;
     require!(
         groups.len() == all.len()
-            && suspects.len() == all.len() && to_amounts.len() == all.len()
+            && suspects.len() == all.len() && (to_amounts.len(), variances.len()) == values.dim()
             && groups.iter().flatten().all(|&group| group < all.len()),
         "each of the {} samples needs a group, numbered from 0",
         all.len()
     );
     job.install(|| {
-        let genes = largest(&all.moments(job)?.variances(), GENES);
+        let genes = largest(variances, GENES);
         let mut x = all.columns(&genes);
         let everyone = members(groups.iter().copied());
         let clean = |rows: &Vec<usize>| rows.iter().copied().filter(|&at| !suspects[at]).collect();
@@ -325,10 +332,10 @@ fn source(x: &Array2<f32>, row: usize, other: &Group, ruler: &Ruler) -> Option<u
 fn poor(x: &Array2<f32>, groups: &[Vec<usize>]) -> Vec<Option<f64>> {
     // To the gene-wise mean of the nearer half of the group, which other poor samples cannot move.
     let distances = |group: &Vec<usize>| {
-        let own = x.select(Axis(0), group);
-        let to = |rows: &[usize]| {
-            let centre = own.select(Axis(0), rows).mean_axis(Axis(0)).expect("there are rows").to_vec();
-            own.outer_iter().map(|row| squared_distance(row.to_slice().expect("row-major"), &centre)).collect::<Vec<_>>()
+        let to = |places: &[usize]| {
+            let centre = mean(x, &Vec::from_iter(places.iter().map(|&at| group[at]))).to_vec();
+            let distance = |&row: &usize| squared_distance(x.row(row).to_slice().expect("row-major"), &centre);
+            group.iter().map(distance).collect::<Vec<_>>()
         };
         let nearness: Vec<f64> = to(&Vec::from_iter(0..group.len())).into_iter().map(|each| -each).collect();
         let core = ranked(&nearness, group.len() / 2 + 1);

@@ -24,6 +24,8 @@ pub struct Screening {
     pub nearest: Vec<Option<usize>>,
     /// The principal components of the most variable genes.
     pub map: Map,
+    /// Each gene's variance among the samples that have a profile.
+    pub variances: Vec<f64>,
 }
 
 /// Finds duplicates and failed samples, and maps the samples. `values` is samples x genes.
@@ -74,6 +76,7 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
             failures,
             nearest,
             map,
+            variances: moments.variances(),
         })
     })
 }

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use super::batches::Batches;
 use super::gram::gram;
-use super::linalg::{parallel_product, product, symmetric_eigen};
+use super::linalg::{parallel_product, product, symmetric_eigen, whitening};
 use crate::error::Result;
 use crate::threads::Job;
 
@@ -37,7 +37,7 @@ impl Components {
         } else {
             let mut scores = match columns <= exact {
                 true => x.mapv(f64::from),
-                false => sketch(x, rank, job)?.mapv(f64::from),
+                false => sketch(x, rank, job)?,
             };
             batches.remove(scores.view_mut());
             let (axes, values) = leading(gram(scores.t(), job)?.view(), rank);
@@ -78,17 +78,14 @@ fn leading(a: ArrayView2<f64>, rank: usize) -> (Array2<f64>, Array1<f64>) {
 /// `x` on `rank` orthonormal axes that hold most of its variance.
 ///
 /// The iteration starts from evenly spaced rows, so it is exact when the rank reaches their number.
-fn sketch(x: ArrayView2<f32>, rank: usize, job: &Job) -> Result<Array2<f32>> {
-    let orthonormal = |a: Array2<f32>| -> Result<Array2<f32>> {
-        let (axes, values) = leading(gram(a.t(), job)?.mapv(f64::from).view(), rank);
-        let axes = (axes / values.sqrt()).mapv(|each| each as f32);
-        Ok(product(a.view(), axes.view()))
-    };
+fn sketch(x: ArrayView2<f32>, rank: usize, job: &Job) -> Result<Array2<f64>> {
     let spaced: Vec<usize> = (0..rank).map(|at| at * x.nrows() / rank).collect();
-    let axes = orthonormal(x.select(Axis(0), &spaced).reversed_axes())?;
-    let scores = orthonormal(parallel_product(x, axes.view(), job)?)?;
-    let axes = orthonormal(parallel_product(x.t(), scores.view(), job)?)?;
-    parallel_product(x, axes.view(), job)
+    let scores = parallel_product(x, x.select(Axis(0), &spaced).t(), job)?.mapv(f64::from);
+    let scores = product(scores.view(), whitening(gram(scores.t(), job)?, 1e-13).view());
+    let axes = parallel_product(x.t(), scores.mapv(|each| each as f32).view(), job)?;
+    let scores = parallel_product(x, axes.view(), job)?.mapv(f64::from);
+    let whitening = whitening(gram(axes.t(), job)?.mapv(f64::from), NEGLIGIBLE);
+    Ok(product(scores.view(), whitening.view()))
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 //! threads never changes a result.
 
 use faer::linalg::matmul::{self, triangular::BlockStructure};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat};
 use rayon::prelude::*;
@@ -110,6 +111,19 @@ pub fn invert(a: &mut [f64], size: usize, mut is_lost: impl FnMut(usize, f64) ->
         }
     }
     log_determinant
+}
+
+/// The `W` for which `A W` is orthonormal, given `AᵀA`. Directions with less than `ridge` of the
+/// largest square shrink instead.
+pub fn whitening(mut gram: Array2<f64>, ridge: f64) -> Array2<f64> {
+    let ridge = ridge * gram.diag().fold(1e-100, |a: f64, &b| a.max(b));
+    gram.diag_mut().mapv_inplace(|each| each + ridge);
+    let mut inverse = Array2::eye(gram.nrows());
+    if let Ok(factor) = as_faer(gram.view()).llt(Side::Lower) {
+        let transposed = as_faer_mut(inverse.view_mut().reversed_axes());
+        solve_lower_triangular_in_place(factor.L(), transposed, Par::Seq);
+    }
+    inverse
 }
 
 /// The eigenvalues of a symmetric matrix in rising order, and its eigenvectors as columns.

@@ -11,41 +11,45 @@ use super::errors::prior::Prior;
 use super::evidence::adjustment::{Adjustment, Strengths};
 use super::evidence::bank::Banks;
 use super::evidence::column::Evidence;
-use super::evidence::genes::RANK;
+use super::evidence::genes::rank;
 use super::evidence::wilks::STRONG;
 use super::inference::search::{Explanation, explain};
 use super::inference::state::{Known, Model, Sheets};
 use super::sheet::{Cell, Role, Sheet};
 use super::tubes::{MAX_GENES, Tubes};
 use super::verdicts::{self, Posterior};
-use crate::error::{Result, require_finite};
+use crate::error::{Result, require, require_finite};
 use crate::numeric::rows::Rows;
 use crate::threads::Job;
 
 /// Judges `sheet` against `values`, which are samples x genes, normalised and in row-major order.
+/// The genes with the largest `variances` are read.
 ///
 /// Nothing in the result depends on the number of threads, or on the order of the samples outside
 /// [`Sheet::orders`].
 pub fn judge(
     values: ArrayView2<f32>,
+    variances: &[f64],
     sheet: &Sheet,
     constants: &Constants,
     job: &Job,
 ) -> Result<Posterior> {
     let all = Rows::new(&values)?;
     sheet.require_fit(all.len())?;
+    require!(variances.len() == all.genes(), "each gene needs a variance");
     job.install(|| {
-        let mut tubes = Tubes::new(&all, sheet, job)?;
+        let mut tubes = Tubes::new(&all, variances, sheet);
         if tubes.samples.len() < 2 || sheet.columns.is_empty() {
             return Ok(Posterior::blank(sheet, all.len()));
         }
         require_finite(tubes.values.view())?;
-        let values = std::mem::take(&mut tubes.values);
-        let strengths = Strengths::new(&values, &tubes.sheet, constants, job)?;
+        let strengths = Strengths::new(&tubes.values, &tubes.sheet, constants, job)?;
         for (batch, shown) in tubes.sheet.batches.iter_mut().zip(&strengths.batches_shown) {
             batch.optional &= !shown;
         }
-        let mut rounds = Rounds::new(&tubes, Banks::new(&values, constants), &strengths, constants, job);
+        let by_kernels = tubes.sheet.columns.iter().zip(&tubes.levels).filter(|each| each.0.table().is_none());
+        let rank = rank(by_kernels.map(|each| each.1.len()).max().unwrap_or(0));
+        let mut rounds = Rounds::new(&tubes, Banks::new(&tubes.values, rank, constants), &strengths, constants, job);
         // The first search shows which columns expression predicts, and gives better cells to
         // adjust for and to choose genes by. If that changes anything, a second search decides.
         let (mut sheet, mut start) = (tubes.sheet.clone(), None);
@@ -55,7 +59,7 @@ pub fn judge(
             let Rounds { evidence, levels, active, .. } = &rounds;
             let model = Model { sheet: &sheet, evidence, levels, active, prior, constants, job };
             let sheets = Sheets::new(&model, rounds.recorded.clone());
-            let found = explain(&sheets, start.as_deref().unwrap_or_default(), true)?;
+            let found = explain(&sheets, start.as_deref(), true)?;
             let predicted: Vec<bool> = (0..levels.len()).map(|at| is_predicted(&sheets, &found, at)).collect();
             let kept: Vec<usize> = active.iter().copied().filter(|&at| predicted[at] || !sheet.columns[at].optional).collect();
             if start.is_some() || (kept == *active && found.best.events.is_empty()) {
@@ -179,7 +183,7 @@ fn is_predicted(sheets: &Sheets, found: &Explanation, column: usize) -> bool {
 
 /// About the most memory that [`judge`] needs beside its input.
 pub fn working_bytes(samples: usize, genes: usize) -> usize {
-    let (genes, rank) = (genes.min(MAX_GENES), samples.min(genes).min(RANK));
+    let (genes, rank) = (genes.min(MAX_GENES), samples.min(genes).min(rank(samples)));
     // The gathered genes and the most variable of them, then each view's components: as they are
     // found, in the view and in its family.
     samples * (4 * (genes + genes.min(1000)) + 8 * 12 * rank) + 64 * genes

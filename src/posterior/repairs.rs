@@ -7,6 +7,8 @@ use super::inference::decision::{Account, Decision, tied};
 use super::inference::state::Sheets;
 use super::tubes::Tubes;
 use crate::numeric::groups::{codes, linked, members};
+use crate::numeric::kernels::ranked;
+use crate::numeric::rows::squared_distance;
 use crate::posterior::sheet::Cell;
 
 /// A repair is listed when one of its samples is this probably wrong.
@@ -218,10 +220,9 @@ fn joined(repairs: Vec<Repair>, sheets: &Sheets, tubes: &Tubes) -> Vec<Repair> {
                     .map(|&(column, sample, cell)| ((column, sample), cell)),
             );
         }
-        others.push(Repair {
-            kind: Kind::Exchange {
-                in_any_order: group.len() > 1 && sources.len() == 2 * group.len(),
-            },
+        let in_any_order = group.len() > 1 && sources.len() == 2 * group.len();
+        let whole = Repair {
+            kind: Kind::Exchange { in_any_order },
             sources: sources.into_iter().collect(),
             changes: changes
                 .into_iter()
@@ -229,7 +230,36 @@ fn joined(repairs: Vec<Repair>, sheets: &Sheets, tubes: &Tubes) -> Vec<Repair> {
                 .collect(),
             probability: group.iter().map(|&at| exchanges[at].probability).product(),
             ..exchanges[group[0]].clone()
-        });
+        };
+        let distance = |a: usize, b: usize| {
+            let [a, b] = [a, b].map(|sample| tubes.values.row(row_of[&sample]).to_slice().expect("row-major"));
+            squared_distance(a, b)
+        };
+        let pairs = in_any_order.then(|| paired_by_likeness(&whole, distance)).flatten();
+        others.extend(pairs.unwrap_or_else(|| vec![whole]));
     }
     others
+}
+
+/// Exchanges between the same two records, if each sample is far nearer to one possible partner
+/// than to the others, as two tubes of one donor are.
+fn paired_by_likeness(whole: &Repair, distance: impl Fn(usize, usize) -> f64) -> Option<Vec<Repair>> {
+    /// The ratio of squared distances that is far nearer.
+    const FAR_NEARER: f64 = 0.8;
+    let new_cells = |sample: usize| Vec::from_iter(whole.changes.iter().filter(|each| each.1 == sample).map(|each| each.2));
+    let samples = whole.sources.iter().map(|each| each.0);
+    let (ones, others): (Vec<usize>, Vec<usize>) = samples.partition(|&sample| new_cells(sample) == new_cells(whole.sources[0].0));
+    let pair = |&a: &usize| {
+        let nearness: Vec<f64> = others.iter().map(|&b| -distance(a, b)).collect();
+        let [best, next] = ranked(&nearness, 2)[..] else { return None };
+        let b = others[best];
+        let is_mutual = ones.iter().all(|&rival| distance(a, b) <= distance(rival, b));
+        (is_mutual && nearness[best] > FAR_NEARER * nearness[next]).then(|| Repair {
+            kind: Kind::Exchange { in_any_order: false },
+            sources: vec![(a.min(b), a.max(b)), (a.max(b), a.min(b))],
+            changes: whole.changes.iter().copied().filter(|each| each.1 == a || each.1 == b).collect(),
+            ..whole.clone()
+        })
+    };
+    ones.iter().map(pair).collect()
 }

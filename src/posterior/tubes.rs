@@ -2,18 +2,16 @@
 //!
 //! Rows and classes are renumbered here, so that no order or name in the input can matter later.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
+use rustc_hash::{FxHashSet};
 
 use super::sheet::{Batch, Cell, Column, Role, Sheet};
-use crate::error::Result;
 use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::ranked;
 use crate::numeric::rows::Rows;
-use crate::threads::Job;
 
 /// Only the most variable genes are read. The rest add time, and nothing to the accuracy.
 pub const MAX_GENES: usize = 4096;
@@ -35,18 +33,10 @@ pub struct Tubes {
 }
 
 impl Tubes {
-    pub fn new(all: &Rows, sheet: &Sheet, job: &Job) -> Result<Self> {
-        let (samples, mut values) = gather(all, &sheet.tubes, MAX_GENES, job)?;
-        if let Some(means) = values.mean_axis(Axis(0)) {
-            values -= &means;
-        }
+    pub fn new(all: &Rows, variances: &[f64], sheet: &Sheet) -> Self {
+        let (samples, values) = gather(all, &sheet.tubes, ranked(variances, MAX_GENES));
         let (sheet, levels) = by_row(sheet, &samples, all.len());
-        Ok(Self {
-            samples,
-            values,
-            sheet,
-            levels,
-        })
+        Self { samples, values, sheet, levels }
     }
 }
 
@@ -61,19 +51,10 @@ pub fn members_of(samples: usize, tubes: &[Cell]) -> Vec<Vec<usize>> {
     }
 }
 
-/// The samples of each row, and the rows' mean values of the most variable genes.
-pub fn gather(
-    all: &Rows,
-    tubes: &[Cell],
-    most_genes: usize,
-    job: &Job,
-) -> Result<(Vec<Vec<usize>>, Array2<f32>)> {
+/// The samples of each row, and the rows' mean values of `genes`, centred. The first genes decide
+/// the rows' order.
+pub fn gather(all: &Rows, tubes: &[Cell], mut genes: Vec<usize>) -> (Vec<Vec<usize>>, Array2<f32>) {
     let mut samples = members_of(all.len(), tubes);
-    let variances = all.select(samples.concat()).moments(job)?.variances();
-    let mut genes = ranked(
-        &variances,
-        most_genes,
-    );
     let value = |tube: &[usize], gene: usize| {
         tube.iter().map(|&at| all.row(at)[gene]).sum::<f32>() / tube.len() as f32
     };
@@ -95,7 +76,10 @@ pub fn gather(
                 .for_each(|(out, &gene)| *out += share * row[gene]);
         }
     });
-    Ok((samples, values))
+    if let Some(means) = values.mean_axis(Axis(0)) {
+        values -= &means;
+    }
+    (samples, values)
 }
 
 fn by_row(sheet: &Sheet, samples: &[Vec<usize>], count: usize) -> (Sheet, Vec<Vec<Cell>>) {
@@ -105,12 +89,12 @@ fn by_row(sheet: &Sheet, samples: &[Vec<usize>], count: usize) -> (Sheet, Vec<Ve
         tube.iter().for_each(|&sample| row_of[sample] = Some(row));
     }
     let order = |order: &Vec<usize>| {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let rows = order.iter().filter_map(|&sample| row_of[sample]);
         rows.filter(|&row| seen.insert(row)).collect()
     };
     let turn = |pairs: &Vec<(usize, usize)>| {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let rows = pairs.iter().filter_map(|&(a, b)| row_of[a].zip(row_of[b]));
         rows.filter(|&(a, b)| seen.insert(a) && seen.insert(b))
             .collect()

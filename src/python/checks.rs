@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use super::codes::{
     Codes, Floats, Integers, from_codes, from_positions, to_codes, to_floats, to_positions,
 };
-use super::prepare::PreparationPlan;
+use super::prepare::{Alignment, PreparationPlan};
 use super::runtime::Runtime;
 use crate::checks::{self, Failure, Records};
 use crate::error::require;
@@ -43,6 +43,7 @@ struct Screening {
     tubes: Integers,
     coordinates: Py<PyArray2<f64>>,
     explained: Vec<f64>,
+    variances: Floats,
 }
 
 #[pyfunction]
@@ -91,6 +92,7 @@ fn screen_samples(
         tubes: to_codes(py, tubes),
         coordinates: PyArray2::from_owned_array(py, found.map.coordinates).unbind(),
         explained: found.map.explained,
+        variances: PyArray1::from_vec(py, found.variances).unbind(),
     })
 }
 
@@ -142,15 +144,16 @@ struct Replicates {
 fn against_replicates(
     py: Python,
     values: PyReadonlyArray2<f32>,
-    alignment: &super::prepare::Alignment,
+    variances: PyReadonlyArray1<f64>,
+    alignment: &Alignment,
     groups: Codes,
     suspects: Vec<bool>,
     linear: bool,
     runtime: Runtime,
 ) -> PyResult<Replicates> {
-    let (values, groups) = (values.as_array(), from_codes(&groups));
+    let (values, variances, groups) = (values.as_array(), variances.as_array().to_vec(), from_codes(&groups));
     let found = runtime.run(py, |job| {
-        checks::against_replicates(values, &alignment.0.to_amounts, &groups, &suspects, linear, job)
+        checks::against_replicates(values, &variances, &alignment.0.to_amounts, &groups, &suspects, linear, job)
     })?;
     let mixtures = || found.mixtures.iter().copied();
     Ok(Replicates {

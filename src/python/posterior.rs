@@ -250,10 +250,12 @@ fn column_findings(py: Python, column: posterior::ColumnFindings) -> PyResult<Py
 fn judge(
     py: Python,
     values: PyReadonlyArray2<f32>,
+    variances: numpy::PyReadonlyArray1<f64>,
     sheet: Sheet,
     constants: Option<&Bound<PyDict>>,
     runtime: Runtime,
 ) -> PyResult<Posterior> {
+    let variances = variances.as_array().to_vec();
     let constants = constants.map(constants::changed).transpose()?.unwrap_or_default();
     let sheet = posterior::Sheet {
         columns: sheet.columns.iter().map(Into::into).collect(),
@@ -271,7 +273,7 @@ fn judge(
         expected_error_rate: sheet.expected_error_rate,
     };
     let values = values.as_array();
-    let found = runtime.run(py, |job| posterior::judge(values, &sheet, &constants, job))?;
+    let found = runtime.run(py, |job| posterior::judge(values, &variances, &sheet, &constants, job))?;
     let (verdicts, probabilities) = judgements(py, found.samples.iter().copied());
     Ok(Posterior {
         verdicts,

@@ -24,21 +24,37 @@ impl From<Error> for PyErr {
     }
 }
 
+/// Threads that the stages of one call share.
+#[pyclass(frozen, module = "labelsift._core")]
+pub struct Pool(Job);
+
+#[pymethods]
+impl Pool {
+    #[new]
+    fn new(threads: usize) -> PyResult<Self> {
+        Ok(Self(Job::new(threads)?))
+    }
+}
+
 /// The Rust side of `labelsift.runtime._threads.Runtime`.
 #[derive(FromPyObject)]
 pub struct Runtime {
     threads: usize,
     on_progress: Option<Py<PyAny>>,
+    pool: Option<Py<Pool>>,
 }
 
 impl Runtime {
-    /// Runs `work` on a pool of its own. A panic becomes a `RuntimeError`.
+    /// Runs `work` on the pool, or on one of its own. A panic becomes a `RuntimeError`.
     pub fn run<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&Job) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let job = &Job::new(self.threads)?;
+        let job = &match &self.pool {
+ Some(pool) => pool.get().0.next(),
+ None => Job::new(self.threads)?,
+};
         let (sender, receiver) = mpsc::channel();
         // Nobody listens any more after Ctrl-C.
         let work = move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(job)))));

@@ -4,7 +4,7 @@ use numpy::PyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
-use super::Runtime;
+use super::runtime::Runtime;
 use crate::Error;
 use crate::table::{self, Cell, Layout, Record, Role};
 

@@ -65,7 +65,7 @@ def check(
 
     def judge_tubes(tubes: Codes) -> Judged:
         rate, constants = options.expected_error_rate, options.constants
-        return judge(prepared, design, factors, sexes, linked, tubes, rate, runtime, constants)
+        return judge(prepared, screening, design, factors, sexes, linked, tubes, rate, runtime, constants)
 
     judged = judge_tubes(screening.tubes)
     flags = list(screening_flags(screening, prepared, design))
@@ -73,7 +73,7 @@ def check(
         labels = _by_detector(method, prepared, design, screening, bar)
     else:
         isolated = {each.row: each for each in flags if each.kind == FlagKind.ISOLATED}
-        mixed = _replicate_flags(prepared, judged, list(isolated), bar)
+        mixed = _replicate_flags(prepared, screening, judged, list(isolated), bar)
         # A mixture lies between the groups, which is why it has no near neighbour.
         explained = [isolated.get(each.row) for each in mixed]
         flags = [each for each in flags if each not in explained]
@@ -154,7 +154,7 @@ def _is_named(judged: Judged) -> NDArray[np.bool_]:
     return np.array([each == _core.Verdict.MISLABELLED for each in judged.found.verdicts])
 
 
-def _replicate_flags(prepared: Prepared, judged: Judged, isolated: list[int], bar: Progress) -> list[Flag]:
+def _replicate_flags(prepared: Prepared, screening: _core.Screening, judged: Judged, isolated: list[int], bar: Progress) -> list[Flag]:
     labels = [
         each.factor
         for each in judged.columns
@@ -176,7 +176,7 @@ def _replicate_flags(prepared: Prepared, judged: Judged, isolated: list[int], ba
     usable = (judged.tubes != NONE) | is_isolated
     return [
         each
-        for each in replicate_flags(prepared, labels, usable, named, runtime)
+        for each in replicate_flags(prepared, screening, labels, usable, named, runtime)
         if not named[each.row]
         or ((each.measure or 0) < MOSTLY_OTHER and judged.tubes[each.row] not in explained)
     ]

@@ -79,6 +79,7 @@ class Judged:
 
 def judge(
     prepared: Prepared,
+    screening: _core.Screening,
     design: Design,
     factors: list[Factor],
     sexes: Sexes | None,
@@ -112,7 +113,7 @@ def judge(
         turns=[each.pairs for each in design.turns],
         expected_error_rate=expected_error_rate,
     )
-    found = _core.judge(prepared.values, sheet, constants, runtime)
+    found = _core.judge(prepared.values, screening.variances, sheet, constants, runtime)
     columns = list(map(JudgedColumn, factors, found.columns, marked))
     of_assays = list(zip(linked, found.columns[len(factors) :], strict=True))
     return Judged(found, columns, of_assays, batches, orders, tubes)

@@ -5,6 +5,7 @@ import time
 from functools import partial
 from typing import Any, Self
 
+from labelsift._core import Pool
 from labelsift.runtime._threads import Runtime
 
 #: Seconds before anything is drawn. Most calls end sooner, and a flash of a bar only distracts.
@@ -30,16 +31,20 @@ class Progress:
         self._threads = Runtime.of(n_jobs).threads
         self._next_drawing = time.monotonic() + PATIENCE
         self._bar: Any = None
+        self._pool: Pool | None = None
         self._stage = ""
 
     def stage(self, description: str) -> Runtime:
         """The runtime for the work that ``description`` names."""
-        return Runtime(self._threads, partial(self._report, description) if self._show else None)
+        self._pool = self._pool or Pool(self._threads)
+        report = partial(self._report, description) if self._show else None
+        return Runtime(self._threads, report, self._pool)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._pool = None
         if self._bar is not None:
             self._bar.stop()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from numbers import Integral
 
+from labelsift._core import Pool
 from labelsift._errors import InputError
 from labelsift.runtime._control_groups import cpu_quotas
 
@@ -32,10 +33,13 @@ class Runtime:
         Size of the call's own thread pool; 0 means every core.
     on_progress
         Called about ten times a second with the steps done and the steps announced.
+    pool
+        Threads that are already running.
     """
 
     threads: int = 0
     on_progress: Callable[[int, int], None] | None = None
+    pool: Pool | None = None
 
     @classmethod
     def of(cls, n_jobs: int | None) -> "Runtime":

@@ -9,13 +9,15 @@ use crate::error::Result;
 use crate::numeric::batches::Batches;
 use crate::numeric::components::Components;
 use crate::numeric::linalg::product;
-use crate::posterior::evidence::genes::{RANK, clean, scale};
+use crate::posterior::evidence::genes::{clean, scale};
 use crate::threads::Job;
 
 /// Values count up to this many standard deviations, and this share of the median variance is
 /// added to each feature's.
 const CLIP: f64 = 2.5;
 const VARIANCE_FLOOR: f64 = 0.5;
+/// Components of each assay that predict the other.
+const RANK: usize = 128;
 /// Components that are predicted: one for every two samples, up to this many.
 const TARGETS: usize = 48;
 /// Ridges that are tried, as multiples of the mean eigenvalue.

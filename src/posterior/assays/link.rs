@@ -114,7 +114,7 @@ fn learnt_scores(
     tubes: &[Cell],
     job: &Job,
 ) -> Result<Array2<f32>> {
-    let (sorted, main) = gather(all, tubes, FEATURES, job)?;
+    let (sorted, main) = gather(all, tubes, ranked(&all.select(samples.concat()).moments(job)?.variances(), FEATURES));
     let mut place = vec![0; all.len()];
     sorted
         .iter()

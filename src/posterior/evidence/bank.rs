@@ -1,10 +1,10 @@
 //! Building each column's evidence, with the work that columns can share done once.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::adjustment::{Adjustment, Removal, Strengths};
 use super::chosen;
@@ -34,25 +34,26 @@ struct Bank {
 /// The banks that have been built so far.
 pub struct Banks<'a> {
     values: &'a Array2<f32>,
+    rank: usize,
     constants: &'a Constants,
-    genes: HashMap<Removal, Arc<Genes>>,
-    banks: HashMap<Adjustment, Bank>,
+    genes: FxHashMap<Removal, Arc<Genes>>,
+    banks: FxHashMap<Adjustment, Bank>,
 }
 
 impl<'a> Banks<'a> {
-    pub fn new(values: &'a Array2<f32>, constants: &'a Constants) -> Self {
-        Self { values, constants, genes: HashMap::new(), banks: HashMap::new() }
+    pub fn new(values: &'a Array2<f32>, rank: usize, constants: &'a Constants) -> Self {
+        Self { values, rank, constants, genes: FxHashMap::default(), banks: FxHashMap::default() }
     }
 
     /// Builds those that are `wanted`, and lets the others go.
-    pub fn provide(&mut self, wanted: HashSet<&Adjustment>, strengths: &Strengths, sheet: &Sheet, job: &Job) -> Result<()> {
+    pub fn provide(&mut self, wanted: FxHashSet<&Adjustment>, strengths: &Strengths, sheet: &Sheet, job: &Job) -> Result<()> {
         let constants = self.constants;
-        let removals: HashSet<&Removal> = wanted.iter().map(|each| &each.removal).collect();
+        let removals: FxHashSet<&Removal> = wanted.iter().map(|each| &each.removal).collect();
         self.banks.retain(|adjustment, _| wanted.contains(adjustment));
         self.genes.retain(|key, _| removals.contains(key));
         let genes = |removal: &Removal| {
             let everyone = strengths.directions(sheet, removal, vec![true; self.values.nrows()]);
-            Ok((removal.clone(), Arc::new(Genes::new(self.values.clone(), &everyone, constants, job)?)))
+            Ok((removal.clone(), Arc::new(Genes::new(self.values.clone(), &everyone, self.rank, constants, job)?)))
         };
         let new = removals.into_par_iter().filter(|&each| !self.genes.contains_key(each)).map(genes);
         self.genes.extend(new.collect::<Result<Vec<_>>>()?);

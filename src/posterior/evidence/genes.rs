@@ -10,10 +10,14 @@ use crate::numeric::kernels::{median, ranked};
 use crate::posterior::constants::Constants;
 use crate::threads::Job;
 
-/// Components kept of each view. The others count as noise of their mean variance.
-pub const RANK: usize = 128;
 /// Genes that are cleaned together, few enough to stay in the cache.
 const GENE_BLOCK: usize = 256;
+
+/// Components kept of each view where a column has this many levels. The others count as noise of
+/// their mean variance.
+pub fn rank(levels: usize) -> usize {
+    (2 * levels).next_multiple_of(32).clamp(64, 128)
+}
 
 pub struct Genes {
     /// Rows x genes: clipped, and divided by a floored standard deviation.
@@ -26,6 +30,7 @@ impl Genes {
     pub fn new(
         mut x: Array2<f32>,
         batches: &Batches,
+        rank: usize,
         constants: &Constants,
         job: &Job,
     ) -> Result<Self> {
@@ -42,7 +47,7 @@ impl Genes {
             Components::new(
                 part,
                 batches,
-                RANK,
+                rank,
                 job,
             )
         });
@@ -58,7 +63,7 @@ impl Genes {
         let within = |view: &Components| {
             let mut scores = view.scores().mapv(|each| each as f32);
             batches.remove(scores.view_mut());
-            let mut found = Components::new(scores.view(), batches, RANK, job)?;
+            let mut found = Components::new(scores.view(), batches, view.values.len().max(1), job)?;
             found.rest += share * view.rest;
             Ok(found)
         };

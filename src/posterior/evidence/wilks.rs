@@ -14,7 +14,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 
 use super::kernels::Family;
 use crate::numeric::batches::Batches;
-use crate::numeric::kernels::log_sum_exp;
+use crate::numeric::kernels::{log_sum_exp, logistic};
 use crate::numeric::linalg::{add_product, invert, product};
 use crate::posterior::constants::Constants;
 use crate::posterior::sheet::Cell;
@@ -338,7 +338,7 @@ impl Wilks {
         );
         let sharp = (m + constants.prior_samples) / m;
         let misfit =
-            |ratio: f64| 0.5 * freedom * (sharp * m / freedom * (ratio - 1.0).max(0.0)).ln_1p();
+            |ratio: f64| 0.5 * freedom * (1.0 + sharp * m / freedom * (ratio - 1.0).max(0.0)).ln();
         // For each kernel: the evidence if the rows were free to lie anywhere along the move, less
         // what it costs to hold them at either end.
         let ends = |each: Quadratic| {
@@ -358,18 +358,18 @@ impl Wilks {
                     .map(|change| (fit.evidences[k] + change) / heat + priors[k])
             })
             .collect();
-        let [before, after, merged] =
-            [0, 1, 2].map(|end| log_sum_exp(terms.iter().map(|each| each[end])));
-        let merged = merged + constants.coincidence.ln();
-        let both = log_sum_exp([before, after]);
-        let placed = terms.iter().zip(quadratics).map(|(terms, each)| {
-            ((terms[0] - both).exp() + (terms[1] - both).exp()) * -each.pull / each.curvature()
-        });
+        let tops = [0, 1, 2].map(|end| terms.iter().fold(f64::MIN, |top, each| top.max(each[end])));
+        let (mut sums, mut places) = ([0.0; 3], [0.0; 2]);
+        for (terms, each) in terms.iter().zip(quadratics) {
+            let weights = [0, 1, 2].map(|end| (terms[end] - tops[end]).exp());
+            (0..3).for_each(|end| sums[end] += weights[end]);
+            (0..2).for_each(|end| places[end] -= weights[end] * each.pull / each.curvature());
+        }
+        let [before, after, merged] = [0, 1, 2].map(|end| tops[end] + sums[end].ln());
+        let (merged, moved) = (merged + constants.coincidence.ln(), logistic(after - before));
         Effect {
-            gain: self.sharpening(constants)
-                * heat
-                * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
-            position: placed.sum(),
+            gain: self.sharpening(constants) * heat * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
+            position: (1.0 - moved) * places[0] / sums[0] + moved * places[1] / sums[1],
         }
     }
 

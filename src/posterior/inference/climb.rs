@@ -1,6 +1,6 @@
 //! Bold climbs from the recorded sheet. Errors hide each other, so a climb takes several at once.
 
-use std::collections::HashSet;
+use rustc_hash::{FxHashSet};
 
 use super::coincidence::reality;
 use super::options::{self, Odds, slip, slip_target};
@@ -125,7 +125,7 @@ fn climb_by_slips(sheets: &Sheets, from: &State, column: usize) -> Result<Vec<St
 pub fn disjoint(sheets: &Sheets, mut found: Vec<Odds>) -> Vec<Event> {
     found.retain(|(_, odds)| *odds > 0.0);
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let mut used = HashSet::new();
+    let mut used = FxHashSet::default();
     let is_free = |event: &Event| {
         let rows = event.accident.rows();
         let is_free = rows.iter().all(|row| !used.contains(row));
@@ -146,7 +146,7 @@ pub fn advanced(sheets: &Sheets, state: &State, events: Vec<Event>) -> State {
         _ => event.clone(),
     };
     let after = |added: &[Event]| {
-        let places: HashSet<Event> = added.iter().map(place).collect();
+        let places: FxHashSet<Event> = added.iter().map(place).collect();
         let kept = state.events.iter().filter(|each| !places.contains(&place(each)));
         sheets.after(kept.chain(added.iter().filter(|each| !state.events.contains(each))).cloned().collect())
     };

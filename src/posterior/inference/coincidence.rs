@@ -3,7 +3,9 @@
 //! Both accounts end in the same groups of samples, so expression cannot choose between them. They
 //! differ in how probable they make the recorded labels.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap};
 
 use super::state::{Sheets, State};
 use crate::numeric::kernels::{log_sum_exp, logistic};
@@ -11,7 +13,7 @@ use crate::posterior::errors::event::Event;
 use crate::posterior::sheet::Role;
 
 /// For each event in one column of classes alone: that column, and the probability that it is real.
-pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
+pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)> {
     let mut by_column: BTreeMap<usize, Vec<(&Event, [usize; 2])>> = BTreeMap::new();
     for event in state.events.iter().filter(|each| !each.accident.is_wide()) {
         let row = event.accident.rows()[0];
@@ -27,7 +29,7 @@ pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
         }
     }
     by_column.retain(|&column, _| *sheets.model.role(column) == Role::Label);
-    let (all, mut real) = (sheets.prior(&state.events), HashMap::new());
+    let (all, mut real) = (sheets.prior(&state.events), FxHashMap::default());
     for (column, events) in by_column {
         let sizes = &sheets.recorded.columns[column].fit.sizes;
         let (rows, levels) = (sizes.iter().sum::<usize>(), sizes.len() as f64);
@@ -46,7 +48,7 @@ pub fn reality(sheets: &Sheets, state: &State) -> HashMap<Event, (usize, f64)> {
             let others: Vec<Event> = state.events.iter().filter(|each| !own.contains(each)).cloned().collect();
             by_chance(sizes[a], sizes[b], 0.5 * levels * (levels - 1.0)) - all + sheets.prior(&others)
         };
-        let mut known = HashMap::new();
+        let mut known = FxHashMap::default();
         for &(event, classes) in &events {
             let probability = known.entry(classes).or_insert_with(|| {
                 let of_one = classes.map(|class| if sizes.len() > 2 { unmarked(class) } else { f64::NEG_INFINITY });

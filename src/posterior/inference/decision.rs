@@ -1,6 +1,6 @@
 //! From the weights of events to the probability that each row and cell is wrong, and who is named.
 
-use std::collections::HashMap;
+use rustc_hash::{FxHashMap};
 
 use super::search::{Explanation, Slot};
 use super::state::Sheets;
@@ -36,7 +36,7 @@ pub struct Doubt {
 pub struct Decision {
     pub rows: Vec<Doubt>,
     /// By column and row.
-    pub cells: HashMap<(usize, usize), Doubt>,
+    pub cells: FxHashMap<(usize, usize), Doubt>,
     /// The accounts of each slot, the likeliest first.
     pub accounts: Vec<Vec<Account>>,
 }
@@ -49,7 +49,7 @@ impl Decision {
             .map(|slot| accounts(sheets, slot))
             .collect();
         let mut rows = vec![Doubt::default(); sheets.model.rows()];
-        let mut cells: HashMap<(usize, usize), Doubt> = HashMap::new();
+        let mut cells: FxHashMap<(usize, usize), Doubt> = FxHashMap::default();
         for accounts in &accounts {
             let is_certain = accounts.iter().map(|each| each.probability).sum::<f64>() > SURE;
             let named = if is_certain && tied(accounts) == 2 {
@@ -58,7 +58,7 @@ impl Decision {
                 0
             };
             // Within a slot the accounts exclude each other, and their probabilities add up.
-            let mut sums: HashMap<(Option<usize>, usize), Doubt> = HashMap::new();
+            let mut sums: FxHashMap<(Option<usize>, usize), Doubt> = FxHashMap::default();
             for (rank, account) in accounts.iter().enumerate() {
                 let mut touched: Vec<usize> =
                     account.changes.iter().map(|change| change.1).collect();

@@ -134,8 +134,9 @@ fn shortlist(
             }
         }
     }
-    ranked(&gains, WEIGHED_PAIRS)
-        .into_iter()
+    let best = ranked(&gains, WEIGHED_PAIRS);
+    (best.iter().copied())
+        .take_while(|&at| gains[at] > gains[best[0]].min(-another) + HOPELESS_EXCHANGE / 2.0)
         .map(|at| pairs[at])
         .collect()
 }

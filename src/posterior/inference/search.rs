@@ -4,7 +4,7 @@
 //! turn is weighed against all that could stand in its place, until none would change. Those last
 //! weights are the posterior.
 
-use std::collections::HashSet;
+use rustc_hash::{FxHashSet};
 
 use super::climb::{advanced, best_of, climbs, disjoint};
 use super::coincidence::reality;
@@ -34,13 +34,13 @@ pub struct Explanation {
     pub split_otherwise: Vec<usize>,
 }
 
-/// `start` is tried beside the climbs. A `thorough` search looks for wide accidents too, and
-/// gives every cell a probability.
-pub fn explain(sheets: &Sheets, start: &[Event], thorough: bool) -> Result<Explanation> {
+/// `start`, which an earlier search found, is tried beside the climbs. A `thorough` search gives
+/// every cell a probability, and looks for wide accidents unless the earlier one found none.
+pub fn explain(sheets: &Sheets, start: Option<&[Event]>, thorough: bool) -> Result<Explanation> {
     let mut split_otherwise = Vec::new();
     let mut starts = climbs(sheets, &sheets.recorded, &mut split_otherwise)?;
     let (wider, plain): (Vec<Event>, Vec<Event>) = start
-        .iter()
+        .unwrap_or_default().iter()
         .cloned()
         .partition(|each| each.accident.is_wide());
     if wider.is_empty() {
@@ -48,7 +48,7 @@ pub fn explain(sheets: &Sheets, start: &[Event], thorough: bool) -> Result<Expla
     }
     let mut best = best_of(sheets, starts);
     let mut belief_in_wide = 1.0;
-    if let Some(mended) = thorough.then(|| wide::mend(sheets)).transpose()?.flatten() {
+    if let Some(mended) = (thorough && (start.is_none() || !wider.is_empty())).then(|| wide::mend(sheets)).transpose()?.flatten() {
         let other = best_of(sheets, climbs(sheets, &mended, &mut Vec::new())?);
         belief_in_wide = logistic(sheets.total(&other) - sheets.total(&best));
         if belief_in_wide > 0.5 {
@@ -101,7 +101,7 @@ fn as_events(cells: &[CellOptions]) -> impl Iterator<Item = Odds> {
 
 fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, Vec<Slot>)> {
     let everyone = 0..sheets.model.rows();
-    let mut seen = HashSet::new();
+    let mut seen = FxHashSet::default();
     loop {
         sheets.model.job.check()?;
         let may_change = seen.len() < MAX_PASSES && seen.insert(state.events.clone());
@@ -180,7 +180,7 @@ fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, V
         let further = exchanges
             .into_iter()
             .filter(|(event, _)| !state.events.contains(event));
-        let taken: HashSet<usize> = state
+        let taken: FxHashSet<usize> = state
             .events
             .iter()
             .flat_map(|each| each.accident.rows())

@@ -1,7 +1,8 @@
 //! A sheet under consideration: the recorded one, mended by a list of events.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::{FxHashMap};
 
 use crate::posterior::constants::Constants;
 use crate::posterior::errors::event::{Accident, Event};
@@ -48,7 +49,7 @@ pub struct Known {
     pub fit: Fit,
     /// Each row's best other level, and its screened gain.
     rivals: OnceLock<Vec<Option<(usize, f32)>>>,
-    gains: Mutex<HashMap<Move, f64>>,
+    gains: Mutex<FxHashMap<Move, f64>>,
 }
 
 impl Known {
@@ -67,7 +68,7 @@ pub struct State {
     pub events: Vec<Event>,
     pub columns: Vec<Arc<Known>>,
     /// By column and row, the level that a slip replaced.
-    pub slipped: HashMap<(usize, usize), usize>,
+    pub slipped: FxHashMap<(usize, usize), usize>,
     /// The cells that wide accidents changed, in the column where they are most.
     pub moved: usize,
 }
@@ -86,7 +87,7 @@ impl State {
 pub struct Sheets<'a> {
     pub model: &'a Model<'a>,
     pub recorded: State,
-    fits: Mutex<HashMap<(usize, Vec<Cell>), Arc<Known>>>,
+    fits: Mutex<FxHashMap<(usize, Vec<Cell>), Arc<Known>>>,
 }
 
 impl<'a> Sheets<'a> {
@@ -94,7 +95,7 @@ impl<'a> Sheets<'a> {
         let recorded = State {
             events: Vec::new(),
             columns,
-            slipped: HashMap::new(),
+            slipped: FxHashMap::default(),
             moved: 0,
         };
         let sheets = Self {
@@ -115,8 +116,8 @@ impl<'a> Sheets<'a> {
     /// The recorded sheet after these events, less those that change nothing.
     pub fn after(&self, mut events: Vec<Event>) -> State {
         events.sort_by_key(|event| matches!(event.accident, Accident::Slip { .. }));
-        let mut edited: HashMap<usize, Vec<Cell>> = HashMap::new();
-        let (mut slipped, mut moved) = (HashMap::new(), HashMap::new());
+        let mut edited: FxHashMap<usize, Vec<Cell>> = FxHashMap::default();
+        let (mut slipped, mut moved) = (FxHashMap::default(), FxHashMap::default());
         events.retain(|event| {
             let mut acts = false;
             for &column in event.columns.iter() {

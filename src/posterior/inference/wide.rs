@@ -110,7 +110,7 @@ fn neighbours(sheets: &Sheets, accident: &Accident) -> Vec<Accident> {
 /// Each accident with the columns that suit it best, the likeliest first.
 fn weigh(sheets: &Sheets, state: &State, mut accidents: Vec<Accident>) -> Result<Vec<Odds>> {
     let (model, total) = (sheets.model, sheets.total(state));
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = rustc_hash::FxHashSet::default();
     accidents.retain(|each| seen.insert(each.clone()));
     let best = |accident: Accident| {
         let event = |columns: Arc<[usize]>| Event {
