@@ -1,29 +1,33 @@
-"""Measures how often `posterior` is right, and writes the tables of docs/accuracy.md.
+"""Measures how often the default detector is right, and writes the tables of docs/accuracy.md.
 
     python benches/accuracy.py [SECTION ...]
 
-Needs the public studies and the scorecard in ../shared, and cleanlab.
+Needs cleanlab, and the public studies of docs/studies.md in the folder that LABELSIFT_DATA names.
 """
 
 import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 
+import accuracy_assays as assays
+import accuracy_cohorts as cohorts
 import accuracy_designs as designs
-import accuracy_planted as planted
+import accuracy_exchanges as exchanges
+import accuracy_samples as samples
+import accuracy_sheets as sheets
+import accuracy_studies as studies
 import pandas as pd
 from harness import write_section
 
+#: The slowest first.
 SECTIONS = {
-    "scorecard": planted.scorecard_table,
-    "harder": planted.harder_studies,
-    "calibration": planted.calibration,
-    "nothing": planted.nothing_from_nothing,
-    "small": designs.small_studies,
-    "leung": designs.leung,
-    "mixtures": designs.mixtures,
-    "published": designs.published_suspects,
-    "batches": designs.batches,
+    each.__name__: each
+    for each in (
+        cohorts.cohorts, cohorts.cohorts_set_aside, exchanges.stated_power, exchanges.calibration,
+        exchanges.experiments, exchanges.small, designs.grid, designs.true_columns, sheets.stretches,
+        sheets.roles, sheets.recorded, assays.assays, samples.mixtures, samples.screening,
+        cohorts.nothing, cohorts.leung, cohorts.published, studies.sources,
+    )
 }
 
 
@@ -45,7 +49,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         for section, tables in zip(sections, pool.map(measure, sections), strict=True):
             print(f"\n{section}\n\n{tables}", flush=True)
-            write_section("accuracy.md", section, tables)
+            write_section("studies.md" if section == "sources" else "accuracy.md", section, tables)
 
 
 if __name__ == "__main__":

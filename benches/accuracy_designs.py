@@ -1,114 +1,88 @@
-"""Accuracy in particular designs: small studies, many flips, mixtures and batches."""
+"""Generated designs of every shape, and what a further true column does."""
 
 from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from accuracy_studies import CLEAR, PUBLIC, accused, check, public, scorecard
-from harness import DATA
+import peers
+from accuracy_cohorts import RATES, check, flipped
+from accuracy_exchanges import whole
+from accuracy_studies import SET_ASIDE, TUNING, exchanged, named, percentages, study
 
-import labelsift as ls
 from labelsift import synthetic
 
-RUNS = 100
+GROUPS, REPLICATES = (2, 3, 4, 7, 12, 24, 48), (2, 3, 5)
+RUNS = 50
+CLEAR = {"genes": 2000, "signal": 1.5}
 
 
-def small_studies() -> Iterator[pd.DataFrame]:
-    """Subsamples: how often both samples of a swap are accused, and anyone without a swap."""
+def is_found(made: synthetic.Synthetic) -> bool:
+    """All that were exchanged are named, and no other but a partner in a group of two."""
+    found, wrong = named(check(made.values, made.labels)), made.labels != made.true_labels
+    in_pairs = np.bincount(made.labels)[made.labels] == 2
+    fair = wrong | (in_pairs & np.isin(made.labels, made.labels[wrong]))
+    return found[wrong].all() and not found[~fair].any()
+
+
+def raises_alarm(groups: int, size: int, seed: int) -> bool:
+    """On a right sheet in which half of the groups are one and the same."""
+    same = max(groups // 2, 2)
+    made = synthetic.realistic([same * size] + [size] * (groups - same), seed=seed, **CLEAR)
+    labels = made.true_labels + same
+    labels[made.true_labels == 0] = np.arange(same * size) % same
+    return named(check(made.values, labels)).any()
+
+
+def grid() -> Iterator[pd.DataFrame]:
+    found, alarms = (pd.DataFrame(index=GROUPS) for _ in range(2))
+    for groups, size in product(GROUPS, REPLICATES):
+        if groups * size > 4:
+            made = (synthetic.realistic([size] * groups, swaps=1, seed=seed, **CLEAR) for seed in range(RUNS))
+            found.loc[groups, f"of {size}"] = np.mean(list(map(is_found, made)))
+        if groups > 2:
+            alarms.loc[groups, f"of {size}"] = np.mean([raises_alarm(groups, size, seed) for seed in range(2 * RUNS)])
+    yield percentages(found.sort_index(axis=1)).rename_axis("found, %: groups")
+    yield percentages(alarms.dropna()).rename_axis("false alarms, %: groups")
+    twice = {
+        f"{groups} groups of {size}": np.mean(
+            [is_found(synthetic.realistic([size] * groups, swaps=2, seed=seed, **CLEAR)) for seed in range(RUNS)]
+        )
+        for groups, size in ((2, 8), (4, 4))
+    }
+    yield percentages(pd.Series(twice, name="both found, %").to_frame()).rename_axis("two exchanges")
+
+
+def true_columns() -> Iterator[pd.DataFrame]:
+    """Exchanges between unlike labels of one batch, with and without the batch or the subject."""
     rows = []
-    for name, size in product([*CLEAR, "colon", "lymphoma", "prostate"], (3, 6, 9)):
-        (values, truth), rng = public(name), np.random.default_rng(size)
-        labels = np.repeat([0, 1], size)
-        swapped = np.where(np.arange(2 * size) % size == 0, 1 - labels, labels)
-        for _ in range(RUNS if name in CLEAR else RUNS // 2):
-            drawn = [rng.choice(np.flatnonzero(truth == code), size, False) for code in (0, 1)]
-            subsample = values[np.concatenate(drawn)]
-            found = accused(check(subsample, swapped))[[0, size]].all()
-            alarm = accused(check(subsample, labels)).any()
-            rows.append((name, f"{size} against {size}", found, alarm))
-    trials = pd.DataFrame(rows, columns=["study", "size", "found", "alarm"])
-    first = trials[trials["study"].isin(CLEAR)].assign(study="**mean of the first three**")
-    means = pd.concat([trials, first]).groupby(["study", "size"], sort=False).mean()
-    cells = means.apply(lambda row: "{:.0%} / {:.1%}".format(*row), axis=1)
-    yield cells.unstack(sort=False)
+    for drawn, rng in (each for use in (SET_ASIDE, TUNING) for each in whole(use, 20)):
+        for role in (role for role in ("batch", "subject") if getattr(drawn, role)):
+            faulty, pair = exchanged(drawn, rng)
+            if (faulty.sheet[drawn.labels] == drawn.sheet[drawn.labels]).all(axis=None):
+                continue
+            for case, options in ((f"{role} not given", {role: None}), (f"{role} given", {})):
+                found, alarm = named(faulty.check(**options)), named(drawn.check(**options)).any()
+                precision = found[pair].sum() / found.sum() if found.any() else np.nan
+                rows.append((case, found[pair].all(), precision, alarm))
+    table = pd.DataFrame(rows, columns=["experiments, %", "both named", "precision", "false alarms"])
+    yield percentages(table.groupby("experiments, %", sort=False).mean())
+    yield batches()
 
 
-def leung() -> Iterator[pd.DataFrame]:
-    """Leung's synthetic tests, with precision and recall pooled over the runs."""
-    rows = {}
-    for flips, rate in [(4, None), (6, None), (10, 0.33), (10, None)]:
-        counts = np.zeros(2)
-        for seed in range(2 * RUNS):
-            study = synthetic.leung(flips=flips, seed=1000 + seed)
-            found = accused(check(study.values, study.labels, expected_error_rate=rate))
-            counts += found[study.mislabelled].sum(), found.sum()
-        rows[f"{flips}, told {rate}" if rate else f"{flips}"] = {
-            "precision": f"{counts[0] / counts[1]:.1%}" if counts[1] else "nobody accused",
-            "recall": f"{counts[0] / (flips * 2 * RUNS):.1%}",
-        }
-    yield pd.DataFrame(rows).T.rename_axis("flips")
-
-
-def mixtures() -> Iterator[pd.DataFrame]:
-    """One sample mixed with one of another class, at equal depth on the linear scale."""
-    rows = {}
-    for name in PUBLIC:
-        (values, labels), rng = public(name), np.random.default_rng(0)
-        verdicts = check(values, labels).table["verdict"]
-        rows[name] = {"flags per 100, nothing planted": 100 * (verdicts != "ok").mean()}
-        for share in (0.25, 0.5, 0.75) if name in CLEAR else ():
-            found = []
-            for row in rng.permutation(len(labels))[:50]:
-                own, other = values[row], values[rng.choice(np.flatnonzero(labels != labels[row]))]
-                mixed = values.copy()
-                mixed[row] = (1 - share) * own + share * other * own.sum() / other.sum()
-                sample = check(mixed, labels).table.iloc[row]
-                found.append((sample["position"], sample["verdict"] != "ok"))
-            rows[name][f"{share:.0%} mixed"] = "{:.2f} / {:.0%}".format(*np.nanmean(found, axis=0))
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("study")
-    table.loc["**mean**", table.columns[0]] = table.iloc[:, 0].mean()
-    yield table.round(1).astype(object).fillna("")
-
-
-def published_suspects() -> Iterator[pd.DataFrame]:
-    """Where the published suspects rank by score in the untouched studies, and who is flagged."""
-    rows = {}
-    for name in PUBLIC:
-        folder = DATA / name
-        study = ls.read_study(folder / "expression.tsv.gz", folder / "samples.tsv", label="label")
-        table = ls.detect(study, n_jobs=1).table
-        known = (study.sheet["published_suspect"] == "1") | study.samples.isin(scorecard.DOUBTFUL)
-        ranks = table["score"].rank(ascending=False, method="max")[known].sort_values()
-        rows[name] = {"ranks of the known suspects": " ".join(f"{rank:.0f}" for rank in ranks)}
-        for verdict in ("mislabelled", "ambiguous"):
-            flagged = table.index[table["verdict"] == verdict]
-            rows[name][verdict] = " ".join(f"**{s}**" if known[s] else s for s in flagged)
-    yield pd.DataFrame(rows).T.rename_axis("study")
-
-
-def batches() -> Iterator[pd.DataFrame]:
-    """Batches 80 % aligned with the true class, with an effect as large as the class's."""
+def batches() -> pd.DataFrame:
+    """Mistakes for each planted error, with a batch that is 80 % aligned with the class."""
     rows = []
-    for name, seed in product(CLEAR, range(18)):
-        (raw, truth), rng = public(name), np.random.default_rng(seed)
-        values, batch = scorecard.prepare(raw), truth.copy()
-        for code in (0, 1):
-            members = np.flatnonzero(truth == code)
-            batch[rng.choice(members, round(0.2 * len(members)), False)] = 1 - code
+    for name, seed in product(("leukemia", "lung", "tb_infection"), range(18)):
+        values, rng = peers.logged(study(name).values.to_numpy()), np.random.default_rng(seed)
+        truth = pd.factorize(study(name).sheet["label"])[0]
+        batch = np.where(rng.random(len(truth)) < 0.2, 1 - truth, truth)
         difference = values[truth == 1].mean(axis=0) - values[truth == 0].mean(axis=0)
-        shifted = values + np.outer(batch, rng.permutation(difference))
-        labels = scorecard.plant(truth, scorecard.RATES[seed % 3], 7000 + seed)
-        wrong = labels != truth
-        runs = {
-            "no effect": accused(check(values, labels)),
-            "no effect, batch given": accused(check(values, labels, batch=batch)),
-            "effect, batch not given": accused(check(shifted, labels)),
-            "effect, batch given": accused(check(shifted, labels, batch=batch)),
-        }
-        row = {case: (found != wrong).sum() / wrong.sum() for case, found in runs.items()}
-        minority = runs["effect, batch given"][(batch != truth) & ~wrong].mean()
-        rows.append({"study": name, **row, "share of the minority falsely accused": minority})
-    table = pd.DataFrame(rows).groupby("study").mean()
-    table.loc["**mean**"] = table.mean()
-    yield table.map("{:.3f}".format)
+        labels = flipped(truth, RATES[seed % 3], seed)
+        for effect, given in product((0, 1), (None, batch)):
+            shifted = values + effect * np.outer(batch, rng.permutation(difference))
+            mistakes = (named(check(shifted, labels, batch=given)) != (labels != truth)).sum()
+            case = ("none", "as large as the class's")[effect], "batch " + ("not given" if given is None else "given")
+            rows.append((*case, mistakes / (labels != truth).sum()))
+    table = pd.DataFrame(rows, columns=["the batch's effect", "given", "mistakes"])
+    return table.pivot_table("mistakes", "the batch's effect", "given", sort=False).map("{:.3f}".format)

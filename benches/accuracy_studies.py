@@ -1,77 +1,102 @@
-"""The studies that accuracy is measured on: the public ones, and harder ones made from them."""
+"""The public studies that studies.tsv lists, and what every accuracy measure does with them."""
 
-import importlib
-import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import DATA, SHARED
+from harness import PUBLIC
 
 import labelsift as ls
 
-sys.path.append(str(SHARED / "yardstick"))
-scorecard = importlib.import_module("scorecard")
+CATALOGUE = pd.read_csv(Path(__file__).with_name("studies.tsv"), sep="\t", na_filter=False)
+SET_ASIDE, TUNING = "set aside", "tuning"
 
-PUBLIC = sorted(sheet.parent.name for sheet in DATA.glob("*/samples.tsv"))
-CLEAR = ["leukemia", "lung", "tb_infection"]
-Labelled = tuple[np.ndarray, np.ndarray]
+
+@dataclass(frozen=True)
+class Study:
+    """A study with its true sheet, less the samples that are in doubt."""
+
+    name: str
+    values: pd.DataFrame
+    sheet: pd.DataFrame
+    labels: list[str]
+    batch: str = ""
+    subject: str = ""
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """The columns that describe the specimens."""
+        return self.sheet[self.labels + [self.subject] * bool(self.subject)]
+
+    def keeping(self, rows: np.ndarray) -> "Study":
+        return replace(self, values=self.values.iloc[rows], sheet=self.sheet.iloc[rows])
+
+    def with_records_from(self, sources: np.ndarray) -> "Study":
+        """Each row takes the record of its source. The batch stays."""
+        moved = {name: cells.to_numpy()[sources] for name, cells in self.records.items()}
+        return replace(self, sheet=self.sheet.assign(**moved))
+
+    def check(self, **options: object) -> ls.Result:
+        """With the roles named, and on one thread, since the sections run side by side."""
+        roles = {"batch": self.batch, "subject": self.subject}
+        design = {role: self.sheet[name] for role, name in roles.items() if name}
+        return ls.detect(self.values, self.sheet[self.labels], n_jobs=1, **design | options)
+
+
+def folder_of(name: str) -> Path:
+    return PUBLIC / CATALOGUE.set_index("study").loc[name, "folder"] / name
+
+
+def read_table(name: str, file: str = "expression") -> pd.DataFrame:
+    """One of a study's matrices, as samples x genes."""
+    return pd.read_csv(folder_of(name) / f"{file}.tsv.gz", sep="\t", index_col=0).T.astype(float)
+
+
+def read_sheet(name: str) -> pd.DataFrame:
+    return pd.read_csv(folder_of(name) / "samples.tsv", sep="\t", dtype=str).set_index("sample")
 
 
 @cache
-def public(name: str) -> Labelled:
-    """Values as published and class codes, without the published suspects."""
-    values, labels = scorecard.load(DATA / name)
-    return np.ascontiguousarray(values), labels
+def study(name: str) -> Study:
+    row, sheet = CATALOGUE.set_index("study").loc[name], read_sheet(name)
+    labels = row["labels"].split(",")
+    sheet = sheet.dropna(subset=labels).drop(index=row["doubtful"].split(","), errors="ignore")
+    if "published_suspect" in sheet:
+        sheet = sheet[sheet["published_suspect"] == "0"]
+    values = read_table(name).loc[sheet.index]
+    return Study(name, values, sheet, labels, row["batch"], row["subject"])
 
 
-def sheet(name: str) -> pd.DataFrame:
-    """The rows of the sample sheet that `public` keeps."""
-    rows = pd.read_csv(DATA / name / "samples.tsv", sep="\t", dtype={"sample": str})
-    return rows[(rows["published_suspect"] == 0) & ~rows["sample"].isin(scorecard.DOUBTFUL)]
+def studies(kind: str, use: str | None = None, folder: str | None = None) -> Iterator[Study]:
+    """Those of a kind that are in the data folder."""
+    for row in CATALOGUE.itertuples():
+        is_wanted = row.kind == kind and use in (None, row.use) and folder in (None, row.folder)
+        if is_wanted and folder_of(row.study).is_dir():
+            yield study(row.study)
 
 
-def check(values: np.ndarray, labels: np.ndarray, **options: object) -> ls.Result:
-    """One thread, since the sections run side by side."""
-    return ls.detect(values, labels, n_jobs=1, **options)
-
-
-def accused(result: ls.Result) -> np.ndarray:
+def named(result: ls.Result) -> np.ndarray:
     """Which samples are `mislabelled`."""
     return (result.table["verdict"] == "mislabelled").to_numpy()
 
 
-def harder() -> dict[str, Labelled]:
-    """Other labels of the public studies, and known effects added to real variation."""
-    rng = np.random.default_rng(2027)
-    lung, kinds = public("lung")
-    tumours = scorecard.prepare(lung[kinds == np.bincount(kinds).argmax()])[:, ::2]
+def exchanged(study: Study, rng: np.random.Generator) -> tuple[Study, np.ndarray]:
+    """The study with two unlike rows of one batch exchanged, and those two."""
+    records = study.records.groupby(list(study.records)).ngroup().to_numpy()
+    batches = study.sheet[study.batch].to_numpy() if study.batch else np.zeros(len(records))
+    pair = rng.choice(np.argwhere((records[:, None] < records) & (batches[:, None] == batches)))
+    sources = np.arange(len(records))
+    sources[pair] = pair[::-1]
+    return study.with_records_from(sources), pair
 
-    def effect(genes: int, size: float) -> np.ndarray:
-        chosen = rng.permutation(tumours.shape[1]) < genes
-        return chosen * size * rng.standard_t(5, tumours.shape[1]) * tumours.std(axis=0)
 
-    def added(labels: np.ndarray, effects: np.ndarray) -> Labelled:
-        return rng.permutation(tumours)[: len(labels)] + effects, labels
+def percentages(table: pd.DataFrame) -> pd.DataFrame:
+    return table.map(lambda share: "" if pd.isna(share) else f"{100 * share:.1f}")
 
-    def subtypes(sizes: list[int], genes: int, size: float) -> Labelled:
-        labels = np.repeat(np.arange(len(sizes)), sizes)
-        effects = np.array([effect(genes, size) for _ in sizes])[labels]
-        return added(labels, effects * rng.normal(1, 0.2, (len(labels), 1)))
 
-    def relabelled(name: str, labels: pd.Series) -> Labelled:
-        return public(name)[0], pd.factorize(labels)[0]
-
-    stages = np.repeat(np.arange(6), 10)
-    times = (stages + rng.normal(0, 0.25, len(stages))) / 5
-    course = np.outer(times, effect(400, 2)) + np.outer(np.sin(np.pi * times), effect(200, 1))
-    leukemia, hapmap, tb = sheet("leukemia"), sheet("hapmap_sex"), sheet("tb_infection")
-    return {
-        "leukemia lineage, 3 classes": relabelled("leukemia", leukemia["lineage"].fillna("AML")),
-        "hapmap sex and origin, 4": relabelled("hapmap_sex", hapmap.label + hapmap.population),
-        "tb treatment and status, 4": relabelled("tb_infection", tb.label + tb.status),
-        "added: 10 subtypes": subtypes([30, 25, 20, 15, 12, 12, 10, 10, 8, 8], 100, 0.5),
-        "added: weak and broad, 2": subtypes([50, 50], 1000, 0.15),
-        "added: weak and narrow, 2": subtypes([50, 30], 15, 0.5),
-        "added: time course, 6": added(stages, course),
-    }
+def sources() -> Iterator[pd.DataFrame]:
+    """Where each study comes from."""
+    yield CATALOGUE.set_index("study")[["folder", "kind", "use", "credit", "copy"]]

@@ -1,6 +1,7 @@
 """What every benchmark shares: timing, the rows it returns, and the public studies."""
 
 import argparse
+import os
 import re
 import sys
 import timeit
@@ -8,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-DATA = SHARED / "data"
+#: The folder of public studies, laid out as docs/studies.md says.
+PUBLIC = Path(os.environ.get("LABELSIFT_DATA", Path(__file__).resolve().parents[2] / "shared"))
+DATA = PUBLIC / "data"
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 

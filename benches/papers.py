@@ -1,7 +1,6 @@
 """Regenerates the tables and curves of Malossini 2006 and Leung 2012 in docs/papers.md."""
 
 import argparse
-import os
 import sys
 
 import papers_cohorts
@@ -23,8 +22,8 @@ def main():
         sys.exit(f"the public studies must lie in {DATA}")
     run = Run(options.quick, options.jobs)
     for name in options.only or SECTIONS:
-        if name in papers_cohorts.SECTIONS and papers_cohorts.VARIABLE not in os.environ:
-            print(f"## {name} stays as it is, since {papers_cohorts.VARIABLE} is not set\n")
+        if name in papers_cohorts.SECTIONS and not papers_cohorts.FOLDER.is_dir():
+            print(f"## {name} stays as it is, since {papers_cohorts.FOLDER} is absent\n")
             continue
         text = SECTIONS[name](run)
         if not options.quick:

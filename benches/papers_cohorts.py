@@ -1,22 +1,17 @@
-"""How the details that the papers leave open were chosen: by planted errors in other studies.
+"""How the details that the papers leave open were chosen: by planted errors in other studies."""
 
-The environment variable LABELSIFT_COHORTS names a folder with one folder for each cohort, which
-holds expression.tsv.gz and a samples.tsv with a column ``label``.
-"""
-
-import os
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import papers_common as common
+from harness import PUBLIC
 from papers_common import SHARES, shares, table
 
 import labelsift as ls
 from labelsift.detectors._cl_stability import threshold
 
-VARIABLE = "LABELSIFT_COHORTS"
+FOLDER = PUBLIC / "further"
 TRIALS = 30
 FLIPS = 6
 #: The size of the papers' studies, so that the flips are at least a tenth of the labels.
@@ -53,7 +48,7 @@ PREPARATIONS = {
 @cache
 def cohort(name):
     """The two largest classes, less the samples that `loo` accuses."""
-    folder = Path(os.environ[VARIABLE], name)
+    folder = FOLDER / name
     study = ls.read_study(folder / "expression.tsv.gz", folder / "samples.tsv", label="label")
     sizes = study.labels.value_counts()
     kept = study.labels.isin(sorted(sizes.index, key=lambda c: (-sizes[c], c))[:2]).to_numpy()

@@ -247,13 +247,14 @@ fn column_findings(py: Python, column: posterior::ColumnFindings) -> PyResult<Py
 }
 
 #[pyfunction]
+#[pyo3(signature = (values, variances, sheet, runtime, constants = None))]
 fn judge(
     py: Python,
     values: PyReadonlyArray2<f32>,
     variances: numpy::PyReadonlyArray1<f64>,
     sheet: Sheet,
-    constants: Option<&Bound<PyDict>>,
     runtime: Runtime,
+    constants: Option<&Bound<PyDict>>,
 ) -> PyResult<Posterior> {
     let variances = variances.as_array().to_vec();
     let constants = constants.map(constants::changed).transpose()?.unwrap_or_default();

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,13 +34,12 @@ MOSTLY_OTHER = 0.75
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """How to check a study. ``constants`` replace the model's own, for ablations."""
+    """How to check a study."""
 
     method: Method
     scale: str
     expected_error_rate: float | None
     seed: int
-    constants: Any = None
 
 
 def check(
@@ -64,8 +62,8 @@ def check(
     factors = _judged_factors(design, sexes, with_labels=not isinstance(method, Detector))
 
     def judge_tubes(tubes: Codes) -> Judged:
-        rate, constants = options.expected_error_rate, options.constants
-        return judge(prepared, screening, design, factors, sexes, linked, tubes, rate, runtime, constants)
+        rate = options.expected_error_rate
+        return judge(prepared, screening, design, factors, sexes, linked, tubes, rate, runtime)
 
     judged = judge_tubes(screening.tubes)
     flags = list(screening_flags(screening, prepared, design))

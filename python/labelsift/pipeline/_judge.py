@@ -87,9 +87,8 @@ def judge(
     tubes: Codes,
     expected_error_rate: float | None,
     runtime: Runtime,
-    constants: Any = None,
 ) -> Judged:
-    """Judge these columns and the linked assays together. ``constants`` are for ablations."""
+    """Judge these columns and the linked assays together."""
     marked = [sexes if sexes and sexes.column is f and sexes.is_evidence else None for f in factors]
     coded = [
         CodedColumn(_core.ColumnKind.MARKED, each.recorded, False, each.found.table)
@@ -113,7 +112,7 @@ def judge(
         turns=[each.pairs for each in design.turns],
         expected_error_rate=expected_error_rate,
     )
-    found = _core.judge(prepared.values, screening.variances, sheet, constants, runtime)
+    found = _core.judge(prepared.values, screening.variances, sheet, runtime)
     columns = list(map(JudgedColumn, factors, found.columns, marked))
     of_assays = list(zip(linked, found.columns[len(factors) :], strict=True))
     return Judged(found, columns, of_assays, batches, orders, tubes)
