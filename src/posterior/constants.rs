@@ -32,7 +32,7 @@ pub struct Constants {
     pub exchange_rate: f64,
     /// Wrong cells for each sample, in one column of a careful study.
     pub slip_rate: f64,
-    /// The share of studies that are careless, and whose error rate is learnt.
+    /// What each sample adds to the probability that a study is careless, and has its error rate learnt.
     pub careless: f64,
     /// The error rate that is expected of those.
     pub careless_rate: f64,
@@ -54,7 +54,7 @@ impl Default for Constants {
             coincidence: 0.03,
             exchange_rate: 0.0045,
             slip_rate: 0.0005,
-            careless: 0.02,
+            careless: 0.0004,
             careless_rate: 0.14,
         }
     }

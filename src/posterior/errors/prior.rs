@@ -67,7 +67,7 @@ impl Prior {
         let rows = sheet.columns.first().map_or(0, |column| column.cells.len());
         let (careless, share) = match sheet.expected_error_rate {
             Some(rate) => (0.5, rate),
-            None => (constants.careless, constants.careless_rate),
+            None => ((constants.careless * rows as f64).min(0.5), constants.careless_rate),
         };
         let (assays, written): (Vec<usize>, Vec<usize>) =
             active.iter().partition(|&&at| sheet.columns[at].is_assay());

@@ -94,7 +94,7 @@ impl<'a> Banks<'a> {
                 targets.push_column(last.view()).expect("the lengths agree");
             }
             let scores = chosen::scores(bank.genes.scaled.view(), targets.view(), &bank.batches, constants, job)?;
-            let view = chosen::view(&bank.genes, scores.clone(), &bank.batches, job)?;
+            let view = chosen::view(&bank.genes, scores.clone(), wilks.width, &bank.batches, job)?;
             let family = Family::new(&view, bank.batches.free(), constants.chosen_genes, &[1.0], constants);
             wilks.families.push(Arc::new(family));
             Ok((Block::new(wilks), scores))

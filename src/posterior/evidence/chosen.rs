@@ -15,8 +15,11 @@ use crate::numeric::linalg::product;
 use crate::posterior::constants::Constants;
 use crate::threads::Job;
 
-/// Genes weighed for each class. The weights of later ones are next to nothing.
+/// Genes weighed for each class. Weights fall to zero halfway down the list, so that it does not
+/// matter that the judged row helped to draw it up.
 const CANDIDATES: usize = 256;
+/// Rows for each dimension of the design, up to which the scores count for nothing.
+const FEW_REPLICATES: f32 = 3.0;
 /// Components of all genes that stand beside the scores.
 const COMPONENTS: usize = 24;
 
@@ -47,6 +50,8 @@ pub fn scores(
             |(product, squares): (&f32, &f32)| f64::from(product * product / (squares + floor));
         let strengths: Vec<f64> = products.iter().zip(&squares).map(strength).collect();
         let top = largest(&strengths, CANDIDATES);
+        let share = median(top.iter().map(|&gene| strengths[gene])) as f32 / length;
+        let cut = share / (1.0 - share).max(1e-6);
         let products: Vec<f32> = top.iter().map(|&gene| products[gene]).collect();
         let squares: Vec<f32> = top.iter().map(|&gene| squares[gene] + floor).collect();
         let mut buffers = [(); 3].map(|()| vec![0.0; top.len()]);
@@ -64,7 +69,7 @@ pub fn scores(
                 let residual = (squares[at] - inflation * own[at] * own[at] - explained).max(floor);
                 let t2 = explained / residual;
                 slopes[at] = product * others;
-                weights[at] = slopes[at] / residual * t2;
+                weights[at] = slopes[at] / residual * (t2 - cut).max(0.0);
             }
             let [along] = sums(weights, own, |weight, own| [weight * own]);
             let [unit] = sums(weights, slopes, |weight, slope| [weight * slope]);
@@ -84,9 +89,12 @@ pub fn scores(
     }))
 }
 
+/// `width` is that of the design. Genes that a few replicates chose echo their labels, so the scores
+/// fade as the classes shrink.
 pub fn view(
     genes: &Genes,
     mut scores: Array2<f32>,
+    width: usize,
     batches: &Batches,
     job: &Job,
 ) -> Result<Components> {
@@ -102,6 +110,8 @@ pub fn view(
         batches.remove(part.view_mut());
         *part /= part.pow2().sum().sqrt().max(f32::MIN_POSITIVE);
     }
+    let replicates = batches.free() as f32 / width as f32;
+    scores *= (1.0 - FEW_REPLICATES / replicates).max(0.0);
     let both = concatenate![Axis(1), scores, broad];
     Components::new(both.view(), batches, both.ncols().max(1), job)
 }

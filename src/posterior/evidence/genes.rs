@@ -1,6 +1,6 @@
 //! The genes with the batches removed, and the views of them that never see a label.
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, azip};
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -71,13 +71,21 @@ impl Genes {
     }
 }
 
-/// Removes the batches and clips each gene at `clip` standard deviations. Returns the variances.
+/// Removes the batches, and clips each gene at `clip` standard deviations or at its second most
+/// extreme value, as two replicates vouch for each other. Returns the variances.
 pub fn clean(x: &mut Array2<f32>, batches: &Batches, clip: f64) -> Vec<f64> {
     let blocks = x.axis_chunks_iter_mut(Axis(1), GENE_BLOCK).into_par_iter();
     let cleaned = blocks.flat_map_iter(|mut block| {
         batches.remove(block.view_mut());
-        let limits: Vec<f32> = (variances(block.view()).iter())
-            .map(|each| (clip * each.sqrt()) as f32)
+        let mut tops = [(); 2].map(|()| Array1::<f32>::zeros(block.ncols()));
+        for row in block.outer_iter() {
+            let [first, second] = &mut tops;
+            azip!((first in first, second in second, x in row) {
+                (*first, *second) = (first.max(x.abs()), second.max(first.min(x.abs())));
+            });
+        }
+        let limits: Vec<f32> = (variances(block.view()).iter().zip(&tops[1]))
+            .map(|(each, &second)| second.max((clip * each.sqrt()) as f32))
             .collect();
         for mut row in block.outer_iter_mut() {
             let row = row.as_slice_mut().expect("genes are adjacent");
@@ -97,7 +105,7 @@ pub fn scale(x: &mut Array2<f32>, variances: &[f64], floor: f64) {
     let gains = variances
         .iter()
         .map(|each| (each + floor).sqrt().recip() as f32);
-    *x *= &ndarray::Array1::from_iter(gains);
+    *x *= &Array1::from_iter(gains);
 }
 
 /// The mean square of each column.

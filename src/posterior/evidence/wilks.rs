@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use super::kernels::Family;
 use crate::numeric::batches::Batches;
@@ -61,6 +61,8 @@ pub struct Fit {
     inverses: Array2<f64>,
     evidences: Vec<f64>,
     rank: usize,
+    /// The mean row of the design.
+    means: Array1<f64>,
     pub evidence: f64,
 }
 
@@ -70,6 +72,8 @@ struct Quadratic {
     pull: f64,
     step: f64,
     own: f64,
+    /// The factor on the determinant if both classes leave the design, as `step` is if they merge.
+    area: f64,
 }
 
 impl Quadratic {
@@ -81,8 +85,15 @@ impl Quadratic {
         (self.pull * self.pull + self.step * self.own).max(f64::MIN_POSITIVE)
     }
 
-    fn least(self) -> f64 {
-        (self.step * self.own / self.curvature()).max(1e-12)
+    /// The least ratio of this factor to `other`, for `t` from 0 to 1.
+    fn least_over(self, other: Self) -> f64 {
+        let (own, theirs) = (self.step * self.own, other.step * other.own);
+        let middle = (self.pull - other.pull).powi(2) + own + theirs;
+        let root = (middle * middle - 4.0 * own * theirs).max(0.0).sqrt();
+        let least = 2.0 * own / (middle + root).max(f64::MIN_POSITIVE);
+        let at = (least * other.pull - self.pull) / (self.curvature() - least * other.curvature());
+        let at_ends = (self.at_one() / other.at_one()).min(1.0);
+        if (0.0..1.0).contains(&at) { least.clamp(1e-12_f64.min(at_ends), at_ends) } else { at_ends }
     }
 }
 
@@ -160,14 +171,16 @@ impl Wilks {
                 .collect()
         };
         let mut loadings: Vec<Array2<f64>> = base.map_or_else(empty, |base| base.loadings.clone());
-        let mut flat = Array2::zeros((q, q));
+        let (mut flat, mut means) = (Array2::zeros((q, q)), Array1::zeros(q));
         for (row, &cell) in cells.iter().enumerate() {
             let (new, old) = (
                 self.code(cell),
                 base.and_then(|base| self.code(base.cells[row])),
             );
-            new.into_iter()
-                .for_each(|(at, value)| flat[(at, at)] += value * value);
+            if let Some((at, value)) = new {
+                flat[(at, at)] += value * value;
+                means[at] += value;
+            }
             for (at, value) in step(old, new).filter(|_| old != new) {
                 for (loadings, basis) in loadings.iter_mut().zip(self.bases()) {
                     loadings.row_mut(at).scaled_add(value, &basis.row(row));
@@ -212,6 +225,7 @@ impl Wilks {
             inverses,
             evidences,
             rank,
+            means: means / cells.iter().flatten().count().max(1) as f64,
             evidence,
         }
     }
@@ -269,9 +283,17 @@ impl Wilks {
                 .into_shape_with_order((q, q))
                 .expect("square");
             let solved = product(pulls, inverse);
+            let of_mean = inverse.dot(&fit.means);
+            let mean = of_mean.dot(&fit.means);
+            // The inverse between two classes, each as its difference from the mean of all.
+            let between = |a: Code, b: Code| {
+                let ((a, x), (b, y)) = (a.unwrap_or((0, 0.0)), b.unwrap_or((0, 0.0)));
+                x * y * inverse[(a, b)] - x * of_mean[a] - y * of_mean[b] + mean
+            };
             for (at, (from, to)) in steps.clone().enumerate() {
                 let own = owns[at] - solved.row(at).dot(&pulls.row(at));
-                quadratics[(at, kernel)] = quadratic(from, to, solved.row(at), inverse, own);
+                let area = between(from, from) * between(to, to) - between(from, to).powi(2);
+                quadratics[(at, kernel)] = Quadratic { area, ..quadratic(from, to, solved.row(at), inverse, own) };
             }
         };
         let flat_owns = ArrayView1::from(&flat_owns);
@@ -340,35 +362,30 @@ impl Wilks {
         let misfit =
             |ratio: f64| 0.5 * freedom * (1.0 + sharp * m / freedom * (ratio - 1.0).max(0.0)).ln();
         // For each kernel: the evidence if the rows were free to lie anywhere along the move, less
-        // what it costs to hold them at either end.
-        let ends = |each: Quadratic| {
-            let least = each.least();
-            let free = -0.5 * m * least.ln();
-            [
-                free - misfit(least.recip()),
-                free - misfit(each.at_one() / least),
-            ]
-        };
-        let flat_ends = ends(flat);
-        let terms: Vec<[f64; 3]> = (quadratics.iter().enumerate())
+        // what it costs to hold them at either end, and the evidence if the two classes were one, or if
+        // neither had a mark of its own.
+        let terms: Vec<[f64; 4]> = (quadratics.iter().enumerate())
             .map(|(k, &each)| {
-                let [before, after] = ends(each);
+                let least = each.least_over(flat);
+                let free = -0.5 * m * least.ln();
+                let after = each.at_one() / flat.at_one();
                 let merged = 0.5 * (dets[k] - m * (each.step.max(1e-300) / flat.step).ln());
-                [before - flat_ends[0], after - flat_ends[1], merged]
+                let unmarked = if flat.area > EMPTY { dets[k] - 0.5 * m * (each.area.max(1e-300) / flat.area).ln() } else { merged };
+                [free - misfit(least.recip()), free - misfit(after / least), merged, unmarked]
                     .map(|change| (fit.evidences[k] + change) / heat + priors[k])
             })
             .collect();
-        let tops = [0, 1, 2].map(|end| terms.iter().fold(f64::MIN, |top, each| top.max(each[end])));
-        let (mut sums, mut places) = ([0.0; 3], [0.0; 2]);
+        let tops = [0, 1, 2, 3].map(|end| terms.iter().fold(f64::MIN, |top, each| top.max(each[end])));
+        let (mut sums, mut places) = ([0.0; 4], [0.0; 2]);
         for (terms, each) in terms.iter().zip(quadratics) {
-            let weights = [0, 1, 2].map(|end| (terms[end] - tops[end]).exp());
-            (0..3).for_each(|end| sums[end] += weights[end]);
+            let weights = [0, 1, 2, 3].map(|end| (terms[end] - tops[end]).exp());
+            (0..4).for_each(|end| sums[end] += weights[end]);
             (0..2).for_each(|end| places[end] -= weights[end] * each.pull / each.curvature());
         }
-        let [before, after, merged] = [0, 1, 2].map(|end| tops[end] + sums[end].ln());
-        let (merged, moved) = (merged + constants.coincidence.ln(), logistic(after - before));
+        let [before, after, merged, unmarked] = [0, 1, 2, 3].map(|end| heat * (tops[end] + sums[end].ln()));
+        let (merged, moved) = (merged.max(unmarked) + constants.coincidence.ln(), logistic((after - before) / heat));
         Effect {
-            gain: self.sharpening(constants) * heat * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
+            gain: self.sharpening(constants) * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
             position: (1.0 - moved) * places[0] / sums[0] + moved * places[1] / sums[1],
         }
     }
@@ -454,6 +471,7 @@ fn quadratic(
         pull: y * solved[b] - x * solved[a],
         step: x * x * inverse[(a, a)] - 2.0 * x * y * inverse[(a, b)] + y * y * inverse[(b, b)],
         own: own.max(0.0),
+        area: 0.0,
     }
 }
 

@@ -14,7 +14,7 @@ use crate::threads::Job;
 
 /// What a wide accident pays for each row that it changes. A search of all stretches finds some that
 /// fit a little better in every row, by chance or by drift, and a real one fits far better.
-const ROW_COST: f64 = 0.7;
+pub const ROW_COST: f64 = 0.7;
 
 /// Both halves of the model.
 pub struct Model<'a> {

@@ -10,12 +10,13 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::options::{self, Odds};
-use super::state::{Sheets, State};
+use super::state::{ROW_COST, Sheets, State};
 use crate::error::Result;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::ranked;
 use crate::posterior::errors::event::{Accident, Event, Extent, Stretch};
 use crate::posterior::evidence::column::Source;
+use crate::posterior::evidence::wilks::Move;
 use crate::posterior::sheet::{Cell, Role};
 
 /// Wide accidents in one study, at most.
@@ -47,12 +48,28 @@ pub fn mend(sheets: &Sheets) -> Result<Option<State>> {
             .collect::<Result<Vec<_>>>()?
             .into_iter()
             .max_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((event, _)) = best.filter(|(_, odds)| *odds > 0.0) else {
+        let Some((event, _)) = best.filter(|(event, odds)| *odds > 0.0 && odds_by_row(sheets, &state, event) > 0.0) else {
             break;
         };
         state = sheets.with(&state, [event]);
     }
     Ok((!state.events.is_empty()).then_some(state))
+}
+
+/// The event's log odds if each row that it changes counts for what it would lose by going back
+/// alone. Unlike the whole sheet's evidence, that allows for atypical rows and for classes that do
+/// not differ.
+fn odds_by_row(sheets: &Sheets, base: &State, event: &Event) -> f64 {
+    let after = sheets.with(base, [event.clone()]);
+    let losses = |&column: &usize| {
+        let cells = base.cells(column).iter().zip(after.cells(column)).enumerate();
+        let back = cells.filter_map(|(row, (&old, &new))| {
+            let is_seen = old != new && new.is_some() && sheets.model.evidence[column].sees(&after.columns[column].fit, row);
+            Some(Move { row, to: old.filter(|_| is_seen)?, partner: None })
+        });
+        -sheets.gains(&after, column, &back.collect::<Vec<_>>()).iter().sum::<f64>()
+    };
+    event.columns.iter().map(losses).sum::<f64>() + sheets.prior(std::slice::from_ref(event)) - ROW_COST * after.moved.saturating_sub(base.moved) as f64
 }
 
 /// What could stand in the place of `event` in `base`: itself, its neighbours and its rivals.
