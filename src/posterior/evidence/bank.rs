@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::adjustment::{Adjustment, Removal, Strengths};
 use super::chosen;
-use super::coding::codings;
+use super::coding::{codings, pooled_codes};
 use super::column::{Block, Evidence, Source};
 use super::genes::Genes;
 use super::kernels::Family;
@@ -99,7 +99,14 @@ impl<'a> Banks<'a> {
             wilks.families.push(Arc::new(family));
             Ok((Block::new(wilks), scores))
         };
-        let blocks = codings(column, levels, &bank.batches).into_par_iter().map(block);
+        // Only once errors have been mended: in a sheet that is out of order, no classes differ.
+        let pooled = |codes: Vec<Code>| {
+            let wilks = Wilks::new(bank.batches.clone(), bank.families.clone(), codes);
+            let may_pool = column.role == Role::Label && wilks.width > 1 && believed != recorded;
+            let codes = may_pool.then(|| pooled_codes(&wilks, believed, constants)).flatten().unwrap_or(wilks.codes);
+            codes.iter().any(Option::is_some).then_some(codes)
+        };
+        let blocks = codings(column, levels, &bank.batches).into_par_iter().filter_map(pooled).map(block);
         let (mut blocks, scores): (Vec<_>, Vec<_>) = blocks.collect::<Result<Vec<_>>>()?.into_iter().unzip();
         for part in column.parts.iter().filter(|part| part.len() > 1 && part.len() + 1 < levels) {
             let codes = (0..levels).map(|level| part.contains(&level).then_some((0, 1.0))).collect();

@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
 use super::kernels::Family;
 use crate::numeric::batches::Batches;
@@ -22,7 +22,7 @@ use crate::posterior::sheet::Cell;
 /// Log evidence from which a factor counts as shown: the customary odds of 20 to 1.
 pub const STRONG: f64 = 3.0;
 /// A direction of the design with a smaller sum of squares than this has no samples.
-const EMPTY: f64 = 1e-7;
+pub const EMPTY: f64 = 1e-7;
 
 /// The column of the design in which a level has its only entry, and that entry.
 pub type Code = Option<(usize, f64)>;
@@ -61,9 +61,14 @@ pub struct Fit {
     inverses: Array2<f64>,
     evidences: Vec<f64>,
     rank: usize,
-    /// The mean row of the design.
-    means: Array1<f64>,
     pub evidence: f64,
+}
+
+impl Fit {
+    pub fn inverse(&self, kernel: usize) -> ArrayView2<'_, f64> {
+        let width = self.inverses.ncols().isqrt();
+        self.inverses.row(kernel).into_shape_with_order((width, width)).expect("square")
+    }
 }
 
 /// The factor `(1 + t pull)² + t² step own` by which a move multiplies a determinant.
@@ -72,8 +77,6 @@ struct Quadratic {
     pull: f64,
     step: f64,
     own: f64,
-    /// The factor on the determinant if both classes leave the design, as `step` is if they merge.
-    area: f64,
 }
 
 impl Quadratic {
@@ -171,7 +174,7 @@ impl Wilks {
                 .collect()
         };
         let mut loadings: Vec<Array2<f64>> = base.map_or_else(empty, |base| base.loadings.clone());
-        let (mut flat, mut means) = (Array2::zeros((q, q)), Array1::zeros(q));
+        let mut flat = Array2::zeros((q, q));
         for (row, &cell) in cells.iter().enumerate() {
             let (new, old) = (
                 self.code(cell),
@@ -179,7 +182,6 @@ impl Wilks {
             );
             if let Some((at, value)) = new {
                 flat[(at, at)] += value * value;
-                means[at] += value;
             }
             for (at, value) in step(old, new).filter(|_| old != new) {
                 for (loadings, basis) in loadings.iter_mut().zip(self.bases()) {
@@ -225,7 +227,6 @@ impl Wilks {
             inverses,
             evidences,
             rank,
-            means: means / cells.iter().flatten().count().max(1) as f64,
             evidence,
         }
     }
@@ -277,23 +278,11 @@ impl Wilks {
         let (flat_pulls, flat_owns) = self.flat_terms(fit, &pairs);
         let mut quadratics = Array2::default((moves.len(), kernels));
         let mut fill = |kernel: usize, pulls: ArrayView2<f64>, owns: ArrayView1<f64>| {
-            let inverse = fit
-                .inverses
-                .row(kernel)
-                .into_shape_with_order((q, q))
-                .expect("square");
+            let inverse = fit.inverse(kernel);
             let solved = product(pulls, inverse);
-            let of_mean = inverse.dot(&fit.means);
-            let mean = of_mean.dot(&fit.means);
-            // The inverse between two classes, each as its difference from the mean of all.
-            let between = |a: Code, b: Code| {
-                let ((a, x), (b, y)) = (a.unwrap_or((0, 0.0)), b.unwrap_or((0, 0.0)));
-                x * y * inverse[(a, b)] - x * of_mean[a] - y * of_mean[b] + mean
-            };
             for (at, (from, to)) in steps.clone().enumerate() {
                 let own = owns[at] - solved.row(at).dot(&pulls.row(at));
-                let area = between(from, from) * between(to, to) - between(from, to).powi(2);
-                quadratics[(at, kernel)] = Quadratic { area, ..quadratic(from, to, solved.row(at), inverse, own) };
+                quadratics[(at, kernel)] = quadratic(from, to, solved.row(at), inverse, own);
             }
         };
         let flat_owns = ArrayView1::from(&flat_owns);
@@ -362,47 +351,45 @@ impl Wilks {
         let misfit =
             |ratio: f64| 0.5 * freedom * (1.0 + sharp * m / freedom * (ratio - 1.0).max(0.0)).ln();
         // For each kernel: the evidence if the rows were free to lie anywhere along the move, less
-        // what it costs to hold them at either end, and the evidence if the two classes were one, or if
-        // neither had a mark of its own.
-        let terms: Vec<[f64; 4]> = (quadratics.iter().enumerate())
+        // what it costs to hold them at either end, and the evidence if the two classes were one.
+        let terms: Vec<[f64; 3]> = (quadratics.iter().enumerate())
             .map(|(k, &each)| {
                 let least = each.least_over(flat);
                 let free = -0.5 * m * least.ln();
                 let after = each.at_one() / flat.at_one();
                 let merged = 0.5 * (dets[k] - m * (each.step.max(1e-300) / flat.step).ln());
-                let unmarked = if flat.area > EMPTY { dets[k] - 0.5 * m * (each.area.max(1e-300) / flat.area).ln() } else { merged };
-                [free - misfit(least.recip()), free - misfit(after / least), merged, unmarked]
+                [free - misfit(least.recip()), free - misfit(after / least), merged]
                     .map(|change| (fit.evidences[k] + change) / heat + priors[k])
             })
             .collect();
-        let tops = [0, 1, 2, 3].map(|end| terms.iter().fold(f64::MIN, |top, each| top.max(each[end])));
-        let (mut sums, mut places) = ([0.0; 4], [0.0; 2]);
+        let tops = [0, 1, 2].map(|end| terms.iter().fold(f64::MIN, |top, each| top.max(each[end])));
+        let (mut sums, mut places) = ([0.0; 3], [0.0; 2]);
         for (terms, each) in terms.iter().zip(quadratics) {
-            let weights = [0, 1, 2, 3].map(|end| (terms[end] - tops[end]).exp());
-            (0..4).for_each(|end| sums[end] += weights[end]);
+            let weights = [0, 1, 2].map(|end| (terms[end] - tops[end]).exp());
+            (0..3).for_each(|end| sums[end] += weights[end]);
             (0..2).for_each(|end| places[end] -= weights[end] * each.pull / each.curvature());
         }
-        let [before, after, merged, unmarked] = [0, 1, 2, 3].map(|end| heat * (tops[end] + sums[end].ln()));
-        let (merged, moved) = (merged.max(unmarked) + constants.coincidence.ln(), logistic((after - before) / heat));
+        let [before, after, merged] = [0, 1, 2].map(|end| heat * (tops[end] + sums[end].ln()));
+        let (merged, moved) = (merged + constants.coincidence.ln(), logistic((after - before) / heat));
         Effect {
             gain: self.sharpening(constants) * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
             position: (1.0 - moved) * places[0] / sums[0] + moved * places[1] / sums[1],
         }
     }
 
+    /// The kernel with the most weight: its number, its family, and its position in that.
+    pub fn lead(&self, fit: &Fit, constants: &Constants) -> (usize, (usize, usize)) {
+        let heat = self.temperature(fit.rank, constants);
+        let weight = |&(at, (family, _)): &(usize, (usize, usize))| fit.evidences[at] + heat * self.families[family].log_prior;
+        let best = (1..).zip(self.kernels()).max_by(|a, b| weight(a).total_cmp(&weight(b)));
+        best.expect("there are kernels")
+    }
+
     /// Rows x levels: roughly what each row would gain at each level, under the best kernel alone.
     /// `codes` are those of the levels that are asked for.
     pub fn screen(&self, fit: &Fit, codes: &[Code], constants: &Constants) -> Array2<f32> {
-        let (q, rows) = (self.width, fit.cells.len());
-        let weight = |&(at, (family, _)): &(usize, (usize, usize))| {
-            fit.evidences[at + 1]
-                + self.temperature(fit.rank, constants) * self.families[family].log_prior
-        };
-        let best = self
-            .kernels()
-            .enumerate()
-            .max_by(|a, b| weight(a).total_cmp(&weight(b)));
-        let (lead, (family, kernel)) = best.expect("there are kernels");
+        let rows = fit.cells.len();
+        let (lead, (family, kernel)) = self.lead(fit, constants);
         let (loadings, family) = (&fit.loadings[family + 1], &self.families[family]);
         let (weights, rest) = (family.weights.row(kernel), family.rests[kernel]);
         let everyone: Vec<_> = (0..rows).map(|row| (row, None)).collect();
@@ -414,13 +401,7 @@ impl Wilks {
             family.vectors.view(),
             (loadings * &weights).t(),
         );
-        let inverse = |kernel| {
-            fit.inverses
-                .index_axis(Axis(0), kernel)
-                .into_shape_with_order((q, q))
-                .expect("square")
-        };
-        let (inverse, flat_inverse) = (inverse(lead + 1), inverse(0));
+        let (inverse, flat_inverse) = (fit.inverse(lead), fit.inverse(0));
         let (solved, flat_solved) = (
             product(pulls.view(), inverse),
             product(flat_pulls.view(), flat_inverse),
@@ -471,7 +452,6 @@ fn quadratic(
         pull: y * solved[b] - x * solved[a],
         step: x * x * inverse[(a, a)] - 2.0 * x * y * inverse[(a, b)] + y * y * inverse[(b, b)],
         own: own.max(0.0),
-        area: 0.0,
     }
 }
 
