@@ -4,8 +4,7 @@ use std::fmt;
 
 use divan::Bencher;
 use labelsift::ndarray::{Array2, ArrayView2};
-use labelsift::posterior::{Design, posterior};
-use labelsift::{Job, Result, loopc, mfmw, svm};
+use labelsift::{Column, Job, Result, Sheet, Source, loopc, mfmw, svm};
 
 const STUDIES: [Study; 3] = [
     Study(62, 2_000, 0.1),
@@ -43,9 +42,10 @@ impl fmt::Display for Study {
 #[divan::bench(args = STUDIES)]
 fn default_detector(bencher: Bencher, study: Study) {
     let (x, signs, job) = study.make();
-    let values = x.mapv(|value| value as f32);
-    let labels = Vec::from_iter(signs.iter().map(|&sign| Some(usize::from(sign > 0.0))));
-    bencher.bench_local(|| posterior(values.view(), &labels, &Design::default(), &job).unwrap());
+    let labels = signs.iter().map(|&sign| Some(usize::from(sign > 0.0)));
+    let (columns, source) = (vec![Column::label(labels)], Source::F64(x.view()));
+    let sheet = Sheet { columns, ..Sheet::default() };
+    bencher.bench_local(|| labelsift::detect(&source, &sheet, None, &job).unwrap());
 }
 
 #[divan::bench(args = STUDIES)]

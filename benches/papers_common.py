@@ -97,9 +97,9 @@ def cleansed(name):
 def prepared(values, preparation):
     """The matrix that a detector with this preparation sees, and the positions of its genes."""
     source, runtime = inputs.as_study(values), Runtime(1)
-    plan = preprocess.survey(source, "auto", runtime)
-    normalised = preprocess.normalise(source, plan, runtime)
-    return normalised.for_detector(preparation, runtime), plan.genes
+    plan = preprocess.survey(source, "auto", runtime, damped=False)
+    normalised, rows = preprocess.normalise(source, plan, runtime), np.arange(len(source.samples))
+    return preprocess.standardised(normalised, rows, preparation, runtime), plan.genes
 
 
 def generated(generator, seed, **design):

@@ -6,7 +6,7 @@ pub enum Error {
     /// The caller's data or settings cannot be used. The text names the cause.
     #[error("{0}")]
     Input(String),
-    /// [`Job::cancel`](crate::Job::cancel) was called.
+    /// [`Job::cancel`](crate::threads::Job::cancel) was called.
     #[error("cancelled")]
     Cancelled,
     /// The operating system refused to start the threads.
@@ -22,7 +22,7 @@ macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         match $condition {
             true => {}
-            false => return Err($crate::Error::Input(format!($($message)+))),
+            false => return Err($crate::error::Error::Input(format!($($message)+))),
         }
     };
 }

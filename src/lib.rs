@@ -1,10 +1,11 @@
 //! Finds mislabelled samples in gene-expression studies.
 //!
-//! The crate sees numbers and class codes only: matrices are samples x genes, and every long
+//! [`detect`] is the whole check in one call. The crate sees numbers and class codes only: matrices are samples x genes, and every long
 //! call takes a [`Job`] that owns its threads and can be cancelled.
 
-pub mod checks;
+#![warn(missing_docs)]
 
+pub mod checks;
 mod detect;
 pub mod error;
 pub mod loopc;

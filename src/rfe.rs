@@ -10,7 +10,8 @@ use crate::error::require;
 use crate::mfmw::strongest;
 use crate::numeric::gram::gram;
 use crate::svm::{self, Solver};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// The kernel is formed anew once its trace falls below this share, because subtraction leaves
 /// the rounding errors of the larger sum.

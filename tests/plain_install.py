@@ -25,9 +25,14 @@ def pytest_runtest_makereport(item, call):
 def skipped_if_wanting(report, call, node):
     error = call.excinfo.value if report.failed and call and call.excinfo else None
     while error:
-        if isinstance(error, ModuleNotFoundError) and error.name in OPTIONAL:
+        if isinstance(error, ImportError) and (name := wanted_by(error)):
             report.outcome = "skipped"
-            report.longrepr = (str(node.path), 0, f"needs {error.name}")
+            report.longrepr = (str(node.path), 0, f"needs {name}")
             break
         error = error.__cause__ or error.__context__
     return report
+
+
+def wanted_by(error):
+    """pandas names a missing library only in its message."""
+    return next((name for name in OPTIONAL if name == error.name or f"`Import {name}`" in str(error)), None)

@@ -1,14 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from studies import PUBLIC, detect, log_study, problem_of, public
+from studies import PUBLIC, filled, log_study, public
 
 import labelsift as ls
+from labelsift import detect
 from labelsift.synthetic import realistic
-
-
-def filled(result, column):
-    return result.table[column].dropna().to_dict()
 
 
 def outliers(result):
@@ -39,16 +36,14 @@ def test_public_studies_show_planted_duplicates_and_little_else(data, name):
     assert outliers(result) == []
 
 
-def test_thinned_and_repeated_copies_form_one_group_with_the_subject():
+def test_thinned_and_repeated_copies_are_duplicates():
     study = realistic(30, 3000)
     thinned = np.random.default_rng(0).binomial(study.values[4].astype(int), 0.5)
     x = np.vstack([study.values, thinned, *[study.values[7]] * 6])
     y = [*study.labels, study.labels[4], *[1 - study.labels[7]] * 6]
     result = detect(x, y, subject=[*range(30), 9, *[None] * 6])
     assert filled(result, "duplicate_of") == {4: 30, 30: 4, 7: 31} | dict.fromkeys(range(31, 37), 7)
-    assert "differ in 'label'" in result.table["reason"][31]
-    groups = problem_of(result).groups
-    assert groups[4] == groups[30] == groups[9] != groups[7] == groups[36]
+    assert result.status == "fail"
 
 
 def test_a_twin_does_not_vouch_for_its_wrong_label():
@@ -90,7 +85,6 @@ def test_three_failed_libraries_among_200_accuse_nobody(how):
     }[how]
     result = detect(x, study.labels)
     assert (outliers(result), result.suspects, filled(result, "duplicate_of")) == (failed, [], {})
-    assert not set(failed) & set(problem_of(result).samples)
     assert result.table["reason"][failed].str.len().min() > 20
 
 
@@ -122,6 +116,7 @@ def with_sex_genes(names, male):
         ["ENSG00000229807.12", "ENSG00000129824.16"],
         ["ENSMUSG00000086503.3", "ENSMUSG00000069045.11"],
         ["XIST|7503"],
+        ["ENST00000429829.6", "ENST00000250784.13"],
         ["XIST-AS1", "ENSG00000129824_RPS4Y1"],
     ],
 )
@@ -143,11 +138,34 @@ def test_a_single_sex_study_is_called_and_quiet(sex):
     assert not table["sex_mismatch"].any()
 
 
-def test_coded_sexes_mean_what_fits_most_and_are_a_nuisance_factor():
+def test_coded_sexes_mean_what_fits_most():
     male = np.arange(20) % 2 == 0
     result = detect(*with_sex_genes(["XIST", "UTY"], male), sex=[2, *np.where(male, 1, 2)[1:]])
     assert np.flatnonzero(result.table["sex_mismatch"]).tolist() == [0]
-    assert problem_of(result).batches.shape == (1, 20)
+
+
+def test_a_protein_group_with_an_x_gene_in_it_is_no_y_gene():
+    male = np.arange(20) % 2 == 0
+    x, y = with_sex_genes(["XIST", "RPS4Y1"], male)
+    x = x.drop(columns="XIST").assign(**{"DDX3X;DDX3Y": 10 * x["RPS4Y1"].max()})
+    table = detect(x, y, sex=np.where(male, "M", "F")).table
+    assert table["inferred_sex"].tolist() == np.where(male, "male", "female").tolist()
+
+
+def test_a_wrong_sex_leaves_a_right_label_alone():
+    male = np.arange(20) % 2 == 0
+    x, y = with_sex_genes(["XIST", "UTY"], male)
+    result = detect(x, y, sex=["F", *np.where(male, "M", "F")[1:]])
+    assert result.suspects == [0]
+    assert ls.correct(result, action="drop").tolist() == y.tolist()
+
+
+def test_sexes_that_fit_no_better_than_chance_fail_the_whole_sheet():
+    male = np.arange(40) % 2 == 0
+    recorded = np.random.default_rng(0).permutation(np.where(male, "M", "F"))
+    result = detect(*with_sex_genes(["XIST", "UTY"], male), sex=recorded)
+    assert (result.status, result.repairs) == ("fail", ())
+    assert "out of order" in result.summary()
 
 
 def test_absent_sex_genes_are_said():
@@ -160,7 +178,6 @@ def test_hapmap_has_one_sex_mismatch_and_each_sex_alone_is_called(data):
     values, sheet = public(data / "hapmap_sex")
     result = detect(values, sheet["label"], sex=sheet["label"])
     assert values.index[result.table["sex_mismatch"]].tolist() == ["NA12892"]
-    assert len(problem_of(result).batches) == 0
     for sex, part in sheet.drop("NA12892").groupby("label"):
         table = detect(values.loc[part.index], part["population"], sex=part["label"]).table
         assert set(table["inferred_sex"]) == {sex}
@@ -185,7 +202,7 @@ def test_with_three_samples_a_subject_only_the_exchanged_two_are_named():
     x[[0, 3]] = x[[3, 0]]
     result = detect(x, condition, subject=donor)
     assert filled(result, "suggested_subject") == {0: 1, 3: 0}
-    assert "of subject 1" in result.table["reason"][0]
+    assert "looks like 1" in result.table["reason"][0]
 
 
 def test_a_swap_within_a_pair_is_no_subject_mismatch():
@@ -193,7 +210,6 @@ def test_a_swap_within_a_pair_is_no_subject_mismatch():
     x[[0, 1]] = x[[1, 0]]
     result = detect(x, condition, subject=donor)
     assert (result.suspects, filled(result, "suggested_subject")) == ([0, 1], {})
-    assert "24 of 24 samples resemble" in " ".join(result.notes)
 
 
 @pytest.mark.parametrize("signature", [0, 0.2, 0.4, 0.6])
@@ -202,7 +218,7 @@ def test_weak_or_absent_signatures_raise_no_alarm(signature):
         x, condition, donor = paired(donors, signature, seed=seed)
         result = detect(x, condition, subject=donor)
         assert filled(result, "suggested_subject") == {}
-        assert signature or "could not be checked" in " ".join(result.notes)
+        assert signature or "cannot check 'subject'" in " ".join(result.notes)
 
 
 def test_samples_wrong_in_two_labels_name_each_other():
@@ -212,7 +228,7 @@ def test_samples_wrong_in_two_labels_name_each_other():
     x[[0, 13]] = x[[13, 0]]
     result = detect(x, {"tissue": first, "age": second})
     assert filled(result, "fits_row_of") == {0: 13, 13: 0}
-    assert "probably swapped" in result.table["age_reason"][0]
+    assert str(result.repairs[0]) == "Exchange 0 and 13."
     assert result.table["tissue_verdict"][13] == "mislabelled"
 
 

@@ -17,10 +17,10 @@ from labelsift.cli import main
 from labelsift.cli._demo_study import SWAPPED, demo_files, demo_study
 from labelsift.cli._method_settings import configured, describe
 from labelsift.detectors import METHODS, detector_class
-from labelsift.pipeline._prepare import SCALES
+from labelsift.report._notes import SCALES
 
 DETECT = "detect expression.tsv --samples samples.tsv --label condition"
-FILES = {"labelsift_mqc.json", "report.html", "result.json", "samples.tsv"}
+FILES = {"labelsift_mqc.json", "labelsift_status_mqc.json", "report.html", "result.json", "samples.tsv"}
 INPUTS = demo_files(demo_study())
 
 
@@ -39,7 +39,7 @@ def test_help_loads_no_heavy_library():
     command = [sys.executable, "-X", "importtime", "-m", "labelsift", "detect", "--help"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "| click" in ran.stderr.replace("|   ", "| ")
-    assert not [name for name in ("numpy", "pandas", "jinja2", "plotly") if name in ran.stderr]
+    assert not [name for name in ("numpy", "pandas", "plotly") if name in ran.stderr]
     assert all(scale in ran.stdout for scale in SCALES)
 
 

@@ -7,6 +7,8 @@ import pytest
 import labelsift as ls
 from labelsift import synthetic
 from labelsift.detectors import METHODS
+from labelsift.model._findings import Flag
+from labelsift.model._words import FlagKind
 
 STUDY = synthetic.realistic(30, 400, signal=2, informative_share=0.2, swaps=1)
 NAMES = np.array(["normal", "tumour"])
@@ -18,21 +20,24 @@ def result():
 
 
 def accusing(result, sample, suggested):
-    table = result.table.astype({"suggested_label": object})
-    table.loc[sample, ["verdict", "suggested_label"]] = "mislabelled", suggested
-    return replace(result, table=table)
+    flag = Flag(sample, FlagKind.LABEL, "label", STUDY.labels[sample], suggested)
+    return replace(result, flags=(*result.flags, flag))
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_the_suspects_of_any_method_and_nobody_else_are_relabelled(method):
-    labels = NAMES[STUDY.labels]
-    result = ls.detect(STUDY.values, labels, method=method)
+    # Few genes, so that a wrong label spoils other predictions, as LOOE-sensitivity needs.
+    study = synthetic.malossini(genes=40, informative=10, flips=2)
+    labels = NAMES[(study.labels > 0).astype(int)]
+    given = labels.copy()
+    result = ls.detect(study.values, labels, method=method)
+    assert result.suspects
     before = result.table.copy()
     corrected = ls.correct(result)
     assert np.flatnonzero(corrected != labels).tolist() == result.suspects
     assert set(corrected) == set(NAMES)
     assert result.table.equals(before)
-    assert np.array_equal(labels, NAMES[STUDY.labels])
+    assert np.array_equal(labels, given)
 
 
 @pytest.mark.parametrize("dtype", ["int64", "bool", "float64", "category", "string", object])

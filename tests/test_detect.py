@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from studies import detect, log_study, problem_of
+from studies import log_study
 
 import labelsift as ls
+from labelsift import detect
 from labelsift.cli._demo_study import demo_study
 from labelsift.detectors import METHODS
 
@@ -149,7 +150,7 @@ def test_several_labels_and_batches_in_any_form(study):
             ["label1_", "label2_"],
             ["p_", "q_"],
         )
-        assert problem_of(result).batches.shape == (2, 24)
+        assert len(result.settings["batch"]) == 2
 
 
 def test_batches_are_centred_for_methods_that_do_not_model_them():
@@ -157,8 +158,10 @@ def test_batches_are_centred_for_methods_that_do_not_model_them():
     batch = np.arange(24) % 4 == 0
     batch[1] = True
     x[batch] += np.random.default_rng(1).normal(0, 2, 400)
-    assert 1 in detect(x, y).suspects
-    assert detect(x, y, batch=batch).suspects == []
+    knn = ls.CLStability(classifier="knn")
+    x[1] = x[0] + np.random.default_rng(2).normal(0, 0.5, 400) + x[3] - x[2]
+    assert 1 in detect(x, y, method=knn).suspects
+    assert detect(x, y, method=knn, batch=batch).suspects == []
 
 
 def test_centring_a_batch_that_follows_the_class_does_not_turn_the_classifier_against_it():
@@ -219,6 +222,6 @@ def test_bad_input_is_refused_with_its_cause(study, call, cause):
 
 def test_a_method_of_the_papers_says_what_it_did_not_use():
     result = ls.detect(demo_study(), method="loo", subject="patient", expected_error_rate=0.2)
-    assert "without the subjects and the expected error rate" in result.notes[-1]
+    assert "without the subjects and the expected error rate" in " ".join(result.notes)
     assert "error rate" not in result.methods()
     assert "held out together" not in result.methods()

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import joblib
 import numpy as np
@@ -16,7 +17,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from studies import NearestMean, detect, log_study
+from studies import log_study
 
 import labelsift as ls
 from labelsift.detectors import METHODS
@@ -55,18 +56,12 @@ def test_works_under_joblib_and_results_pickle():
 
 @on_linux
 def test_ctrl_c_stops_the_search_for_neighbours():
-    class Unlimited(NearestMean):
-        max_samples = 10**6
-
-        def working_bytes(self, samples, genes):
-            return 0
-
     x = np.random.default_rng(0).standard_normal((100_000, 100), dtype=np.float32)
     timer = threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT])
     start = time.process_time()
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        ls.detect(x, np.arange(len(x)) % 2, method=Unlimited(), n_jobs=1)
+        ls.detect(x, np.arange(len(x)) % 2, n_jobs=1)
     assert time.process_time() - start < 2  # the whole search takes ten times that
 
 
@@ -101,12 +96,12 @@ except ls.InputError as error:
 
 
 def test_a_failed_allocation_becomes_an_input_error():
-    class Greedy(NearestMean):
+    class Greedy(ls.LOO):
         def assess(self, problem, runtime):
             return np.empty(2**60, dtype=np.uint8)
 
     with pytest.raises(ls.InputError, match="ran out of memory"):
-        detect(*log_study(), method=Greedy())
+        ls.detect(*log_study(), method=Greedy())
 
 
 @pytest.mark.parametrize(
@@ -134,24 +129,29 @@ def test_progress_shows_only_when_wanted_and_slow(
 
 
 @pytest.mark.parametrize("method", METHODS)
-@given(
-    seed=st.integers(0, 2**32),
-    shape=st.tuples(st.integers(2, 14), st.sampled_from([1, 3, 12, 60])),
-    odd=st.lists(st.sampled_from([0, 1, -1, np.nan, 1e-300, 1e-30, 1e30, 1e300]), max_size=2),
-    odd_share=st.sampled_from([0.02, 0.5, 1]),
-    design=st.sets(st.sampled_from(["batch", "subject", "sex"])),
-)
-def test_any_input_gives_verdicts_or_an_input_error(method, seed, shape, odd, odd_share, design):
-    rng = np.random.default_rng(seed)
-    x = rng.lognormal(rng.integers(6), 1, shape).round(rng.integers(3))
-    if odd:
-        x = np.where(rng.random(shape) < odd_share, rng.choice(odd, shape), x)
-    x = pd.DataFrame(x[rng.integers(shape[0], size=shape[0])] if seed % 3 == 0 else x)
-    y, *columns = rng.choice(np.array(["F", "M", "F", "M", "x", None]), (4, shape[0]))
-    options = dict(zip(sorted(design), columns, strict=False))
-    try:
-        result = ls.detect(x.rename(columns={0: "XIST", 1: "UTY"}), y, method=method, **options)
-    except ls.InputError:
-        return
-    assert set(result.table["verdict"]) <= VERDICTS
-    assert result.table["score"][result.table["verdict"] == "mislabelled"].notna().all()
+def test_any_input_gives_verdicts_or_an_input_error(method):
+    accepted = []
+
+    @given(
+        seed=st.integers(0, 2**32),
+        shape=st.tuples(st.integers(2, 14), st.sampled_from([1, 3, 12, 60])),
+        odd=st.lists(st.sampled_from([0, 1, -1, np.nan, 1e-300, 1e-30, 1e30, 1e300]), max_size=2),
+        odd_share=st.sampled_from([0.02, 0.5, 1]),
+        design=st.sets(st.sampled_from(["batch", "subject", "sex"])),
+    )
+    def run(seed, shape, odd, odd_share, design):
+        rng = np.random.default_rng(seed)
+        x = rng.lognormal(rng.integers(6), 1, shape).round(rng.integers(3))
+        if odd:
+            x = np.where(rng.random(shape) < odd_share, rng.choice(odd, shape), x)
+        x = pd.DataFrame(x[rng.integers(shape[0], size=shape[0])] if seed % 3 == 0 else x)
+        y, *columns = rng.choice(np.array(["F", "M", "F", "M", "x", None]), (4, shape[0]))
+        options = dict(zip(sorted(design), columns, strict=False))
+        with suppress(ls.InputError):
+            accepted.append(ls.detect(x.rename(columns={0: "XIST", 1: "UTY"}), y, method=method, **options))
+
+    run()
+    assert len(accepted) >= 10
+    for result in accepted:
+        assert set(result.table["verdict"]) <= VERDICTS
+        assert result.status in result.summary()

@@ -6,7 +6,8 @@ from sklearn.svm import SVC
 
 import labelsift as ls
 from labelsift.cli import main
-from labelsift.detectors._base import NONE, Problem
+from labelsift.detectors._base import Problem
+from labelsift.model._codes import NONE
 from labelsift.runtime._threads import Runtime
 
 DETECTORS = [ls.CLStability(), ls.CLStability(classifier="knn"), ls.LOO(), ls.Furey()]

@@ -43,7 +43,8 @@ def test_removal_that_would_empty_a_class_says_so():
     assert assessment.details["stopped_early"]
     assert "stopped early" in assessment.statement
     blocked = result.table[result.table["verdict"] == "unassessed"]
-    assert set(blocked["reason"]) == {mfmw_outlier.BLOCKED}
+    assert len(blocked) > 0
+    assert blocked["reason"].str.contains("removal had to stop").all()
 
 
 def test_classes_too_small_to_judge_are_unassessed():

@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
-from studies import detect, log_study, problem_of, public
+from studies import exchanged, log_study, public
 
 import labelsift as ls
+from labelsift import detect
 from labelsift.intake._objects import as_study
-from labelsift.pipeline._prepare import normalise, survey
+from labelsift.pipeline._prepare import normalise, standardised, survey
 from labelsift.runtime._threads import Runtime
 
 
 def prepared(x, scale="auto"):
     study = as_study(x)
-    return normalise(study, survey(study, scale, Runtime()), Runtime())
+    return normalise(study, survey(study, scale, Runtime(), damped=False), Runtime())
 
 
 def on_scale(kind):
@@ -48,7 +49,7 @@ def on_scale(kind):
 def test_each_scale_is_recognised_and_reported(kind, scale):
     result = detect(*on_scale(kind))
     assert result.settings["scale"] == scale
-    assert result.notes[0].startswith("The scale was recognised as")
+    assert "The scale was recognised as" in " ".join(result.notes)
     assert result.suspects == [3]
 
 
@@ -63,7 +64,7 @@ def test_public_scales_survive_a_failed_sample_full_of_zeros(data, name, scale):
 
 def test_a_given_scale_overrides_and_a_wrong_one_is_refused():
     x, y = on_scale("intensity")
-    assert "given as log values" in detect(x, y, scale="log").notes[0]
+    assert "given as log values" in " ".join(detect(x, y, scale="log").notes)
     with pytest.raises(ls.InputError, match="no negative values"):
         detect(x - 60, y, scale="counts")
     with pytest.raises(ls.InputError, match="choose auto, counts"):
@@ -95,9 +96,8 @@ def test_missing_values_are_counted_and_filled_without_the_labels(gap):
     x[5, :7] = gap
     result = detect(x, y)
     assert any(note.startswith("7 missing values") for note in result.notes)
-    values = problem_of(result).values
+    values = prepared(x).values
     assert np.allclose(values[5, :7], np.delete(values, 5, axis=0)[:, :7].mean(axis=0), atol=0.05)
-    assert np.array_equal(values, problem_of(detect(x, np.roll(y, 1))).values)
 
 
 def test_constant_genes_are_harmless():
@@ -108,9 +108,34 @@ def test_constant_genes_are_harmless():
     assert detect(x, y, batch=np.arange(len(y)) < 12).suspects == [3]
 
 
-@pytest.mark.parametrize("x", [log_study(genes=12)[0], on_scale("log-ratio")[0]])
-def test_small_panels_and_centred_values_are_left_as_they_are(x):
-    assert np.allclose(prepared(x).values, x, atol=1e-5)
+@pytest.mark.parametrize("genes", [20, 30, 49, 50, 80])
+@pytest.mark.parametrize("scale", ["log", "ct"])
+def test_loading_is_removed_from_a_panel_of_any_size(genes, scale):
+    rng, y = np.random.default_rng(0), np.arange(16) % 2
+    x = rng.normal(9, 2, genes) + rng.normal(0, 0.25, (16, genes)) + rng.normal(0, 1.5, (16, 1))
+    x[:, :6] += np.outer(y, [1.5, -1.5] * 3)
+    result = detect(x if scale == "log" else 36 - x, exchanged(y, (0, 1)))
+    assert (result.settings["scale"], result.suspects) == (scale, [0, 1])
+
+
+@pytest.mark.parametrize("kind", ["beta", "logs with zeros", "floored"])
+def test_awkward_scales_show_an_exchange(kind):
+    logs, y = log_study(12, 1000)
+    x = {
+        "beta": 1 / (1 + 2 ** (8 - logs)),
+        "logs with zeros": np.where(np.random.default_rng(1).random(logs.shape) < 0.15, 0, logs + 15),
+        "floored": np.maximum(2**logs, 300),
+    }[kind]
+    result = detect(x, exchanged(y, (0, 1)))
+    assert result.suspects == [0, 1]
+    assert result.settings["scale"] == {"beta": "beta", "floored": "intensity"}.get(kind, "log")
+
+
+def test_a_protein_that_one_class_lacks_is_evidence():
+    rng, y = np.random.default_rng(0), np.arange(12) % 2
+    x = 2 ** (rng.normal(24, 2, 800) + rng.normal(0, 0.3, (12, 800)))
+    x[np.ix_(y == 1, range(30))] = np.nan
+    assert detect(x, exchanged(y, (0, 1))).suspects == [0, 1]
 
 
 def test_a_few_strong_genes_are_not_smeared_over_the_others():
@@ -128,11 +153,11 @@ def test_order_of_samples_and_genes_changes_only_rounding(kind):
 
 def test_the_papers_preparations():
     x, _ = on_scale("intensity")
-    by_gene = prepared(x).for_detector("gene-scaled", Runtime())
+    by_gene = standardised(prepared(x), np.arange(24), "gene-scaled", Runtime())
     assert np.allclose(by_gene, (x - x.mean(axis=0)) / x.std(axis=0), atol=1e-12)
     logs = np.log(x)
     expected = (logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)
-    assert np.abs(prepared(x).for_detector("sample-scaled", Runtime()) - expected).mean() < 0.02
+    assert np.abs(standardised(prepared(x), np.arange(24), "sample-scaled", Runtime()) - expected).mean() < 0.02
 
 
 @pytest.mark.parametrize("kind", ["intensity", "intensity with negatives", "log-ratio"])

@@ -10,6 +10,7 @@ from labelsift.mfmw import Settings as MFMWSettings
 from labelsift.runtime._threads import Runtime
 
 __version__: str
+MODEL_GENES: int
 SVM_TIE: float
 LINFA_MAX_SAMPLES: int
 

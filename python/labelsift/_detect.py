@@ -26,6 +26,9 @@ from labelsift.runtime._replacing import sha256
 
 #: From this share of wrong labels on, the wrong ones could as well be the right ones.
 MAX_ERROR_RATE = 0.5
+#: More files than this are one for each sample.
+MAX_NAMED_FILES = 5
+PLAIN_NAMES = frozenset({"counts", "data", "expression", "matrix", "salmon", "tpm"})
 
 
 def detect(
@@ -125,16 +128,18 @@ def _error_rate(rate: float | None) -> float | None:
 
 
 def _provenance(sources: tuple[Path, ...]) -> Provenance:
-    """The study is named after its matrix, or after the folder that holds a file for each sample."""
     inputs = []
     for path in filter(Path.is_file, sources):
         with path.open("rb") as file:
             inputs.append(InputFile(path.name, os.fstat(file.fileno()).st_size, sha256(file)))
-    name = ""
-    if sources:
-        name = (
-            Path(os.path.commonpath([each.absolute() for each in sources[:2]])).name
-            if len(inputs) > 5
-            else sources[0].name.partition(".")[0]
-        )
-    return Provenance(name, tuple(inputs), datetime.date.today().isoformat())
+    return Provenance(_study_name(sources), tuple(inputs), datetime.date.today().isoformat())
+
+
+def _study_name(sources: tuple[Path, ...]) -> str:
+    """That of the matrix, or of its folder where the file's says nothing or there are many."""
+    if not sources:
+        return ""
+    if len(sources) > MAX_NAMED_FILES:
+        return Path(os.path.commonpath([each.absolute() for each in sources[:2]])).name
+    name = sources[0].name.partition(".")[0]
+    return sources[0].absolute().parent.name if name.lower() in PLAIN_NAMES else name

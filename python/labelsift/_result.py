@@ -109,12 +109,13 @@ class Result(Findings):
     def write(self, folder: str | PathLike[str]) -> list[Path]:
         """Write ``samples.tsv``, ``result.json``, ``report.html`` and ``labelsift_mqc.json``.
 
-        All four are written or none is. Only earlier outputs of labelsift are replaced.
+        ``labelsift_status_mqc.json`` goes beside them. All are written or none is, and only earlier
+        outputs of labelsift are replaced.
 
         Returns
         -------
         list of Path
-            The files.
+            The first four files.
         """
         from labelsift.report._outputs import write_outputs
 

@@ -14,7 +14,8 @@ use super::records::Records;
 use crate::numeric::groups::{codes, linked};
 use crate::numeric::kernels::{GeneMoments, median};
 use crate::numeric::rows::{Rows, difference, dot};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// With fewer genes than this, different samples can agree by chance.
 const MIN_GENES: usize = 5;

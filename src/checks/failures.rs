@@ -12,7 +12,8 @@ use super::records::Records;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
 use crate::numeric::rows::{Rows, difference, dot};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// With fewer samples or genes than these, nothing is usual.
 const MIN_SAMPLES: usize = 5;

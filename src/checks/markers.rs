@@ -8,7 +8,8 @@ use crate::error::require;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{median, ranked};
 use crate::numeric::rows::{Rows, squared_distance};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// The share of the median gene's variance added to each, so that no gene wins by luck.
 const VARIANCE_FLOOR: f64 = 0.5;

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use crate::numeric::kernels::{GeneMoments, largest};
 use crate::numeric::linalg::product;
 use crate::numeric::rows::{Rows, dot, squared_distance};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Genes in the sketch. The search is quadratic in the samples, so large studies get fewer.
 const SKETCH_GENES: usize = 512;

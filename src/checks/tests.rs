@@ -2,6 +2,7 @@ use ndarray::Array2;
 use proptest::prelude::*;
 
 use super::*;
+use crate::threads::Job;
 
 /// A repeatable number between -1 and 1.
 fn noise(a: usize, b: usize) -> f32 {
@@ -43,7 +44,7 @@ fn finds_a_twin_and_a_failure_across_tiles_on_any_number_of_threads() {
     };
     let found = run(1).unwrap();
     let twins: Vec<_> = found
-        .twins
+        .duplicates
         .iter()
         .enumerate()
         .filter(|(at, twin)| at != *twin)
@@ -81,8 +82,6 @@ proptest! {
         let job = Job::new(1).unwrap();
         let found = screen(x.view(), &records(factor.clone()), &job).unwrap();
         prop_assert!(found.coordinates.iter().all(|each| each.is_finite()));
-        let identities = match_subjects(x.view(), &factor, &[], &found.twins, &job).unwrap();
-        prop_assert!(identities.mismatches.iter().all(|each| each.similarity.is_finite()));
         let suspects: Vec<_> = (0..samples).filter(|&at| factor[at].is_some()).map(|at| (at, None)).collect();
         let markers = markers(x.view(), &factor, &suspects, 3, &job).unwrap();
         prop_assert!(markers.iter().all(|each| each.own.1.is_finite() && each.other.1.is_finite()));

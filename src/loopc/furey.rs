@@ -11,7 +11,8 @@ use crate::svm::{
     Size, Solver, centred_gram, gram_doubles, leave_one_out, leave_one_out_doubles,
     require_problem, solver_doubles,
 };
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Leave-one-out decision values, runs x samples: a run for each factor on all the genes, then one
 /// for each on the `top_genes` that have the highest signal-to-noise ratio without the held-out sample.

@@ -10,7 +10,8 @@ use crate::svm::{
     CoarseGram, Size, centred_genes, centred_gram, check, for_each_where, gram_doubles, maximum,
     share_out, sum_of,
 };
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Squared distances from exact products are good to this share of the squared norms.
 const ROUNDING: f64 = 1e-12;

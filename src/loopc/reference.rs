@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use crate::error::require;
 use crate::numeric::linalg::symmetric_eigen;
 use crate::svm::{require_kernel_problem, side};
-use crate::{Error, Job, Result};
+use crate::error::{Error, Result};
+use crate::threads::Job;
 
 /// Each entry rebuilds a Gram matrix, so the time grows nearly as n⁵. This many samples take
 /// about half an hour on two cores.

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use crate::svm::{
     Need, Problem, Size, Solution, leave_one_out_doubles, require_kernel_problem, side,
 };
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Rows between two looks at which columns are still open. It is fixed, so that threads do not
 /// change what is counted.

@@ -4,7 +4,8 @@ use ndarray::ArrayView2;
 
 use super::moments::Moments;
 use crate::error::require;
-use crate::{Result, svm};
+use crate::error::{Result};
+use crate::{svm};
 
 /// Some rows of a matrix, by class and in rising order. Neither class is empty.
 #[derive(Debug, Clone)]

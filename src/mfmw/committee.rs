@@ -13,7 +13,8 @@ use super::settings::{Settings, Wrapper};
 use super::votes::{Tally, Vote};
 use super::wrappers::GeneModels;
 use crate::svm::Solver;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// How the wrappers fared with one more gene.
 struct Trial {

@@ -9,7 +9,8 @@ use super::ranks;
 use super::settings::Filter;
 use crate::numeric::kernels::largest;
 use crate::svm::{Size, share_out};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// The most genes in a unit of work. Their sums stay in the cache, and rows are read in long runs.
 const GENE_BLOCK: usize = 8192;

@@ -83,7 +83,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::Job;
+    use crate::threads::Job;
     use crate::mfmw::cases::{seeded, study};
     use crate::mfmw::{Settings, Wrapper};
 

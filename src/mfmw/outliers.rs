@@ -10,7 +10,8 @@ use super::votes::Vote;
 use super::wrappers::{GeneModels, wrapper_doubles};
 use crate::error::require;
 use crate::svm::{Size, share_out};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// With fewer samples, leaving one out would empty the class.
 const SMALLEST_CLASS: usize = 2;
@@ -144,7 +145,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::Error;
+    use crate::error::{Error};
     use crate::mfmw::cases::{seeded, study};
 
     proptest! {

@@ -8,7 +8,8 @@ use super::filters::Shortlists;
 use super::settings::{Settings, Variant};
 use super::votes::Tally;
 use crate::svm::{Size, l1};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// One step of the selection.
 #[derive(Debug, Clone, PartialEq)]

@@ -6,7 +6,8 @@ use ndarray::ArrayView2;
 
 use super::classes::Classes;
 use crate::error::require;
-use crate::{Error, Result, svm};
+use crate::error::{Error, Result};
+use crate::{svm};
 
 /// A score for how well one gene separates the classes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -10,7 +10,9 @@ use super::moments::{Moments, snr};
 use super::settings::{Settings, Wrapper};
 use crate::error::{require, require_finite};
 use crate::numeric::linalg::parallel_product;
-use crate::{Job, Result, svm};
+use crate::error::{Result};
+use crate::threads::Job;
+use crate::{svm};
 
 /// Naive Bayes adds this share of a gene's overall variance to that within each class, so that a
 /// class without spread has a finite likelihood.

@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use crate::error::require;
 use crate::numeric::kernels::{GeneMoments, stripe_rows, sums};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 pub struct Rows<'a> {
     values: &'a [f32],

@@ -28,7 +28,8 @@ pub struct Constants {
     /// The probability that two classes do not differ, and that a split which nearly matches them
     /// is due to a factor that nobody recorded.
     pub coincidence: f64,
-    /// Exchanges for each sample of a careful study.
+    /// Exchanges in a careful study, for each square root of its samples. Larger studies have more
+    /// tubes to confuse, and better ways to keep them apart.
     pub exchange_rate: f64,
     /// Wrong cells for each sample, in one column of a careful study.
     pub slip_rate: f64,
@@ -44,7 +45,7 @@ impl Default for Constants {
             clip: 1.7,
             view_sizes: vec![10, 100, 1000],
             powers: vec![1.0, 2.0, 4.0],
-            noises: vec![0.005, 0.05, 0.5],
+            noises: vec![0.01, 0.05, 0.25],
             variance_floor: 3.0,
             chosen_genes: 0.1,
             pooling: 0.06,
@@ -52,7 +53,7 @@ impl Default for Constants {
             prior_samples: 10.0,
             tail: 6.0,
             coincidence: 0.03,
-            exchange_rate: 0.0045,
+            exchange_rate: 0.018,
             slip_rate: 0.0005,
             careless: 0.0004,
             careless_rate: 0.14,

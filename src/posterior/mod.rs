@@ -24,4 +24,5 @@ pub use inference::decision::SURE;
 pub use judge::{judge, working_bytes};
 pub use repairs::{Kind, Place, Repair};
 pub use sheet::{Batch, Cell, Column, Role, Sheet};
+pub use tubes::MAX_GENES;
 pub use verdicts::{CellFindings, ColumnFindings, Judgement, Posterior, Standing, Verdict};

@@ -13,7 +13,7 @@ use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::ranked;
 use crate::numeric::rows::Rows;
 
-/// Only the most variable genes are read. The rest add time, and nothing to the accuracy.
+/// Only this many of the most variable genes are read. The rest add time, and nothing to the accuracy.
 pub const MAX_GENES: usize = 4096;
 /// A number is taken at this many levels, which tell unlike rows apart well enough.
 const NUMBER_LEVELS: usize = 12;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::evidence::column::Source;
-use super::evidence::wilks::Move;
+use super::evidence::moves::Move;
 use super::inference::decision::{Decision, Doubt};
 use super::inference::power::caught_share;
 use super::inference::search::Explanation;
@@ -236,13 +236,16 @@ pub fn read(
     {
         posterior.repairs = repairs(sheets, &decision, tubes);
     }
-    if is_judged.contains(&true) && std::env::var("NOPOWER").is_err() {
-        let written: Vec<usize> = model
+    if is_judged.contains(&true) {
+        let mut written: Vec<usize> = model
             .active
             .iter()
             .copied()
             .filter(|&at| !model.sheet.columns[at].is_assay())
             .collect();
+        // Where no label can be checked, an exchange in the likeliest still counts as missed.
+        let is_label = |&at: &usize| *model.role(at) == Role::Label;
+        written.extend(Some(0).filter(|first| is_label(first) && !model.active.iter().any(is_label)));
         let differ = |at: usize, a: usize, b: usize| {
             found.best.cells(at)[a]
                 .zip(found.best.cells(at)[b])

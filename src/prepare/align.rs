@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::plan::Plan;
 use super::scale::Scale;
 use crate::numeric::kernels::{GeneMoments, largest, median, sums};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// On this many genes, a slope is trusted by half.
 const GENES_FOR_HALF_CONTRAST: f64 = 150.0;

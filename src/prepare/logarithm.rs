@@ -7,7 +7,8 @@ use super::plan::Plan;
 use super::source::Source;
 use super::transform::Transform;
 use crate::numeric::kernels::{GeneMoments, median, stripe_rows};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Values are clipped here, where their squares still fit single precision many times over.
 const LARGEST: f64 = 1e15;

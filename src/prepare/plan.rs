@@ -7,7 +7,8 @@ use super::survey::{MAX_MAGNITUDE, Survey};
 use super::transform::Transform;
 use crate::error::require;
 use crate::numeric::kernels::{largest, median};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// A gene is kept when three samples have more reads of it than this.
 const MIN_READS: f64 = 5.0;

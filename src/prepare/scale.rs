@@ -2,7 +2,7 @@
 
 use super::survey::Survey;
 use crate::numeric::kernels::median;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// No log2 abundance exceeds this: the brightest mass-spectrometry intensities reach about 2⁴⁰.
 const MAX_LOG: f64 = 50.0;

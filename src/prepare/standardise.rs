@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use super::source::Source;
 use crate::error::require;
 use crate::numeric::kernels::stripe_rows;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Genes scaled together: a few cache lines of each sample.
 const GENE_BLOCK: usize = 256;

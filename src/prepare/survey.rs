@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use super::source::Source;
 use crate::error::require;
 use crate::numeric::kernels::{pass_bytes, stripe_rows};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Larger magnitudes are refused. Cubes of this one can still be summed.
 pub const MAX_MAGNITUDE: f64 = 1e90;

@@ -3,7 +3,8 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::numeric::kernels::{largest, quantile};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 fn normalised(source: &Source, scale: Option<Scale>, threads: usize) -> Result<Array2<f32>> {
     let job = Job::new(threads)?;
@@ -75,7 +76,7 @@ fn a_cancelled_job_stops() {
     let job = Job::new(1).unwrap();
     job.cancel();
     let plan = Plan::new(&Source::F64(counts().view()), None, true, &job);
-    assert_eq!(plan.unwrap_err(), crate::Error::Cancelled);
+    assert_eq!(plan.unwrap_err(), crate::error::Error::Cancelled);
 }
 
 proptest! {
@@ -100,7 +101,7 @@ proptest! {
         let scale = scale.map(|name| Scale::named(name).unwrap());
         match normalised(&Source::F64(x.view()), scale, 1) {
             Ok(values) => prop_assert!(values.iter().all(|value| value.abs() < 1e9)),
-            Err(error) => prop_assert!(matches!(error, crate::Error::Input(_))),
+            Err(error) => prop_assert!(matches!(error, crate::error::Error::Input(_))),
         }
     }
 }

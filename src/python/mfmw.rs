@@ -47,13 +47,13 @@ struct Settings {
 }
 
 impl Settings {
-    fn parse(&self) -> crate::Result<mfmw::Settings> {
+    fn parse(&self) -> crate::error::Result<mfmw::Settings> {
         let filters = self.filters.iter().map(|name| name.parse());
         let wrappers = self.wrappers.iter().map(|name| name.parse());
         Ok(mfmw::Settings {
-            filters: filters.collect::<crate::Result<_>>()?,
+            filters: filters.collect::<crate::error::Result<_>>()?,
             genes_per_filter: self.genes_per_filter,
-            wrappers: wrappers.collect::<crate::Result<_>>()?,
+            wrappers: wrappers.collect::<crate::error::Result<_>>()?,
             k: self.k,
             c: self.c,
             min_genes: self.min_genes,

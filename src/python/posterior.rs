@@ -333,6 +333,7 @@ fn posterior_bytes(samples: usize, genes: usize) -> usize {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("MODEL_GENES", posterior::MAX_GENES)?;
     module.add("SURE", posterior::SURE)?;
     module.add_class::<ColumnKind>()?;
     module.add_class::<Standing>()?;

@@ -7,7 +7,8 @@ use std::time::Duration;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError};
 use pyo3::prelude::*;
 
-use crate::{Error, Job, Result};
+use crate::error::{Error, Result};
+use crate::threads::Job;
 
 pyo3::import_exception!(labelsift._errors, InputError);
 

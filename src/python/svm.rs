@@ -7,7 +7,9 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2}
 use pyo3::prelude::*;
 
 use super::runtime::Runtime;
-use crate::{Job, Result, loopc, svm};
+use crate::error::{Result};
+use crate::threads::Job;
+use crate::{loopc, svm};
 
 /// Up to this many products of two values, a call ends before threads would have repaid starting.
 const BRIEF_PRODUCTS: usize = 50_000_000;

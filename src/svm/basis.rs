@@ -15,7 +15,8 @@ use multiversion::multiversion;
 use super::kernel::Kernel;
 use super::sweeps::Sweeps;
 use super::vector::{largest, refill};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// A smaller pivot is rounding: the sample lies in the members' affine span.
 pub const SINGULAR: f64 = 1e-15;

@@ -5,7 +5,7 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::kernel::centred_gram;
-use crate::Job;
+use crate::threads::Job;
 
 /// One problem, and the words that identify it when a test fails.
 pub struct Case {

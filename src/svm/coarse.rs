@@ -9,7 +9,8 @@ use super::integers::{DROPPED_BITS, GENES, LONGEST, Multiplier, ROWS, Step};
 use super::tasks::share_out;
 use super::vector::maximum;
 use crate::numeric::gram::mirror_lower;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Genes that share a unit at most. More would be rounded more coarsely, and fewer would leave
 /// the time to the adding up of tiles.

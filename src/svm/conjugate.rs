@@ -10,7 +10,7 @@ use super::kernel::Kernel;
 use super::point::Point;
 use super::tasks::check;
 use super::vector::{add_all, add_scaled, dot, maximum, refill};
-use crate::Job;
+use crate::threads::Job;
 
 /// Steps in a row. If so many do not suffice, the kernel suits the active-set method better.
 const MOST_STEPS: usize = 40;

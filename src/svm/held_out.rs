@@ -18,7 +18,8 @@ use super::size::Size;
 use super::solver::{Solver, scaled_bound, solver_doubles};
 use super::state::{Probe, Role, State, doubt};
 use crate::numeric::kernels::largest;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Columns computed in advance for samples near the margin, beside one for every eight members.
 const SPARE_COLUMNS: usize = 32;

@@ -9,7 +9,8 @@ use super::vector::{add_scaled, dot};
 use crate::error::{require, require_finite};
 use crate::numeric::gram::{gram, mirror_lower};
 use crate::numeric::linalg::add_lower_gram;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Up to this many samples the threads share out the genes, each with a Gram matrix of its own.
 const FEW_SAMPLES: usize = 1200;

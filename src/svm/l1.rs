@@ -13,7 +13,8 @@ use super::require::require_problem;
 use super::size::Size;
 use super::vector::add_scaled;
 use crate::error::{require, require_finite};
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// A descent slower than this share of the active costs is rounding.
 const SLOPE_TOLERANCE: f64 = 1e-11;

@@ -11,7 +11,8 @@ use super::solver::{Solver, solver_doubles};
 use super::tasks::{check, share_out};
 use super::vector::{add_all_by, sum_of};
 use crate::error::require;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Corrections of a fit to the coarse Gram matrix. Each gains about four digits, unless samples
 /// on the margin differ by little more than their rounding.

@@ -10,7 +10,7 @@ use super::kernel::Kernel;
 use super::point::AT_BOUND;
 use super::state::{Role, State, doubt, is_trusted};
 use super::vector::largest;
-use crate::Job;
+use crate::threads::Job;
 
 /// A smaller pivot would leave too few digits in the tableau.
 pub const SMALLEST_PIVOT: f64 = 1e-12;

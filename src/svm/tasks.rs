@@ -4,7 +4,8 @@
 
 use rayon::prelude::*;
 
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 /// Fails once the job, if there is one, is cancelled.
 pub fn check(job: Option<&Job>) -> Result<()> {

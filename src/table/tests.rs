@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::{Job, Result};
+use crate::error::{Result};
+use crate::threads::Job;
 
 fn layout(delimiter: u8, numbers: usize) -> Layout {
     let mut roles = vec![Role::Number; numbers + 1];
@@ -114,7 +115,7 @@ fn memory_and_cancellation_stop_the_reading() {
     job.cancel();
     assert_eq!(
         read(endless(), &small, &job).unwrap_err(),
-        crate::Error::Cancelled
+        crate::error::Error::Cancelled
     );
 }
 

@@ -45,7 +45,7 @@ out = click.option(
     "--out",
     type=PATH,
     metavar="DIR",
-    help="Write samples.tsv, result.json, report.html and labelsift_mqc.json here.",
+    help="Write samples.tsv, result.json, report.html and the two files for MultiQC here.",
 )
 strict = click.option(
     "--strict", is_flag=True, help="Exit with status 1 unless the status is pass."

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import listing
+from labelsift.runtime._memory import require_memory
+
+#: Single precision holds every whole number up to this one.
+MAX_EXACT_SINGLE = 2**24
 
 
 def as_matrix(X: Any, *, check_finite: bool = True) -> NDArray[np.float64]:
@@ -20,12 +24,12 @@ def as_matrix(X: Any, *, check_finite: bool = True) -> NDArray[np.float64]:
     check_finite
         Pass ``False`` only where the Rust function refuses NaN and infinities itself.
     """
-    if type(X) is np.ndarray and X.dtype == np.float64 and X.flags.aligned:
+    if type(X) is np.ndarray and X.dtype == np.float64 and X.flags.aligned and X.ndim == 2 and X.size:
         matrix = X
+    elif np.ma.is_masked(X):
+        raise InputError("the matrix has masked values; every value must be given")
     else:
-        matrix = _converted(X)
-    if matrix.ndim != 2 or matrix.size == 0:
-        raise InputError(f"the matrix must be samples x genes, but its shape is {matrix.shape}")
+        matrix = np.asarray(as_values(X.toarray() if hasattr(X, "toarray") else X), np.float64)
     if check_finite and not np.isfinite(matrix).all():
         row, column = np.argwhere(~np.isfinite(matrix))[0]
         raise InputError(
@@ -35,16 +39,27 @@ def as_matrix(X: Any, *, check_finite: bool = True) -> NDArray[np.float64]:
     return matrix
 
 
-def _converted(X: Any) -> NDArray[np.float64]:
-    if np.ma.is_masked(X):
-        raise InputError("the matrix has masked values; every value must be given")
+def as_values(x: Any) -> Any:
+    """A float32 or float64 array or CSR matrix, in which a masked value is NaN."""
+    sparse = "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(x)
     try:
-        given = np.asarray(X.toarray() if hasattr(X, "toarray") else X)
-        if given.dtype.kind in "cmM":
-            raise TypeError(f"its type is {given.dtype}")
-        return np.require(given, np.float64, "A")
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"the matrix must hold real numbers only: {error}") from None
+        x = x.tocsr() if sparse else np.asanyarray(x)
+    except ValueError:
+        raise InputError("the matrix must hold real numbers, but its rows differ in length") from None
+    if x.ndim != 2 or 0 in x.shape:
+        raise InputError(f"the matrix must be samples x genes, but its shape is {x.shape}")
+    if x.dtype.kind not in "fiubOUS":
+        raise InputError(f"the matrix must hold real numbers, not {x.dtype}")
+    if x.dtype not in (np.float32, np.float64):
+        small = x.dtype.itemsize <= 2 or (
+            x.dtype.kind in "iu" and x.min() >= -MAX_EXACT_SINGLE and x.max() <= MAX_EXACT_SINGLE
+        )
+        require_memory(x.size * (4 if small else 8), "converting the matrix to floating point")
+        try:
+            x = x.astype(np.float32 if small else np.float64)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"the matrix must hold real numbers only: {error}") from None
+    return x if sparse else np.require(np.ma.filled(x, np.nan), requirements=["A", "E"])
 
 
 def as_signs(y: Any, samples: int) -> tuple[NDArray[np.float64], NDArray[Any]]:

@@ -11,13 +11,10 @@ import pandas as pd
 
 from labelsift._errors import InputError
 from labelsift._text import listing, quoted
+from labelsift.intake._arrays import as_values
 from labelsift.io._vocabulary import symbols_in
 from labelsift.model._sheet_columns import find_column
 from labelsift.model._study import Study
-from labelsift.runtime._memory import require_memory
-
-#: Single precision holds every whole number up to this one.
-MAX_EXACT_SINGLE = 2**24
 
 
 def as_study(x: Any, annotations: Iterable[Any] = ()) -> Study:
@@ -226,24 +223,7 @@ def _without_text(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _matrix(x: Any) -> Any:
-    """A float32 or float64 array or CSR matrix."""
-    sparse = "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(x)
-    if not sparse:
-        try:
-            x = np.asanyarray(x)
-        except ValueError:
-            raise InputError("the rows of the matrix differ in length") from None
-    if x.ndim != 2 or 0 in x.shape:
-        raise InputError(f"the matrix must be samples x genes, but its shape is {x.shape}")
-    if x.dtype.kind in "OUS":
+    """Text goes through a frame, which names the cell that is no number."""
+    if isinstance(x, np.ndarray) and x.ndim == 2 and x.size and x.dtype.kind in "OUS":
         return _from_frame(pd.DataFrame(x).rename(index=str), []).values
-    if x.dtype.kind not in "fiub":
-        raise InputError(f"the matrix must hold real numbers, not {x.dtype}")
-    x = x.tocsr() if sparse else x
-    if x.dtype not in (np.float32, np.float64):
-        small = x.dtype.itemsize <= 2 or (
-            x.dtype.kind != "f" and x.min() >= -MAX_EXACT_SINGLE and x.max() <= MAX_EXACT_SINGLE
-        )
-        require_memory(x.size * (4 if small else 8), "converting the matrix to floating point")
-        x = x.astype(np.float32 if small else np.float64)
-    return x if sparse else np.require(np.ma.filled(x, np.nan), requirements=["A", "E"])
+    return as_values(x)

@@ -228,7 +228,8 @@ class Findings:
             return Status.FAIL
         if self.flags:
             return Status.REVIEW
-        return Status.PASS if (self.caught_share or 0) >= MOST else Status.UNCHECKED
+        shares = [self.caught_share or 0, *(each.caught_share for each in self.assays)]
+        return Status.PASS if min(shares) >= MOST else Status.UNCHECKED
 
     @property
     def has_suspects(self) -> bool:

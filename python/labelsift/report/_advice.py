@@ -61,6 +61,8 @@ def next_steps(result: Findings, cases: list[Case]) -> list[str]:
             f"Confirm {which} by genotype, or add to the check something that the data show "
             "well, such as sex, tissue, donor or a second assay."
         )
+    if weak := [quoted(each.name) for each in result.assays if each.caught_share < MOST]:
+        steps.append(f"Confirm the samples of {join_words(weak)} against the original records.")
     return steps
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from labelsift._core import MODEL_GENES
 from labelsift._text import counted, join_words
 from labelsift.model._findings import Assessment, Findings
 from labelsift.model._words import MEASUREMENT, Standing, Status
@@ -18,8 +19,6 @@ from labelsift.report._wording import (
 #: A longer list belongs in a supplementary table.
 NAMES_IN_A_PAPER = 20
 REPAIRS_IN_A_PAPER = 5
-#: The most genes that the model uses: ``MAX_GENES`` in the core.
-MODEL_GENES = 4096
 
 _MALOSSINI = "Malossini, Blanzieri and Ng 2006, doi:10.1093/bioinformatics/btl346"
 _PAPERS = {

@@ -36,16 +36,17 @@ _SILENCE = {
     "out of order.",
 }
 _HARD = "This method cannot tell a wrong label from a sample that is hard to classify."
+#: For one column and for several.
 _TAKEN_FOR = {
-    Role.LABEL: "labels",
-    Role.NUMBER: "numbers",
-    Role.OUTCOME: "outcomes, which only support other evidence",
-    Role.SUBJECT: "the subject",
-    Role.SEX: "the sex",
-    Role.BATCH: "batches",
-    Role.PLATE: "the plate",
-    Role.WELL: "the well",
-    Role.DERIVED: "derived from other columns",
+    Role.LABEL: ("a label", "labels"),
+    Role.NUMBER: ("a number", "numbers"),
+    Role.OUTCOME: ("an outcome (support only)", "outcomes (support only)"),
+    Role.SUBJECT: ("the subject",) * 2,
+    Role.SEX: ("the sex",) * 2,
+    Role.BATCH: ("a batch", "batches"),
+    Role.PLATE: ("the plate",) * 2,
+    Role.WELL: ("the well",) * 2,
+    Role.DERIVED: ("derived from other columns",) * 2,
 }
 _OPTIONS = {
     Role.LABEL: "--label",
@@ -63,7 +64,7 @@ def statement(assessment: Assessment, remarks: LabelRemarks) -> str:
             f"With {len(details['samples'])} labelled samples this method can name none: it needs "
             f"at least {remarks.needed_samples}. The default method can check smaller studies."
         )
-    if "passes" in details and details["passes"]:
+    if details.get("passes"):
         said = (
             f"In the last pass, all wrappers predict {details['accuracy'] or 0:.0%} of the "
             f"{details['samples_left']} remaining labels, which is optimistic once suspects are "
@@ -131,7 +132,7 @@ def _design(findings: Findings, remarks: Remarks) -> Iterator[str]:
         yield f"No column holds a design, so the groups were taken from the samples' names: {groups}."
     guessed = [each for each in design.factors[design.from_names :] if not each.named]
     taken = [
-        f"{listing(names)} as {what}"
+        f"{listing(names)} as {what[len(names) > 1]}"
         for role, what in _TAKEN_FOR.items()
         if (names := [each.name for each in guessed if each.role == role])
     ]

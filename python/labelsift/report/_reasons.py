@@ -39,7 +39,8 @@ def flag_sentence(flag: Flag, method: str) -> str:
             looks = (
                 "does not fit that" if flag.suggested is None else f"looks like {flag.suggested}"
             )
-            said = f"Its {flag.column} is recorded as {flag.recorded}, but its expression {looks}."
+            record = "says otherwise" if flag.recorded is None else f"is recorded as {flag.recorded}"
+            said = f"Its {flag.column} {record}, but its expression {looks}."
             if flag.measure is not None and method in _BY_METHOD:
                 said += " " + _BY_METHOD[method].format(flag.measure)
             return said

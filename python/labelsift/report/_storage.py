@@ -5,6 +5,7 @@ A table is a list of records. What pandas needs to restore its types stands apar
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from labelsift.model._findings import (
     Settings,
     SheetColumn,
 )
-from labelsift.model._repair import Repair
+from labelsift.model._repair import Move, Repair
 from labelsift.model._words import Verdict
 from labelsift.report._version_1 import decode_bits, findings_of_version_1, typed_column
 
@@ -158,11 +159,11 @@ def load(path: Path) -> Findings:
 
 def _findings(document: Document) -> Findings:
     types = document["types"]
-    names = typed_column(
-        values=[_hashable(each[SAMPLE]) for each in document["table"]], **types[SAMPLE]
-    )
+    stored_names = [_hashable(each[SAMPLE]) for each in document["table"]]
+    names = typed_column(values=stored_names, **types[SAMPLE])
     samples = pd.Index(names, dtype=names.dtype, tupleize_cols=False)
     tables = {name: _table(document[name], types[name], samples) for name in (*_TABLES, "sheet")}
+    own_names = dict(zip(stored_names, samples.tolist(), strict=True))
     assessments = zip(document["assessments"], types["markers"], strict=True)
     return Findings(
         table=tables["table"],
@@ -175,12 +176,30 @@ def _findings(document: Document) -> Findings:
         n_genes=msgspec.convert(document["n_genes"], int),
         version=document["labelsift_version"],
         caught_share=msgspec.convert(document["caught_share"], float | None),
-        repairs=msgspec.convert(document["repairs"], tuple[Repair, ...]),
+        repairs=_named(msgspec.convert(document["repairs"], tuple[Repair, ...]), own_names),
         flags=msgspec.convert(document["flags"], tuple[Flag, ...]),
         columns=msgspec.convert(document["columns"], tuple[SheetColumn, ...]),
         assays=msgspec.convert(document["assays"], tuple[Assay, ...]),
         explained=msgspec.convert(document["explained"], tuple[float, ...]),
         provenance=msgspec.convert(document["provenance"], Provenance),
+    )
+
+
+def _named(repairs: tuple[Repair, ...], names: dict[Any, Any]) -> tuple[Repair, ...]:
+    """The repairs with the table's own names, as JSON keeps neither a tuple nor a time."""
+
+    def own(stored: Any) -> Any:
+        return names[_hashable(stored)]
+
+    return tuple(
+        replace(
+            repair,
+            samples=tuple(map(own, repair.samples)),
+            alternatives=_named(repair.alternatives, names),
+            changes=tuple(replace(each, sample=own(each.sample)) for each in repair.changes),
+            moves=tuple(Move(own(each.sample), own(each.source)) for each in repair.moves),
+        )
+        for repair in repairs
     )
 
 
@@ -222,8 +241,5 @@ def _require_whole(findings: Findings) -> None:
             raise KeyError(name)
     if not table["verdict"].isin(list(Verdict)).all() or not table.index.is_unique:
         raise ValueError("its table has an unknown verdict, or a sample twice")
-    names = {_hashable(name) for each in findings.repairs for name in each.samples}
-    if not names <= set(table.index) or not all(
-        0 <= each.row < len(table) for each in findings.flags
-    ):
-        raise ValueError("a repair or a flag names a sample that its table lacks")
+    if not all(0 <= each.row < len(table) for each in findings.flags):
+        raise ValueError("a flag names a sample that its table lacks")

@@ -14,12 +14,14 @@ from labelsift.model._findings import Assessment, Findings, Flag, SheetColumn
 from labelsift.model._words import FlagKind, Role, Standing, Verdict
 
 TAG = "$type"
+#: A result that was put together by hand may lack these.
+_UNSET: Any = {"batch": [], "subject": None, "sex": None, "expected_error_rate": None, "preparation": ""}
 
 
 def findings_of_version_1(stored: dict[str, Any]) -> Findings:
     """Every member that was stored, unchanged but for the verdict of a sex or subject mismatch."""
     document = _decode(stored)
-    table, settings = document["table"], document["settings"]
+    table, settings = document["table"], _UNSET | document["settings"]
     assessments = tuple(Assessment(**each) for each in document["assessments"])
     flags = sorted(
         _flags(table, assessments, settings), key=lambda each: list(FlagKind).index(each.kind)

@@ -85,20 +85,17 @@ def power(result: Findings) -> str:
 
 
 def unchecked_parts(result: Findings) -> str:
-    """The assays without a link, and the columns of the design that expression cannot check."""
-    names = [*_unchecked_columns(result), *(f.name for f in result.assays if not f.is_linked)]
-    return join_words([quoted(each) for each in names])
+    """The columns of the design that expression cannot check.
 
-
-def _unchecked_columns(result: Findings) -> list[str]:
-    """Nobody expects an age or a survival to be checked, so only the table of columns says so."""
-    design = (Role.LABEL, Role.SUBJECT, Role.SEX)
-    return [each.name for each in result.columns if each.standing in SILENT and each.role in design]
+    Nobody expects an age or a survival to be checked, so only the table of columns says so.
+    """
+    design = (each for each in result.columns if each.role in (Role.LABEL, Role.SUBJECT, Role.SEX))
+    return join_words([quoted(each.name) for each in design if each.standing in SILENT])
 
 
 def _gaps(result: Findings) -> Iterator[str]:
-    if unchecked := _unchecked_columns(result):
-        yield f"Expression could not check {join_words([quoted(each) for each in unchecked])}."
+    if unchecked := unchecked_parts(result):
+        yield f"Expression could not check {unchecked}."
     for each in result.columns:
         if each.standing == Standing.OUT_OF_ORDER:
             yield f"The sex genes fit {quoted(each.name)} no better than chance."

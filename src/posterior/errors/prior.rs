@@ -66,7 +66,7 @@ impl Prior {
     pub fn new(sheet: &Sheet, active: &[usize], levels: &[usize], constants: &Constants) -> Self {
         let rows = sheet.columns.first().map_or(0, |column| column.cells.len());
         let (careless, share) = match sheet.expected_error_rate {
-            Some(rate) => (0.5, rate),
+            Some(rate) => (0.5, rate / (1.0 - rate)),
             None => ((constants.careless * rows as f64).min(0.5), constants.careless_rate),
         };
         let (assays, written): (Vec<usize>, Vec<usize>) =
@@ -133,7 +133,7 @@ impl Prior {
         Self {
             exchanges: Counts::new(
                 rows / 2,
-                constants.exchange_rate * scopes.len() as f64 * rows as f64,
+                constants.exchange_rate * scopes.len() as f64 * (rows as f64).sqrt(),
                 careless,
                 share,
             ),

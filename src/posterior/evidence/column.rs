@@ -2,9 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 
-use super::wilks::{self, Code, Effect, Move, STRONG, Wilks};
+use super::moves::{Effect, Move};
+use super::wilks::{self, Code, STRONG, Wilks};
 use crate::numeric::groups::members;
 use crate::posterior::constants::Constants;
 use crate::posterior::sheet::Cell;
@@ -183,6 +184,16 @@ impl Evidence {
         blocks.iter().zip(&fit.blocks).any(|(block, own)| {
             block.is_part() && block.wilks.codes[a] != block.wilks.codes[b] && own.fit.evidence > STRONG * block.wilks.weight
         })
+    }
+
+    /// The leading component of each view.
+    pub fn first_components(&self) -> impl Iterator<Item = ArrayView1<'_, f64>> {
+        let block = match &self.source {
+            Source::Kernels { blocks, .. } => blocks.first(),
+            Source::Table(_) => None,
+        };
+        let families = block.into_iter().flat_map(|block| &block.wilks.families);
+        families.filter_map(|family| family.vectors.columns().into_iter().next())
     }
 
     /// Whether the evidence can tell this row's levels apart.

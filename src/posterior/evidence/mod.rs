@@ -7,4 +7,5 @@ mod coding;
 pub mod column;
 pub mod genes;
 mod kernels;
+pub mod moves;
 pub mod wilks;

@@ -1,5 +1,6 @@
 //! Bold climbs from the recorded sheet. Errors hide each other, so a climb takes several at once.
 
+use ndarray::ArrayView1;
 use rustc_hash::{FxHashSet};
 
 use super::coincidence::reality;
@@ -7,6 +8,7 @@ use super::options::{self, Odds, slip, slip_target};
 use super::state::{Sheets, State};
 use crate::error::Result;
 use crate::posterior::errors::event::{Accident, Event};
+use crate::posterior::evidence::wilks::STRONG;
 use crate::posterior::sheet::Role;
 
 /// Steps of a climb: first bold ones, at a high error rate, and then some at the rate that those found.
@@ -60,11 +62,30 @@ pub fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -
     };
     let (mut states, mut slips) = (real_ones(states), Vec::new());
     for column in sheets.model.slipping() {
-        let best = best_of(sheets, real_ones(climb_by_slips(sheets, from, column)?));
+        let mut path = climb_by_slips(sheets, from, column)?;
+        path.extend(natural_splits(sheets, from, column));
+        let best = best_of(sheets, real_ones(path));
         slips.extend(best.events.into_iter().skip(from.events.len()));
     }
     states.push(sheets.with(from, slips));
     Ok(states)
+}
+
+/// Two classes with so many errors that the labels point nowhere give a climb no direction. So the
+/// split along each view's first component is tried too.
+fn natural_splits(sheets: &Sheets, from: &State, column: usize) -> Vec<State> {
+    let model = sheets.model;
+    if model.levels[column] != 2 || from.columns[column].fit.evidence > STRONG {
+        return Vec::new();
+    }
+    let split = |axis: ArrayView1<f64>| {
+        let rows = from.cells(column).iter().zip(axis).enumerate();
+        let rows = rows.filter_map(|(row, (cell, &place))| Some((row, (*cell)?, place > 0.0)));
+        let (agree, differ): (Vec<_>, Vec<_>) = rows.partition(|&(_, level, side)| (level == 1) == side);
+        let fewer = if agree.len() < differ.len() { agree } else { differ };
+        sheets.with(from, fewer.into_iter().map(|(row, level, _)| slip(column, row, 1 - level)))
+    };
+    model.evidence[column].first_components().map(split).collect()
 }
 
 /// Every row takes its best level at once, by the screen alone.

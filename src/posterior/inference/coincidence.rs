@@ -12,6 +12,10 @@ use crate::numeric::kernels::{log_sum_exp, logistic};
 use crate::posterior::errors::event::Event;
 use crate::posterior::sheet::Role;
 
+/// Samples' worth of belief that an unrecorded factor owes nothing to the labels. Batches often
+/// lean on them, so a split that a third of the labels contradict is no proof of errors.
+const INDEPENDENCE: f64 = 30.0;
+
 /// For each event in one column of classes alone: that column, and the probability that it is real.
 pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)> {
     let mut by_column: BTreeMap<usize, Vec<(&Event, [usize; 2])>> = BTreeMap::new();
@@ -46,7 +50,9 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
         let alike = |classes @ [a, b]: [usize; 2]| {
             let own = those(&|each| each == classes);
             let others: Vec<Event> = state.events.iter().filter(|each| !own.contains(each)).cloned().collect();
-            by_chance(sizes[a], sizes[b], 0.5 * levels * (levels - 1.0)) - all + sheets.prior(&others)
+            let changed = own.iter().map(|each| each.accident.rows().len()).sum();
+            let places = 0.5 * levels * (levels - 1.0);
+            by_chance(sizes[a], sizes[b], places).max(by_association(sizes[a] + sizes[b], changed, places)) - all + sheets.prior(&others)
         };
         let mut known = FxHashMap::default();
         for &(event, classes) in &events {
@@ -66,4 +72,12 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
 fn by_chance(a: usize, b: usize, places: f64) -> f64 {
     let splits: f64 = (1..=a).map(|k| ((b + k) as f64 / k as f64).ln()).sum();
     (2.0 / (places.powi(2) * (a + b + 1) as f64)).ln() - splits
+}
+
+/// The same if the labels lean on the split, and `changed` of the `rows` contradict it: a
+/// beta-binomial about one half.
+fn by_association(rows: usize, changed: usize, places: f64) -> f64 {
+    let rising = |from: f64, count: usize| (0..count).map(|k| (from + k as f64).ln()).sum::<f64>();
+    let half = 0.5 * INDEPENDENCE;
+    (2.0 / places.powi(2)).ln() + rising(half, changed) + rising(half, rows.saturating_sub(changed)) - rising(INDEPENDENCE, rows)
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::state::{Sheets, State};
 use crate::numeric::kernels::ranked;
 use crate::posterior::errors::event::{Accident, Event};
-use crate::posterior::evidence::wilks::Move;
+use crate::posterior::evidence::moves::Move;
 use crate::posterior::sheet::Role;
 
 /// The rows that fit worst, whose every partner is screened, and the pairs that are then weighed.

@@ -8,7 +8,7 @@ use crate::posterior::constants::Constants;
 use crate::posterior::errors::event::{Accident, Event};
 use crate::posterior::errors::prior::Prior;
 use crate::posterior::evidence::column::{Evidence, Fit, Screen};
-use crate::posterior::evidence::wilks::Move;
+use crate::posterior::evidence::moves::Move;
 use crate::posterior::sheet::{Cell, Role, Sheet};
 use crate::threads::Job;
 

@@ -16,7 +16,7 @@ use crate::numeric::groups::members;
 use crate::numeric::kernels::ranked;
 use crate::posterior::errors::event::{Accident, Event, Extent, Stretch};
 use crate::posterior::evidence::column::Source;
-use crate::posterior::evidence::wilks::Move;
+use crate::posterior::evidence::moves::Move;
 use crate::posterior::sheet::{Cell, Role};
 
 /// Wide accidents in one study, at most.
