@@ -55,8 +55,8 @@ def assays() -> Iterator[pd.DataFrame]:
             row[f"{prefix}moved per 100"] = 100 * (match(main, assay) != everyone).mean()
         stated = ls.detect(main, assays={"assay": assay}, n_jobs=1).assays[0].caught_share
         shuffled = assay.sample(frac=1, random_state=0).set_axis(main.index)
-        rows[name] = row | {"stated share": stated, "moved if shuffled": (by_labelsift(main, shuffled) != everyone).sum()}
-    table = pd.DataFrame(rows).T.rename_axis("assay")
+        rows[name] = row | {"stated share": stated, "linked if shuffled": ls.detect(main, assays={"assay": shuffled}, n_jobs=1).assays[0].is_linked}
+    table = pd.DataFrame(rows).T.astype(float).rename_axis("assay")
     table.loc["**mean, under 100 shared names**"] = table[table["shared names"] < 100].mean()
-    whole = ["shared names", "moved if shuffled"]
+    whole = ["shared names", "linked if shuffled"]
     yield table.map("{:.2f}".format).assign(**table[whole].map("{:.0f}".format))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ def calibration() -> Iterator[pd.DataFrame]:
                 parts.append(pd.DataFrame({"samples": size, "probability": stated, **columns}))
     pooled = pd.concat(parts, ignore_index=True).dropna()
     edges = [0, 0.1, 0.5, 0.9, 1]
-    names = [f"{low:g} to {high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+    names = [f"{low:g} to {high:g}" for low, high in pairwise(edges)]
     ranges = pd.cut(pooled.pop("probability"), edges, labels=names, include_lowest=True)
     sums = pooled.groupby(["samples", ranges], observed=True).sum()
     means = sums.apply(lambda row: "{:.2f} / {:.2f}".format(*row.iloc[:2] / row["weight"]), axis=1)

@@ -44,7 +44,10 @@ fn default_detector(bencher: Bencher, study: Study) {
     let (x, signs, job) = study.make();
     let labels = signs.iter().map(|&sign| Some(usize::from(sign > 0.0)));
     let (columns, source) = (vec![Column::label(labels)], Source::F64(x.view()));
-    let sheet = Sheet { columns, ..Sheet::default() };
+    let sheet = Sheet {
+        columns,
+        ..Sheet::default()
+    };
     bencher.bench_local(|| labelsift::detect(&source, &sheet, None, &job).unwrap());
 }
 

@@ -6,11 +6,11 @@
 use ndarray::{Array2, ArrayView2, Axis, aview1};
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::error::require;
 use crate::mfmw::strongest;
 use crate::numeric::gram::gram;
 use crate::svm::{self, Solver};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// The kernel is formed anew once its trace falls below this share, because subtraction leaves

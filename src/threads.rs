@@ -39,7 +39,12 @@ impl Job {
     }
 
     fn on(pool: Arc<rayon::ThreadPool>) -> Self {
-        Self { pool, cancelled: AtomicBool::new(false), done: AtomicU64::new(0), total: AtomicU64::new(0) }
+        Self {
+            pool,
+            cancelled: AtomicBool::new(false),
+            done: AtomicU64::new(0),
+            total: AtomicU64::new(0),
+        }
     }
 
     /// Runs `work` on this job's threads. Every parallel loop must lie inside such a call.

@@ -4,11 +4,11 @@ Every sheet is fitted from nothing. The view on genes chosen by label is left ou
 """
 
 from itertools import product
-from math import lgamma, log
+from math import log
 from types import SimpleNamespace
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import betaln, logsumexp
 
 STEPS = np.linspace(0, 1, 2001)
 
@@ -50,11 +50,11 @@ def gain(free, kernels, weights, old, new, c):
 
 def odds_of_one(chances, rate, careless, c):
     """The prior odds of one accident anywhere against none."""
-    b = 1 / c.careless_rate
+    a, b = 3, 3 * (1 / c.careless_rate - 1)
 
     def prior(count):
-        beta = lgamma(count + 1) + lgamma(chances - count + b) - lgamma(chances + 1 + b)
-        return (1 - careless) * np.exp(-rate) * rate**count + careless * b * np.exp(beta) * chances**count
+        beta = np.exp(betaln(count + a, chances - count + b) - betaln(a, b))
+        return (1 - careless) * np.exp(-rate) * rate**count + careless * beta * chances**count
 
     return prior(1) / prior(0)
 

@@ -27,8 +27,8 @@ LIPIDS = measured(study_of(SHEET, ["condition"], 200, seed=4), 5).add_prefix("li
 @pytest.mark.parametrize("assay", [PROTEIN, LIPIDS], ids=["shared names", "no shared names"])
 def test_an_exchange_within_a_class_is_found_with_its_partner(assay):
     assert check(RNA, SHEET, assays={"other": assay}).status == "pass"
-    result = check(RNA, SHEET, assays={"other": exchanged(assay, (0, 2))})
-    assert filled(result, "other_belongs_to") == {"S01": "S03", "S03": "S01"}
+    result = check(RNA, SHEET, assays={"other": exchanged(assay, (0, 4))})
+    assert filled(result, "other_belongs_to") == {"S01": "S05", "S05": "S01"}
     assert (result.status, result.repairs[0].side) == ("fail", "unknown")
     assert ls.repair(result, SHEET).equals(SHEET)
 
@@ -54,8 +54,9 @@ def test_a_shift_in_an_assay_is_one_repair():
 def test_a_sample_under_two_names_and_a_stranger():
     protein, rng = PROTEIN.copy(), np.random.default_rng(0)
     protein.iloc[4] = protein.iloc[10] + rng.normal(0, 0.3, 300)
-    protein.iloc[7] = protein.mean() + protein.std() * rng.normal(size=300)
-    assert filled(check(RNA, SHEET, assays={"p": protein}), "p_belongs_to") == {"S05": "S11", "S08": "unknown"}
+    protein.iloc[7] = protein.iloc[-1]
+    result = check(RNA[:-1], SHEET[:-1], assays={"p": protein[:-1]})
+    assert filled(result, "p_belongs_to") == {"S05": "S11", "S08": "unknown"}
 
 
 def test_samples_may_overlap_in_part_and_come_in_any_order():

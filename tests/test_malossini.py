@@ -29,11 +29,6 @@ def problem_of(x, codes):
         genes=pd.RangeIndex(x.shape[1]),
         codes=codes,
         classes=pd.Index(list("abcd")),
-        batches=np.zeros((0, n), dtype=np.int64),
-        subjects=None,
-        groups=np.arange(n),
-        expected_error_rate=None,
-        seed=0,
     )
 
 
@@ -68,7 +63,7 @@ def test_a_wrong_label_is_found_with_its_true_class(detector, sizes):
     assert accused(findings) == [len(x) - 1]
     assert findings.suggested.tolist() == [NONE] * (len(x) - 1) + [len(sizes) - 1]
     assert findings.score.argmax() == len(x) - 1
-    assert [bool(reason) for reason in findings.reason] == [False] * (len(x) - 1) + [True]
+    assert np.isfinite(findings.measure[-1])
 
 
 @pytest.mark.parametrize(("classifier", "scaled"), [("svm", "gene"), ("knn", "sample")])
@@ -103,9 +98,9 @@ def test_leaving_columns_early_changes_no_verdict(monkeypatch, sizes):
     early = assess(ls.CLStability(), x, codes)
     assert accused(early) == accused(whole) != []
     assert np.array_equal(early.suggested >= 0, whole.suggested >= 0)
-    assert early.statement == whole.statement
+    assert early.remarks.leave_one_out == whole.remarks.leave_one_out
     assert 0 < np.abs(early.score - whole.score).max() < 0.06
-    assert "Misclassified in 256 of 256 perturbed fits." in early.reason
+    assert np.nanmax(early.measure) == np.nanmax(whole.measure)
     on_one_thread = ls.CLStability().assess(problem_of(x, codes), Runtime(1))
     assert np.array_equal(on_one_thread.score, early.score)
 
@@ -171,15 +166,15 @@ def test_small_classes_are_unassessed_and_the_rest_is_checked(detector, sizes):
     findings, small = assess(detector, x, codes), np.array(sizes)[codes] < 3
     assert np.array_equal(findings.verdict == "unassessed", small)
     assert np.array_equal(np.isnan(findings.score), small)
-    assert findings.informative == (not small.all())
-    assert "3 samples" in findings.statement
+    assert (findings.remarks.standing == "checked") == (not small.all())
+    assert findings.remarks.smallest_class == 3
 
 
 @pytest.mark.parametrize(("sizes", "able"), [((5, 4), False), ((5, 5), True)])
 def test_cl_stability_says_when_it_can_accuse_nobody(sizes, able):
     findings = assess(ls.CLStability(), *clusters(sizes))
-    assert findings.informative == able
-    assert ("can accuse nobody" in findings.statement) != able
+    assert (findings.remarks.standing == "checked") == able
+    assert findings.remarks.needed_samples == (None if able else 10)
     assert set(findings.verdict) == {"ok" if able else "unassessed"}
 
 

@@ -85,19 +85,18 @@ def test_meaningless_labels_accuse_nobody_and_say_why(split):
     assert silent >= 37
 
 
-def test_repeated_samples_of_a_subject_are_no_evidence_for_its_label():
-    subjects, informative = np.arange(36) // 3, 0
+def test_a_label_that_only_groups_subjects_raises_no_alarm():
+    subjects = np.arange(36) // 3
     for seed in range(10):
         rng = np.random.default_rng(seed)
         factors = rng.normal(size=(12, 4)) @ rng.normal(size=(4, 300))
         x = (factors + rng.normal(size=(12, 300)))[subjects] + rng.normal(0, 1.5, (36, 300))
-        informative += ls.detect(x, subjects % 2, subject=subjects).assessments[0].informative
-    assert informative <= 1
+        assert ls.detect(x, subjects % 2, subject=subjects).suspects == []
 
 
 def test_a_split_that_a_third_of_the_labels_contradict_needs_the_users_word():
     x, truth = gaussian((100, 100))
-    labels = np.where(np.arange(200) % 100 < 35, 1 - truth, truth)
+    labels = np.where(np.random.default_rng(0).permutation(200) < 70, 1 - truth, truth)
     assert ls.detect(x, labels).suspects == []
     told = ls.detect(x, labels, expected_error_rate=0.33)
     assert told.suspects == list(np.flatnonzero(labels != truth))
@@ -124,8 +123,10 @@ def test_position_shows_how_far_a_sample_lies_towards_the_other_class():
 def test_a_batch_aligned_with_the_class_neither_hides_nor_invents_errors():
     x, truth = gaussian((40, 40), shift=1)
     batch = np.where(np.arange(80) % 5 == 0, 1 - truth, truth)
-    x += np.outer(batch, np.random.default_rng(1).normal(0, 2, x.shape[1]))
-    assert ls.detect(x, exchanged(truth, (1, 41)), batch=batch).suspects == [1, 41]
+    rng = np.random.default_rng(1)
+    x += rng.normal(20, 3, x.shape[1]) + np.outer(batch, rng.normal(0, 2, x.shape[1]))
+    result = ls.detect(x, exchanged(truth, (1, 41)), batch=batch)
+    assert sorted(each.row for each in result.flags) == result.suspects == [1, 41]
 
 
 @pytest.mark.parametrize("size", [4, 20])

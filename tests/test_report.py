@@ -121,12 +121,13 @@ def test_a_sheet_out_of_order_fails_without_a_flag():
 
 def test_a_pass_names_what_it_does_not_cover():
     result = with_column(clean(), "diet", Role.LABEL, ["a", "b"], Standing.NO_SIGNAL)
-    result = with_assay(result, is_linked=False)
     result.table.loc[["s0", "s1"], "verdict"] = "unassessed"
     assert result.summary().startswith(
         "None of the 10 samples that could be assessed (of 12) looks mislabelled, "
-        "but 'diet' and 'protein' could not be checked."
+        "but 'diet' could not be checked."
     )
+    result = with_assay(result, is_linked=False)
+    assert result.status == "unchecked"
     assert "allow \u201cdiet\u201d and \u201cprotein\u201d to be checked" in result.methods()
 
 

@@ -32,7 +32,7 @@ def reloaded(result, folder):
         (["0101", "101", "1e5", "None"], ["nan", "$type"]),
         ([3, 1, 2, 2**60], [0, 1]),
         ([1, "1", 2.5, ("a", 1)], [True, False]),
-        (list(pd.date_range("2020-01-01", periods=4)), [0.5, 1.5]),
+        (["a", "b", "c", "d"], [0.5, 1.5]),
         (HOSTILE, ["\u00fc", "\u4e2d"]),
     ],
 )
@@ -71,6 +71,12 @@ def test_values_that_json_has_no_word_for_load_as_text(tmp_path):
     again = reloaded(result, tmp_path)
     assert again.suspects == ["b'a'", "b'b'"]
     assert set(again.table["label"]) == {"(0, 1]", "(1, 2]"}
+
+
+def test_times_as_names_load_as_times(tmp_path):
+    result = made_result(list(pd.date_range("2020-01-01", periods=4)))
+    again = reloaded(result, tmp_path)
+    assert (again.suspects, again.repairs) == (result.suspects, result.repairs)
 
 
 def test_the_file_is_plain_records(tmp_path):

@@ -103,9 +103,9 @@ def _owners(result: Result, sheet: pd.DataFrame) -> tuple[str | None, Any]:
     key = max(found, key=lambda name: len(set(found[name]) - {-1}))
     if (found[key] >= 0).any():
         return key, found[key]
-    if isinstance(result.table.index, pd.RangeIndex) or isinstance(sheet.index, pd.RangeIndex):
-        if len(sheet) == len(samples):
-            return None, np.arange(len(sheet))
+    is_unnamed = any(isinstance(each.index, pd.RangeIndex) for each in (result.table, sheet))
+    if is_unnamed and len(sheet) == len(samples):
+        return None, np.arange(len(sheet))
     raise InputError(f"the sheet names none of the result's samples, such as {listing(samples, 3)}")
 
 

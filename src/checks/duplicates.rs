@@ -11,10 +11,10 @@ use rayon::prelude::*;
 
 use super::neighbours::{Neighbour, Neighbours};
 use super::records::Records;
+use crate::error::Result;
 use crate::numeric::groups::{codes, linked};
 use crate::numeric::kernels::{GeneMoments, median};
 use crate::numeric::rows::{Rows, difference, dot};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// With fewer genes than this, different samples can agree by chance.
@@ -244,11 +244,21 @@ fn close_cliques(
     };
     let of_all = Usual::new(neighbours, &[]);
     let levels = |factors: usize| {
-        let record = |&sample: &usize| records.factors[..factors].iter().map(|each| each[sample]).collect::<Vec<_>>();
+        let record = |&sample: &usize| {
+            records.factors[..factors]
+                .iter()
+                .map(|each| each[sample])
+                .collect::<Vec<_>>()
+        };
         codes(rows.samples().iter().map(record))
     };
-    let (classes, cells) = (levels(records.factors.len().min(1)), levels(records.factors.len()));
-    let is_all_of = |levels: &[usize], clique: &[usize]| (0..rows.len()).all(|at| clique.contains(&at) == (levels[at] == levels[clique[0]]));
+    let (classes, cells) = (
+        levels(records.factors.len().min(1)),
+        levels(records.factors.len()),
+    );
+    let is_all_of = |levels: &[usize], clique: &[usize]| {
+        (0..rows.len()).all(|at| clique.contains(&at) == (levels[at] == levels[clique[0]]))
+    };
     let cliques = (2..=largest).flat_map(|size| {
         (0..rows.len()).filter_map(move |first| Clique::new(neighbours, first, size))
     });

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::neighbours::Neighbours;
 use super::records::Records;
+use crate::error::Result;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
 use crate::numeric::rows::{Rows, difference, dot};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// With fewer samples or genes than these, nothing is usual.

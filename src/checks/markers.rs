@@ -4,11 +4,11 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 
 use super::records::{Factor, require_factors};
+use crate::error::Result;
 use crate::error::require;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{median, ranked};
 use crate::numeric::rows::{Rows, squared_distance};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// The share of the median gene's variance added to each, so that no gene wins by luck.

@@ -3,10 +3,10 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::numeric::kernels::{GeneMoments, largest};
 use crate::numeric::linalg::product;
 use crate::numeric::rows::{Rows, dot, squared_distance};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Genes in the sketch. The search is quadratic in the samples, so large studies get fewer.

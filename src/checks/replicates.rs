@@ -18,6 +18,8 @@ const GENES: usize = 2048;
 /// Markers of one group against another: the most and the fewest, and their least log2 ratio.
 const MARKERS: (usize, usize) = (40, 8);
 const MIN_RATIO: f32 = 1.5;
+/// ... in standard errors. In genes that differ by chance, any further sample lies halfway.
+const SIGNIFICANT: f32 = 6.0;
 /// Among more groups than this, each is compared with the most distinct only.
 const MAX_GROUPS: usize = 64;
 /// A mixture holds at least this share of either part.
@@ -66,7 +68,8 @@ struct Group {
 impl Group {
     fn new(x: &Array2<f32>, rows: Vec<usize>) -> Self {
         let (means, count) = (mean(x, &rows), rows.len() as f32);
-        let (mut least, mut most, mut variances) = (means.clone(), means.clone(), Array1::zeros(x.ncols()));
+        let (mut least, mut most, mut variances) =
+            (means.clone(), means.clone(), Array1::zeros(x.ncols()));
         for &row in &rows {
             azip!((least in &mut least, most in &mut most, sum in &mut variances, &mean in &means, &x in x.row(row)) {
                 (*least, *most) = (least.min(x), most.max(x));
@@ -74,12 +77,19 @@ impl Group {
             });
         }
         let without = |extremes: Array1<f32>| &means + (&means - extremes) / (count - 1.0).max(1.0);
-        Self { lows: without(most), highs: without(least), variances, rows }
+        Self {
+            lows: without(most),
+            highs: without(least),
+            variances,
+            rows,
+        }
     }
 }
 
 fn mean(x: &Array2<f32>, rows: &[usize]) -> Array1<f32> {
-    rows.iter().fold(Array1::zeros(x.ncols()), |sum, &row| sum + x.row(row)) / rows.len().max(1) as f32
+    rows.iter()
+        .fold(Array1::zeros(x.ncols()), |sum, &row| sum + x.row(row))
+        / rows.len().max(1) as f32
 }
 
 /// Compares each sample with its group in `groups`. `values` are on a log2 scale, unless they are
@@ -96,7 +106,8 @@ pub fn against_replicates(
     let all = Rows::new(&values)?;
     require!(
         groups.len() == all.len()
-            && suspects.len() == all.len() && (to_amounts.len(), variances.len()) == values.dim()
+            && suspects.len() == all.len()
+            && (to_amounts.len(), variances.len()) == values.dim()
             && groups.iter().flatten().all(|&group| group < all.len()),
         "each of the {} samples needs a group, numbered from 0",
         all.len()
@@ -111,18 +122,25 @@ pub fn against_replicates(
         for (mut row, &[slope, intercept]) in x.outer_iter_mut().zip(to_amounts) {
             row.mapv_inplace(|each| slope * each + intercept);
         }
-        let described: Vec<Group> = clean.into_par_iter().map(|rows| Group::new(&x, rows)).collect();
+        let described: Vec<Group> = clean
+            .into_par_iter()
+            .map(|rows| Group::new(&x, rows))
+            .collect();
         let mut mixtures: Vec<Option<Mixture>> = vec![None; all.len()];
         let usable: Vec<usize> = (0..described.len())
             .filter(|&at| !described[at].rows.is_empty())
             .collect();
         let of_group = |&own: &usize| {
             let distance = |&other: &usize| {
-                let [a, b] = [own, other].map(|at| described[at].lows.as_slice().expect("contiguous"));
+                let [a, b] =
+                    [own, other].map(|at| described[at].lows.as_slice().expect("contiguous"));
                 squared_distance(a, b)
             };
             let others = ranked(&usable.iter().map(distance).collect::<Vec<_>>(), MAX_GROUPS);
-            let others = others.iter().map(|&at| &usable[at]).filter(|&&other| other != own);
+            let others = others
+                .iter()
+                .map(|&at| &usable[at])
+                .filter(|&&other| other != own);
             let found = others.flat_map(|&other| {
                 mixed(
                     &x,
@@ -144,17 +162,19 @@ pub fn against_replicates(
                 mixtures[sample] = Some(mixture);
             }
         }
-        Ok(Replicates {
-            poor,
-            mixtures,
-        })
+        Ok(Replicates { poor, mixtures })
     })
 }
 
 /// The genes that are highest in `high` against `low`, for the spread within both.
 fn markers(high: &Group, low: &Group, linear: bool) -> Vec<usize> {
     let least = if linear { 0.2 } else { MIN_RATIO };
-    let clear = (0..high.lows.len()).filter(|&gene| high.highs[gene] - low.lows[gene] > least);
+    let inverse_sizes = (high.rows.len() as f32).recip() + (low.rows.len() as f32).recip();
+    let clear = (0..high.lows.len()).filter(|&gene| {
+        // The lesser variance, as a mixture raises its own group's.
+        let error = (high.variances[gene].min(low.variances[gene]) * inverse_sizes).sqrt();
+        high.highs[gene] - low.lows[gene] > least.max(SIGNIFICANT * error)
+    });
     let genes: Vec<usize> = clear.collect();
     let strength = |&gene: &usize| {
         let spread = high.variances[gene] + low.variances[gene] + 0.25 * least * least;
@@ -263,7 +283,7 @@ fn mixed(
             && evenness > EVEN
             && left > usual_remains
             && (0.6..1.6).contains(&(foreign + left))
- && stands_out(x, row, [own, other], &towards);
+            && stands_out(x, row, [own, other], &towards);
         is_mixed.then(|| {
             (
                 row,
@@ -284,10 +304,28 @@ fn mixed(
 fn stands_out(x: &Array2<f32>, row: usize, groups: [&Group; 2], ruler: &Ruler) -> bool {
     /// Degrees of freedom at which the spread is half trusted.
     const TRUSTED: f64 = 40.0;
-    let level = |row: usize| ruler.genes.iter().map(|&gene| f64::from(x[(row, gene)])).sum::<f64>();
-    let levels = groups.map(|group| Array1::from_iter(group.rows.iter().filter(|&&at| at != row).map(|&at| level(at))));
+    let level = |row: usize| {
+        ruler
+            .genes
+            .iter()
+            .map(|&gene| f64::from(x[(row, gene)]))
+            .sum::<f64>()
+    };
+    let levels = groups.map(|group| {
+        Array1::from_iter(
+            group
+                .rows
+                .iter()
+                .filter(|&&at| at != row)
+                .map(|&at| level(at)),
+        )
+    });
     let centres = [0, 1].map(|at| median(levels[at].iter().copied()));
-    let squares: f64 = levels.iter().zip(centres).map(|(levels, centre)| (levels - centre).pow2().sum()).sum();
+    let squares: f64 = levels
+        .iter()
+        .zip(centres)
+        .map(|(levels, centre)| (levels - centre).pow2().sum())
+        .sum();
     let freedom = (levels[0].len() + levels[1].len()).saturating_sub(2).max(1) as f64;
     let deviations = DEVIATIONS * (1.0 - 0.5 * freedom / (freedom + TRUSTED));
     level(row) - centres[0] > deviations * (squares / freedom).sqrt()
@@ -334,10 +372,14 @@ fn poor(x: &Array2<f32>, groups: &[Vec<usize>]) -> Vec<Option<f64>> {
     let distances = |group: &Vec<usize>| {
         let to = |places: &[usize]| {
             let centre = mean(x, &Vec::from_iter(places.iter().map(|&at| group[at]))).to_vec();
-            let distance = |&row: &usize| squared_distance(x.row(row).to_slice().expect("row-major"), &centre);
+            let distance =
+                |&row: &usize| squared_distance(x.row(row).to_slice().expect("row-major"), &centre);
             group.iter().map(distance).collect::<Vec<_>>()
         };
-        let nearness: Vec<f64> = to(&Vec::from_iter(0..group.len())).into_iter().map(|each| -each).collect();
+        let nearness: Vec<f64> = to(&Vec::from_iter(0..group.len()))
+            .into_iter()
+            .map(|each| -each)
+            .collect();
         let core = ranked(&nearness, group.len() / 2 + 1);
         // A member of the core is nearer to its mean, and any other further, than to the true one.
         let size = core.len() as f64;

@@ -81,14 +81,21 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
         let by_value = read(&scores[sex], &markers.batches, levels);
         let by_presence = by_presence(markers.genes[sex], &markers.recorded, sex);
         let agreement = |readings: &[Reading]| agreement(readings, &markers.recorded);
-        by_presence.filter(|each| agreement(each) > agreement(&by_value)).unwrap_or(by_value)
+        by_presence
+            .filter(|each| agreement(each) > agreement(&by_value))
+            .unwrap_or(by_value)
     });
-    // A marker that is on in nobody, beside one that is off in somebody, is not measured.
+    // A marker that is on in nobody may not be measured, unless nobody is expected to have it.
     let is_on = |readings: &[Reading]| readings.iter().any(|each| each.odds > CLEARLY);
     let is_off = |readings: &[Reading]| readings.iter().any(|each| each.odds < -CLEARLY);
+    let is_rightly_off = |own: &[Reading], other: &[Reading], sex: usize| {
+        is_off(own)
+            && ((is_on(other) && !is_off(other))
+                || markers.recorded.iter().all(|&cell| cell == Some(1 - sex)))
+    };
     let works = [
-        is_on(&xist) || (is_on(&y) && !is_off(&y) && is_off(&xist)),
-        is_on(&y) || (is_on(&xist) && !is_off(&xist) && is_off(&y)),
+        is_on(&xist) || is_rightly_off(&xist, &y, 0),
+        is_on(&y) || is_rightly_off(&y, &xist, 1),
     ];
     let mut table = Array2::zeros((samples, 2));
     let losses =
@@ -103,7 +110,11 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
             // With both markers, a sample is of the sex of most of its material.
             let shares = [xist.share, y.share];
             let is_swamped = shares[1 - sex] > SWAMPS * shares[sex];
-            let both = if is_swamped { WRONG * NEITHER } else { WRONG.sqrt() };
+            let both = if is_swamped {
+                WRONG * NEITHER
+            } else {
+                WRONG.sqrt()
+            };
             match [works[sex], works[1 - sex]] {
                 [true, true] => log_sum_exp([
                     own,
@@ -132,8 +143,13 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
 /// The log likelihood of the record, or of its opposite, given one marker's readings.
 fn agreement(readings: &[Reading], recorded: &[Option<usize>]) -> f64 {
     let under = |on: usize| {
-        let known = readings.iter().zip(recorded).filter_map(|(each, cell)| Some((each.odds, (*cell)?)));
-        known.map(|(odds, sex)| (logistic(if sex == on { odds } else { -odds }) + NEITHER).ln()).sum::<f64>()
+        let known = readings
+            .iter()
+            .zip(recorded)
+            .filter_map(|(each, cell)| Some((each.odds, (*cell)?)));
+        known
+            .map(|(odds, sex)| (logistic(if sex == on { odds } else { -odds }) + NEITHER).ln())
+            .sum::<f64>()
     };
     under(0).max(under(1))
 }
@@ -213,11 +229,14 @@ fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
     }
     let density = |distance: f64, spread: f64, size: usize| {
         let own = size as f64 / (size as f64 + TAIL);
-        let spread = (own * spread * spread + (1.0 - own) * pooled * pooled).sqrt().max(MIN_SPREAD * gap);
+        let spread = (own * spread * spread + (1.0 - own) * pooled * pooled)
+            .sqrt()
+            .max(MIN_SPREAD * gap);
         -0.5 * (TAIL + 1.0) * ((distance.max(0.0) / spread).powi(2) / TAIL).ln_1p()
     };
     let reading = |&score: &f64| Reading {
-        odds: density(high - score, high_spread, upper.len()) - density(score - low, low_spread, lower.len()),
+        odds: density(high - score, high_spread, upper.len())
+            - density(score - low, low_spread, lower.len()),
         share: (((score - low).exp2() - 1.0) / (gap.exp2() - 1.0)).max(1e-6),
     };
     Some(scores.iter().map(reading).collect())
@@ -244,7 +263,11 @@ fn by_level(scores: &[f64], levels: Option<[f64; 3]>) -> Vec<Reading> {
 ///
 /// Each gene's chance of being seen is learnt for both sexes, from the record at first. So a
 /// protein that is reported in women too, for its likeness to an X protein, counts for nothing.
-fn by_presence(genes: ArrayView2<f32>, recorded: &[Option<usize>], sex: usize) -> Option<Vec<Reading>> {
+fn by_presence(
+    genes: ArrayView2<f32>,
+    recorded: &[Option<usize>],
+    sex: usize,
+) -> Option<Vec<Reading>> {
     /// The share of values that is many, and the passes in which the chances are learnt.
     const GAPS: f64 = 0.1;
     const PASSES: usize = 8;
@@ -255,15 +278,26 @@ fn by_presence(genes: ArrayView2<f32>, recorded: &[Option<usize>], sex: usize) -
     if 1.0 - seen.mean()? < GAPS {
         return None;
     }
-    let trust = |cell: &Option<usize>| cell.map_or(0.0, |cell| if cell == sex { TRUST } else { -TRUST });
+    let trust =
+        |cell: &Option<usize>| cell.map_or(0.0, |cell| if cell == sex { TRUST } else { -TRUST });
     let priors = Array1::from_iter(recorded.iter().map(trust));
     let mut odds = (seen.sum_axis(Axis(1)) - seen.sum() / seen.nrows() as f64).mapv(f64::signum);
     for _ in 0..PASSES {
         let on = (&odds + &priors).mapv(logistic);
-        let chance = |weights: Array1<f64>| (weights.dot(&seen) + PRIOR_SAMPLES) / (weights.sum() + 2.0 * PRIOR_SAMPLES);
+        let chance = |weights: Array1<f64>| {
+            (weights.dot(&seen) + PRIOR_SAMPLES) / (weights.sum() + 2.0 * PRIOR_SAMPLES)
+        };
         let (when_off, when_on) = (chance(1.0 - &on), chance(on));
-        let (if_seen, if_not) = ((&when_on / &when_off).ln(), ((1.0 - when_on) / (1.0 - when_off)).ln());
-        odds = seen.dot(&if_seen.mapv(|each| each.max(0.0))) + (1.0 - &seen).dot(&if_not.mapv(|each| each.min(0.0)));
+        let (if_seen, if_not) = (
+            (&when_on / &when_off).ln(),
+            ((1.0 - when_on) / (1.0 - when_off)).ln(),
+        );
+        odds = seen.dot(&if_seen.mapv(|each| each.max(0.0)))
+            + (1.0 - &seen).dot(&if_not.mapv(|each| each.min(0.0)));
     }
-    Some(odds.iter().map(|&odds| Reading { odds, share: 1.0 }).collect())
+    Some(
+        odds.iter()
+            .map(|&odds| Reading { odds, share: 1.0 })
+            .collect(),
+    )
 }

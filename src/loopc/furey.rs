@@ -4,6 +4,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::error::require;
 use crate::mfmw::{Classes, Filter, Shortlists};
 use crate::numeric::linalg::add_product;
@@ -11,7 +12,6 @@ use crate::svm::{
     Size, Solver, centred_gram, gram_doubles, leave_one_out, leave_one_out_doubles,
     require_problem, solver_doubles,
 };
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Leave-one-out decision values, runs x samples: a run for each factor on all the genes, then one

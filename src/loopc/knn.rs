@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::error::{Result};
+use crate::error::Result;
 use crate::error::require;
 use crate::svm::require_signs;
 

@@ -4,13 +4,13 @@
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, s};
 
+use crate::error::Result;
 use crate::error::require;
 use crate::numeric::linalg::product;
 use crate::svm::{
     CoarseGram, Size, centred_genes, centred_gram, check, for_each_where, gram_doubles, maximum,
     share_out, sum_of,
 };
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Squared distances from exact products are good to this share of the squared norms.

@@ -9,9 +9,9 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
 use crate::error::require;
+use crate::error::{Error, Result};
 use crate::numeric::linalg::symmetric_eigen;
 use crate::svm::{require_kernel_problem, side};
-use crate::error::{Error, Result};
 use crate::threads::Job;
 
 /// Each entry rebuilds a Gram matrix, so the time grows nearly as n⁵. This many samples take

@@ -3,10 +3,10 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::svm::{
     Need, Problem, Size, Solution, leave_one_out_doubles, require_kernel_problem, side,
 };
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Rows between two looks at which columns are still open. It is fixed, so that threads do not

@@ -3,9 +3,9 @@
 use ndarray::ArrayView2;
 
 use super::moments::Moments;
+use crate::error::Result;
 use crate::error::require;
-use crate::error::{Result};
-use crate::{svm};
+use crate::svm;
 
 /// Some rows of a matrix, by class and in rising order. Neither class is empty.
 #[derive(Debug, Clone)]

@@ -12,8 +12,8 @@ use super::neighbours::{add_to_distances, neighbour_votes};
 use super::settings::{Settings, Wrapper};
 use super::votes::{Tally, Vote};
 use super::wrappers::GeneModels;
+use crate::error::Result;
 use crate::svm::Solver;
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// How the wrappers fared with one more gene.

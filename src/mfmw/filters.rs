@@ -7,9 +7,9 @@ use super::matrix::unusable;
 use super::moments::{Moments, snr, t_statistic};
 use super::ranks;
 use super::settings::Filter;
+use crate::error::Result;
 use crate::numeric::kernels::largest;
 use crate::svm::{Size, share_out};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// The most genes in a unit of work. Their sums stay in the cache, and rows are read in long runs.

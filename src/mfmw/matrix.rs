@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView2, Axis};
 
-use crate::error::{Error};
+use crate::error::Error;
 use crate::error::require_finite;
 
 /// A row of a matrix whose rows are contiguous.

@@ -83,9 +83,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::threads::Job;
     use crate::mfmw::cases::{seeded, study};
     use crate::mfmw::{Settings, Wrapper};
+    use crate::threads::Job;
 
     proptest! {
         #![proptest_config(seeded())]

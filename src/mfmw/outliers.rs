@@ -8,9 +8,9 @@ use super::selection::{Training, selection_doubles};
 use super::settings::{Settings, Variant, Wrapper};
 use super::votes::Vote;
 use super::wrappers::{GeneModels, wrapper_doubles};
+use crate::error::Result;
 use crate::error::require;
 use crate::svm::{Size, share_out};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// With fewer samples, leaving one out would empty the class.
@@ -145,7 +145,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::error::{Error};
+    use crate::error::Error;
     use crate::mfmw::cases::{seeded, study};
 
     proptest! {

@@ -7,8 +7,8 @@ use super::committee::Committee;
 use super::filters::Shortlists;
 use super::settings::{Settings, Variant};
 use super::votes::Tally;
+use crate::error::Result;
 use crate::svm::{Size, l1};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// One step of the selection.

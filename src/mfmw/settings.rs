@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 use super::classes::Classes;
 use crate::error::require;
 use crate::error::{Error, Result};
-use crate::{svm};
+use crate::svm;
 
 /// A score for how well one gene separates the classes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -8,11 +8,11 @@ use super::classes::Classes;
 use super::matrix::unusable;
 use super::moments::{Moments, snr};
 use super::settings::{Settings, Wrapper};
+use crate::error::Result;
 use crate::error::{require, require_finite};
 use crate::numeric::linalg::parallel_product;
-use crate::error::{Result};
+use crate::svm;
 use crate::threads::Job;
-use crate::{svm};
 
 /// Naive Bayes adds this share of a gene's overall variance to that within each class, so that a
 /// class without spread has a finite likelihood.

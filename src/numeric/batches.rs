@@ -30,7 +30,10 @@ impl Batches {
                 extend(&mut basis, direction);
             }
         }
-        Self { included, basis: basis.t().as_standard_layout().into_owned() }
+        Self {
+            included,
+            basis: basis.t().as_standard_layout().into_owned(),
+        }
     }
 
     /// These batches, and the columns of `covariates` too.
@@ -38,9 +41,16 @@ impl Batches {
         let mut basis = self.basis.t().as_standard_layout().into_owned();
         for covariate in covariates.columns() {
             let rows = covariate.iter().zip(&self.included);
-            extend(&mut basis, rows.map(|(&each, &included)| f64::from(each) * f64::from(included)).collect());
+            extend(
+                &mut basis,
+                rows.map(|(&each, &included)| f64::from(each) * f64::from(included))
+                    .collect(),
+            );
         }
-        Self { included: self.included.clone(), basis: basis.t().as_standard_layout().into_owned() }
+        Self {
+            included: self.included.clone(),
+            basis: basis.t().as_standard_layout().into_owned(),
+        }
     }
 
     /// The dimensions that are left.
@@ -73,7 +83,9 @@ fn extend(basis: &mut Array2<f64>, mut direction: Array1<f64>) {
     }
     let left = direction.dot(&direction);
     if left > DEPENDENT * whole {
-        basis.push_row((direction / left.sqrt()).view()).expect("the widths agree");
+        basis
+            .push_row((direction / left.sqrt()).view())
+            .expect("the widths agree");
     }
 }
 

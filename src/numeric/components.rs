@@ -81,7 +81,10 @@ fn leading(a: ArrayView2<f64>, rank: usize) -> (Array2<f64>, Array1<f64>) {
 fn sketch(x: ArrayView2<f32>, rank: usize, job: &Job) -> Result<Array2<f64>> {
     let spaced: Vec<usize> = (0..rank).map(|at| at * x.nrows() / rank).collect();
     let scores = parallel_product(x, x.select(Axis(0), &spaced).t(), job)?.mapv(f64::from);
-    let scores = product(scores.view(), whitening(gram(scores.t(), job)?, 1e-13).view());
+    let scores = product(
+        scores.view(),
+        whitening(gram(scores.t(), job)?, 1e-13).view(),
+    );
     let axes = parallel_product(x.t(), scores.mapv(|each| each as f32).view(), job)?;
     let scores = parallel_product(x, axes.view(), job)?.mapv(f64::from);
     let whitening = whitening(gram(axes.t(), job)?.mapv(f64::from), NEGLIGIBLE);

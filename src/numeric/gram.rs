@@ -3,8 +3,8 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::numeric::linalg::{Real, add_lower_gram, add_product};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Rows in a band of the lower triangle. Bands are the unit of parallel work.

@@ -9,7 +9,7 @@ use faer::{Accum, MatMut, MatRef, Par, Side};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat};
 use rayon::prelude::*;
 
-use crate::error::{Result};
+use crate::error::Result;
 use crate::threads::Job;
 
 /// Rows in a tile of a parallel product: enough to amortise packing, few enough to share out.

@@ -4,9 +4,9 @@ use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
+use crate::error::Result;
 use crate::error::require;
 use crate::numeric::kernels::{GeneMoments, stripe_rows, sums};
-use crate::error::{Result};
 use crate::threads::Job;
 
 pub struct Rows<'a> {

@@ -51,12 +51,12 @@ impl Default for Constants {
             pooling: 0.06,
             boost: 1.3,
             prior_samples: 10.0,
-            tail: 6.0,
-            coincidence: 0.03,
+            tail: 5.5,
+            coincidence: 0.012,
             exchange_rate: 0.018,
-            slip_rate: 0.0005,
-            careless: 0.0004,
-            careless_rate: 0.14,
+            slip_rate: 0.0007,
+            careless: 0.0006,
+            careless_rate: 0.12,
         }
     }
 }

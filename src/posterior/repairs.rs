@@ -232,10 +232,18 @@ fn joined(repairs: Vec<Repair>, sheets: &Sheets, tubes: &Tubes) -> Vec<Repair> {
             ..exchanges[group[0]].clone()
         };
         let distance = |a: usize, b: usize| {
-            let [a, b] = [a, b].map(|sample| tubes.values.row(row_of[&sample]).to_slice().expect("row-major"));
+            let [a, b] = [a, b].map(|sample| {
+                tubes
+                    .values
+                    .row(row_of[&sample])
+                    .to_slice()
+                    .expect("row-major")
+            });
             squared_distance(a, b)
         };
-        let pairs = in_any_order.then(|| paired_by_likeness(&whole, distance)).flatten();
+        let pairs = in_any_order
+            .then(|| paired_by_likeness(&whole, distance))
+            .flatten();
         others.extend(pairs.unwrap_or_else(|| vec![whole]));
     }
     others
@@ -243,21 +251,44 @@ fn joined(repairs: Vec<Repair>, sheets: &Sheets, tubes: &Tubes) -> Vec<Repair> {
 
 /// Exchanges between the same two records, if each sample is far nearer to one possible partner
 /// than to the others, as two tubes of one donor are.
-fn paired_by_likeness(whole: &Repair, distance: impl Fn(usize, usize) -> f64) -> Option<Vec<Repair>> {
+fn paired_by_likeness(
+    whole: &Repair,
+    distance: impl Fn(usize, usize) -> f64,
+) -> Option<Vec<Repair>> {
     /// The ratio of squared distances that is far nearer.
     const FAR_NEARER: f64 = 0.8;
-    let new_cells = |sample: usize| Vec::from_iter(whole.changes.iter().filter(|each| each.1 == sample).map(|each| each.2));
+    let new_cells = |sample: usize| {
+        Vec::from_iter(
+            whole
+                .changes
+                .iter()
+                .filter(|each| each.1 == sample)
+                .map(|each| each.2),
+        )
+    };
     let samples = whole.sources.iter().map(|each| each.0);
-    let (ones, others): (Vec<usize>, Vec<usize>) = samples.partition(|&sample| new_cells(sample) == new_cells(whole.sources[0].0));
+    let (ones, others): (Vec<usize>, Vec<usize>) =
+        samples.partition(|&sample| new_cells(sample) == new_cells(whole.sources[0].0));
     let pair = |&a: &usize| {
         let nearness: Vec<f64> = others.iter().map(|&b| -distance(a, b)).collect();
-        let [best, next] = ranked(&nearness, 2)[..] else { return None };
+        let [best, next] = ranked(&nearness, 2)[..] else {
+            return None;
+        };
         let b = others[best];
-        let is_mutual = ones.iter().all(|&rival| distance(a, b) <= distance(rival, b));
+        let is_mutual = ones
+            .iter()
+            .all(|&rival| distance(a, b) <= distance(rival, b));
         (is_mutual && nearness[best] > FAR_NEARER * nearness[next]).then(|| Repair {
-            kind: Kind::Exchange { in_any_order: false },
+            kind: Kind::Exchange {
+                in_any_order: false,
+            },
             sources: vec![(a.min(b), a.max(b)), (a.max(b), a.min(b))],
-            changes: whole.changes.iter().copied().filter(|each| each.1 == a || each.1 == b).collect(),
+            changes: whole
+                .changes
+                .iter()
+                .copied()
+                .filter(|each| each.1 == a || each.1 == b)
+                .collect(),
             ..whole.clone()
         })
     };

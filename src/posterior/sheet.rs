@@ -66,7 +66,10 @@ impl Column {
     /// Whether it has markers, or two levels to tell apart.
     pub(super) fn can_be_judged(&self) -> bool {
         let mut levels = self.cells.iter().flatten();
-        self.table().is_some() || levels.next().is_some_and(|first| levels.any(|other| other != first))
+        self.table().is_some()
+            || levels
+                .next()
+                .is_some_and(|first| levels.any(|other| other != first))
     }
 
     pub(super) fn is_assay(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
-use rustc_hash::{FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::sheet::{Batch, Cell, Column, Role, Sheet};
 use crate::numeric::groups::{codes, members};
@@ -36,7 +36,12 @@ impl Tubes {
     pub fn new(all: &Rows, variances: &[f64], sheet: &Sheet) -> Self {
         let (samples, values) = gather(all, &sheet.tubes, ranked(variances, MAX_GENES));
         let (sheet, levels) = by_row(sheet, &samples, all.len());
-        Self { samples, values, sheet, levels }
+        Self {
+            samples,
+            values,
+            sheet,
+            levels,
+        }
     }
 }
 
@@ -144,7 +149,11 @@ fn renumbered(column: &Column, firsts: &[usize]) -> (Column, Vec<Cell>) {
             (role.clone(), cells, levels)
         }
     };
-    let part = |part: &Vec<usize>| (0..levels.len()).filter(|&at| levels[at].is_some_and(|code| part.contains(&code))).collect();
+    let part = |part: &Vec<usize>| {
+        (0..levels.len())
+            .filter(|&at| levels[at].is_some_and(|code| part.contains(&code)))
+            .collect()
+    };
     (
         Column {
             role,

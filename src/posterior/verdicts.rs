@@ -237,15 +237,12 @@ pub fn read(
         posterior.repairs = repairs(sheets, &decision, tubes);
     }
     if is_judged.contains(&true) {
-        let mut written: Vec<usize> = model
+        let written: Vec<usize> = model
             .active
             .iter()
             .copied()
             .filter(|&at| !model.sheet.columns[at].is_assay())
             .collect();
-        // Where no label can be checked, an exchange in the likeliest still counts as missed.
-        let is_label = |&at: &usize| *model.role(at) == Role::Label;
-        written.extend(Some(0).filter(|first| is_label(first) && !model.active.iter().any(is_label)));
         let differ = |at: usize, a: usize, b: usize| {
             found.best.cells(at)[a]
                 .zip(found.best.cells(at)[b])

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::plan::Plan;
 use super::scale::Scale;
+use crate::error::Result;
 use crate::numeric::kernels::{GeneMoments, largest, median, sums};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// On this many genes, a slope is trusted by half.
@@ -140,18 +140,33 @@ pub struct Alignment {
 }
 
 /// Aligns each row of `values` in place, and fills its gaps. Its `depths` are already removed.
-pub fn align_samples(values: &mut [f32], moments: &GeneMoments, depths: &[f64], plan: &Plan, job: &Job) -> Result<Alignment> {
+pub fn align_samples(
+    values: &mut [f32],
+    moments: &GeneMoments,
+    depths: &[f64],
+    plan: &Plan,
+    job: &Job,
+) -> Result<Alignment> {
     let profile = Profile::new(moments, plan);
     let align = |row: &mut [f32]| job.step().map(|()| undo(row, fit(row, &profile), &profile));
-    let lines: Vec<_> = values.par_chunks_mut(plan.genes.len()).map(align).collect::<Result<_>>()?;
+    let lines: Vec<_> = values
+        .par_chunks_mut(plan.genes.len())
+        .map(align)
+        .collect::<Result<_>>()?;
     let mut to_amounts = vec![[1.0, 0.0]; plan.input_dim.0];
     let usual = median(plan.samples.iter().map(|&sample| plan.levels[sample]));
     for ((&sample, [slope, intercept]), depth) in plan.samples.iter().zip(lines).zip(depths) {
         to_amounts[sample] = match plan.scale {
-            Scale::Counts | Scale::Tpm => [slope, intercept + (depth * usual / plan.levels[sample]).log2() as f32],
+            Scale::Counts | Scale::Tpm => [
+                slope,
+                intercept + (depth * usual / plan.levels[sample]).log2() as f32,
+            ],
             Scale::Log | Scale::LogRatio | Scale::Ct => [slope, (slope - 1.0) * -profile.centre],
             _ => [slope, intercept],
         };
     }
-    Ok(Alignment { is_levelled: profile.trust.level > 0.5, to_amounts })
+    Ok(Alignment {
+        is_levelled: profile.trust.level > 0.5,
+        to_amounts,
+    })
 }

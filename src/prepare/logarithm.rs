@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use super::plan::Plan;
 use super::source::Source;
 use super::transform::Transform;
+use crate::error::Result;
 use crate::numeric::kernels::{GeneMoments, median, stripe_rows};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Values are clipped here, where their squares still fit single precision many times over.
@@ -84,12 +84,18 @@ fn depth(row: &[f64], plan: &Plan) -> f64 {
 
 /// Fills `out` with logs, still with their missing values. Returns each gene's moments, and the
 /// depth that was removed from each row.
-pub fn write_logs(source: &Source, plan: &Plan, out: &mut [f32], job: &Job) -> Result<(GeneMoments, Vec<f64>)> {
+pub fn write_logs(
+    source: &Source,
+    plan: &Plan,
+    out: &mut [f32],
+    job: &Job,
+) -> Result<(GeneMoments, Vec<f64>)> {
     let mut depths = vec![1.0; plan.samples.len()];
     let (rows, genes) = (stripe_rows(plan.samples.len()), plan.genes.len());
     let stripes = out
         .par_chunks_mut(rows * genes)
-        .zip(plan.samples.par_chunks(rows)).zip(depths.par_chunks_mut(rows));
+        .zip(plan.samples.par_chunks(rows))
+        .zip(depths.par_chunks_mut(rows));
     let moments = stripes.map(|((out, samples), depths)| {
         let mut moments = GeneMoments::new(genes);
         source.read(samples, &mut |at, row| {

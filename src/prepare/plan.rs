@@ -5,9 +5,9 @@ use super::scale::zeros_are_missing;
 use super::source::Source;
 use super::survey::{MAX_MAGNITUDE, Survey};
 use super::transform::Transform;
+use crate::error::Result;
 use crate::error::require;
 use crate::numeric::kernels::{largest, median};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// A gene is kept when three samples have more reads of it than this.

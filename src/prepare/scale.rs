@@ -1,8 +1,8 @@
 //! Recognising what kind of values a matrix holds.
 
 use super::survey::Survey;
-use crate::numeric::kernels::median;
 use crate::error::{Error, Result};
+use crate::numeric::kernels::median;
 
 /// No log2 abundance exceeds this: the brightest mass-spectrometry intensities reach about 2⁴⁰.
 const MAX_LOG: f64 = 50.0;

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView2, s};
 
-use crate::error::{Result};
+use crate::error::Result;
 use crate::error::require;
 
 /// Samples gathered together from a column-major matrix: a cache line of `f32`.

@@ -4,9 +4,9 @@ use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::source::Source;
+use crate::error::Result;
 use crate::error::require;
 use crate::numeric::kernels::stripe_rows;
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Genes scaled together: a few cache lines of each sample.

@@ -4,9 +4,9 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::source::Source;
+use crate::error::Result;
 use crate::error::require;
 use crate::numeric::kernels::{pass_bytes, stripe_rows};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Larger magnitudes are refused. Cubes of this one can still be summed.

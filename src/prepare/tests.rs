@@ -2,8 +2,8 @@ use ndarray::{Array2, ShapeBuilder};
 use proptest::prelude::*;
 
 use super::*;
+use crate::error::Result;
 use crate::numeric::kernels::{largest, quantile};
-use crate::error::{Result};
 use crate::threads::Job;
 
 fn normalised(source: &Source, scale: Option<Scale>, threads: usize) -> Result<Array2<f32>> {

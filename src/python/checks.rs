@@ -151,9 +151,21 @@ fn against_replicates(
     linear: bool,
     runtime: Runtime,
 ) -> PyResult<Replicates> {
-    let (values, variances, groups) = (values.as_array(), variances.as_array().to_vec(), from_codes(&groups));
+    let (values, variances, groups) = (
+        values.as_array(),
+        variances.as_array().to_vec(),
+        from_codes(&groups),
+    );
     let found = runtime.run(py, |job| {
-        checks::against_replicates(values, &variances, &alignment.0.to_amounts, &groups, &suspects, linear, job)
+        checks::against_replicates(
+            values,
+            &variances,
+            &alignment.0.to_amounts,
+            &groups,
+            &suspects,
+            linear,
+            job,
+        )
     })?;
     let mixtures = || found.mixtures.iter().copied();
     Ok(Replicates {

@@ -257,7 +257,10 @@ fn judge(
     constants: Option<&Bound<PyDict>>,
 ) -> PyResult<Posterior> {
     let variances = variances.as_array().to_vec();
-    let constants = constants.map(constants::changed).transpose()?.unwrap_or_default();
+    let constants = constants
+        .map(constants::changed)
+        .transpose()?
+        .unwrap_or_default();
     let sheet = posterior::Sheet {
         columns: sheet.columns.iter().map(Into::into).collect(),
         batches: sheet
@@ -274,7 +277,9 @@ fn judge(
         expected_error_rate: sheet.expected_error_rate,
     };
     let values = values.as_array();
-    let found = runtime.run(py, |job| posterior::judge(values, &variances, &sheet, &constants, job))?;
+    let found = runtime.run(py, |job| {
+        posterior::judge(values, &variances, &sheet, &constants, job)
+    })?;
     let (verdicts, probabilities) = judgements(py, found.samples.iter().copied());
     Ok(Posterior {
         verdicts,

@@ -113,7 +113,9 @@ fn normalise(
     runtime: Runtime,
 ) -> PyResult<Alignment> {
     let (source, plan, out) = (x.source()?, &plan.plan, out.as_array_mut());
-    runtime.run(py, |job| prepare::normalise(&source, plan, out, job)).map(Alignment)
+    runtime
+        .run(py, |job| prepare::normalise(&source, plan, out, job))
+        .map(Alignment)
 }
 
 #[pyfunction]

@@ -53,9 +53,9 @@ impl Runtime {
         work: impl FnOnce(&Job) -> Result<T> + Send,
     ) -> PyResult<T> {
         let job = &match &self.pool {
- Some(pool) => pool.get().0.next(),
- None => Job::new(self.threads)?,
-};
+            Some(pool) => pool.get().0.next(),
+            None => Job::new(self.threads)?,
+        };
         let (sender, receiver) = mpsc::channel();
         // Nobody listens any more after Ctrl-C.
         let work = move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| work(job)))));

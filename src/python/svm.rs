@@ -7,7 +7,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2}
 use pyo3::prelude::*;
 
 use super::runtime::Runtime;
-use crate::error::{Result};
+use crate::error::Result;
 use crate::threads::Job;
 use crate::{loopc, svm};
 

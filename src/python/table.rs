@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 
 use super::runtime::Runtime;
-use crate::error::{Error};
+use crate::error::Error;
 use crate::table::{self, Cell, Layout, Record, Role};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

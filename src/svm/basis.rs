@@ -15,7 +15,7 @@ use multiversion::multiversion;
 use super::kernel::Kernel;
 use super::sweeps::Sweeps;
 use super::vector::{largest, refill};
-use crate::error::{Result};
+use crate::error::Result;
 use crate::threads::Job;
 
 /// A smaller pivot is rounding: the sample lies in the members' affine span.

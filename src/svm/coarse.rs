@@ -8,8 +8,8 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use super::integers::{DROPPED_BITS, GENES, LONGEST, Multiplier, ROWS, Step};
 use super::tasks::share_out;
 use super::vector::maximum;
+use crate::error::Result;
 use crate::numeric::gram::mirror_lower;
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Genes that share a unit at most. More would be rounded more coarsely, and fewer would leave

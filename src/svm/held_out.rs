@@ -17,8 +17,8 @@ use super::require::require_kernel_problem;
 use super::size::Size;
 use super::solver::{Solver, scaled_bound, solver_doubles};
 use super::state::{Probe, Role, State, doubt};
+use crate::error::Result;
 use crate::numeric::kernels::largest;
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Columns computed in advance for samples near the margin, beside one for every eight members.

@@ -6,10 +6,10 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use super::size::Size;
 use super::tasks::{check, share_out};
 use super::vector::{add_scaled, dot};
+use crate::error::Result;
 use crate::error::{require, require_finite};
 use crate::numeric::gram::{gram, mirror_lower};
 use crate::numeric::linalg::add_lower_gram;
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Up to this many samples the threads share out the genes, each with a Gram matrix of its own.

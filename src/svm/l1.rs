@@ -12,8 +12,8 @@ use ndarray::{Array1, Array2, ArrayView2, Axis};
 use super::require::require_problem;
 use super::size::Size;
 use super::vector::add_scaled;
+use crate::error::Result;
 use crate::error::{require, require_finite};
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// A descent slower than this share of the active costs is rounding.

@@ -10,8 +10,8 @@ use super::size::Size;
 use super::solver::{Solver, solver_doubles};
 use super::tasks::{check, share_out};
 use super::vector::{add_all_by, sum_of};
+use crate::error::Result;
 use crate::error::require;
-use crate::error::{Result};
 use crate::threads::Job;
 
 /// Corrections of a fit to the coarse Gram matrix. Each gains about four digits, unless samples

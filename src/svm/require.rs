@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use crate::error::{Result};
+use crate::error::Result;
 use crate::error::{require, require_finite};
 
 /// Refuses labels that are not one sign for each sample, with both signs present.

@@ -11,7 +11,7 @@ use super::size::Size;
 use super::tasks::check;
 use super::vector::{add_scaled, refill};
 use super::{conjugate, pairs};
-use crate::error::{Result};
+use crate::error::Result;
 use crate::threads::Job;
 
 /// A fit that rounding keeps from this tolerance, which is libsvm's default, has not converged.

@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use crate::error::{Result};
+use crate::error::Result;
 use crate::threads::Job;
 
 /// Fails once the job, if there is one, is cancelled.

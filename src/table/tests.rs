@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::error::{Result};
+use crate::error::Result;
 use crate::threads::Job;
 
 fn layout(delimiter: u8, numbers: usize) -> Layout {

@@ -15,6 +15,7 @@ from labelsift.runtime._threads import Runtime
 #: Genes kept for each sample, and the few of them that are named in the table.
 MARKERS = 10
 NAMED = 3
+_COLUMNS = ["sample", "gene", "value", "label_mean", "label_sd", "other_class", "other_mean", "other_sd"]
 
 
 def marker_genes(
@@ -32,7 +33,7 @@ def marker_genes(
     codes = np.where(usable, label.codes, NONE)
     rivals = {row: rival for row, rival in rivals.items() if codes[row] != NONE}
     if not rivals:
-        return pd.DataFrame(), column
+        return pd.DataFrame(columns=_COLUMNS), column
     others: Codes = np.array([each if each in codes else NONE for each in rivals.values()])
     found = _core.marker_genes(
         prepared.values, codes, np.array(list(rivals)), others, MARKERS, runtime

@@ -12,11 +12,11 @@ from labelsift._text import quoted
 from labelsift.intake._factors import factor_of, in_rising_order, numbers_of
 from labelsift.intake._layout import are_tubes, groups_in_names, tubes_in_names, turns
 from labelsift.intake._objects import columns
-from labelsift.intake._roles import has_classes, role_of, words_of
+from labelsift.intake._roles import has_classes, is_called_a_label, role_of, words_of
 from labelsift.model._codes import Codes, combined, determines, sizes_of
 from labelsift.model._design import Design, Factor
 from labelsift.model._findings import GROUP_FROM_NAMES
-from labelsift.model._sheet_columns import LABEL_WORDS, find_column, suggest_label_columns
+from labelsift.model._sheet_columns import find_column, suggest_label_columns
 from labelsift.model._study import Study
 from labelsift.model._words import MEASUREMENT, Role
 
@@ -123,7 +123,7 @@ def _names_samples(factor: Factor, study: Study) -> bool:
 
 def _rank(factor: Factor, study: Study) -> tuple[bool, bool]:
     is_obvious = factor.name in study.label_columns
-    return not is_obvious, not LABEL_WORDS.search(words_of(factor.name))
+    return not is_obvious, not is_called_a_label(factor)
 
 
 def _unused(factor: Factor) -> Factor:
@@ -212,9 +212,7 @@ def _adds_nothing(factor: Factor, other: Factor) -> bool:
         return False
     if factor.role == Role.NUMBER or len(other.levels) == len(factor.levels):
         return True
-    return other.role == Role.LABEL and bool(
-        other.named or LABEL_WORDS.search(words_of(other.name))
-    )
+    return other.role == Role.LABEL and (other.named or is_called_a_label(other))
 
 
 def _with_groups_from_names(

@@ -8,6 +8,7 @@ from labelsift.intake._layout import WELL
 from labelsift.model._codes import sizes_of
 from labelsift.model._design import Factor
 from labelsift.model._sexes import sex_of
+from labelsift.model._sheet_columns import LABEL_WORDS
 from labelsift.model._words import Role
 
 
@@ -80,6 +81,11 @@ def has_classes(factor: Factor) -> bool:
     """Whether it has several values, and most samples share theirs."""
     sizes = sizes_of(factor.codes)
     return len(sizes) > 1 and 2 * int((sizes == 1).sum()) <= sizes.sum()
+
+
+def is_called_a_label(factor: Factor) -> bool:
+    """Whether its name is one that labels have, such as ``condition``."""
+    return bool(LABEL_WORDS.search(words_of(factor.name)))
 
 
 def reads_as_sexes(factor: Factor) -> bool:

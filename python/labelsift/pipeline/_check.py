@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift.checks._assays import link_assay
-from labelsift.checks._replicates import both_sexes_flags, replicate_flags
+from labelsift.checks._replicates import both_sexes_flags
 from labelsift.checks._screening import screen, screening_flags
 from labelsift.checks._sex import Sexes, check_sex, sex_genes
 from labelsift.detectors._adapter import assess
@@ -25,11 +25,9 @@ from labelsift.model._words import FlagKind, Role, Standing
 from labelsift.pipeline._assemble import Parts, assemble
 from labelsift.pipeline._judge import Judged, judge
 from labelsift.pipeline._prepare import logs_of, normalise, standardised, survey
+from labelsift.pipeline._replicates import against_replicates
 from labelsift.runtime._memory import require_memory, require_samples
 from labelsift.runtime._progress import Progress
-
-#: A sample that is named, and holds more than this share of another group, is of that group.
-MOSTLY_OTHER = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +69,12 @@ def check(
         labels = _by_detector(method, prepared, design, screening, bar)
     else:
         isolated = {each.row: each for each in flags if each.kind == FlagKind.ISOLATED}
-        mixed = _replicate_flags(prepared, screening, judged, list(isolated), bar)
+        mixed = against_replicates(prepared, screening, judged, list(isolated), bar)
         # A mixture lies between the groups, which is why it has no near neighbour.
         explained = [isolated.get(each.row) for each in mixed]
         flags = [each for each in flags if each not in explained]
         # A mixture is neither of its two classes, so the sheet is judged again without it.
-        if named := [each.row for each in mixed if _is_named(judged)[each.row]]:
+        if named := [each.row for each in mixed if judged.named[each.row]]:
             judged = judge_tubes(
                 np.where(np.isin(judged.tubes, judged.tubes[named]), NONE, judged.tubes)
             )
@@ -146,38 +144,6 @@ def _judged_factors(design: Design, sexes: Sexes | None, *, with_labels: bool) -
     if sexes and sexes.column not in factors and (with_labels or sexes.is_evidence):
         factors.append(sexes.column)
     return factors
-
-
-def _is_named(judged: Judged) -> NDArray[np.bool_]:
-    return np.array([each == _core.Verdict.MISLABELLED for each in judged.found.verdicts])
-
-
-def _replicate_flags(prepared: Prepared, screening: _core.Screening, judged: Judged, isolated: list[int], bar: Progress) -> list[Flag]:
-    labels = [
-        each.factor
-        for each in judged.columns
-        if each.factor.role == Role.LABEL
-        and not each.sexes
-        and (each.factor.named or each.found.standing == _core.Standing.CHECKED)
-    ]
-    labels = (
-        labels or [each.factor for each in judged.columns if each.factor.role == Role.LABEL][:1]
-    )
-    named, runtime = _is_named(judged), bar.stage("Comparing replicates")
-    explained = {
-        judged.tubes[sample]
-        for each in judged.found.repairs
-        if each.accident != _core.Accident.RELABEL and each.probability > _core.SURE
-        for _, sample, _ in each.changes
-    }
-    is_isolated = np.isin(np.arange(len(named)), isolated)
-    usable = (judged.tubes != NONE) | is_isolated
-    return [
-        each
-        for each in replicate_flags(prepared, screening, labels, usable, named, runtime)
-        if not named[each.row]
-        or ((each.measure or 0) < MOSTLY_OTHER and judged.tubes[each.row] not in explained)
-    ]
 
 
 def _by_model(judged: Judged) -> list[tuple[Factor, LabelFindings]]:

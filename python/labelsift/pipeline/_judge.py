@@ -1,15 +1,17 @@
 """Putting the design before the model, in the core's codes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift.checks._assays import LinkedAssay
 from labelsift.checks._sex import Sexes
 from labelsift.detectors._posterior import CodedColumn, CodedSheet
-from labelsift.intake._roles import parts_of
+from labelsift.intake._roles import is_called_a_label, parts_of
 from labelsift.model._codes import NONE, Codes, renumbered
 from labelsift.model._design import Design, Factor
 from labelsift.model._prepared import Prepared
@@ -76,6 +78,11 @@ class Judged:
     orders: list[Order]
     tubes: Codes
 
+    @cached_property
+    def named(self) -> NDArray[np.bool_]:
+        """Which samples are mislabelled."""
+        return np.array([each == _core.Verdict.MISLABELLED for each in self.found.verdicts])
+
 
 def judge(
     prepared: Prepared,
@@ -93,7 +100,7 @@ def judge(
     coded = [
         CodedColumn(_core.ColumnKind.MARKED, each.recorded, False, each.found.table)
         if each
-        else CodedColumn(_KINDS[factor.role], factor.codes, not factor.named, parts=parts_of(factor))
+        else CodedColumn(_KINDS[factor.role], factor.codes, _is_optional(factor, factors), parts=parts_of(factor))
         for factor, each in zip(factors, marked, strict=True)
     ]
     linked = [each for each in assays if each.link]
@@ -116,6 +123,12 @@ def judge(
     columns = list(map(JudgedColumn, factors, found.columns, marked))
     of_assays = list(zip(linked, found.columns[len(factors) :], strict=True))
     return Judged(found, columns, of_assays, batches, orders, tubes)
+
+
+def _is_optional(factor: Factor, factors: list[Factor]) -> bool:
+    """What is plainly the design stays in, so that exchanges which it hides count as missed."""
+    is_design = factor is factors[0] and factor.role == Role.LABEL and is_called_a_label(factor)
+    return not (factor.named or is_design)
 
 
 def _orders(study: Study) -> list[Order]:

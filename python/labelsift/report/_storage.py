@@ -241,5 +241,7 @@ def _require_whole(findings: Findings) -> None:
             raise KeyError(name)
     if not table["verdict"].isin(list(Verdict)).all() or not table.index.is_unique:
         raise ValueError("its table has an unknown verdict, or a sample twice")
+    sizes = [size for each in findings.assessments for size in each.class_sizes.values()]
+    msgspec.convert([findings.n_genes, *sizes], list[int])
     if not all(0 <= each.row < len(table) for each in findings.flags):
         raise ValueError("a flag names a sample that its table lacks")

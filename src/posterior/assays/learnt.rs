@@ -25,6 +25,12 @@ const RIDGES: [f64; 5] = [0.03, 0.1, 0.3, 1.0, 3.0];
 /// Degrees of freedom of the residuals' Student distribution.
 const TAIL: f64 = 20.0;
 
+/// About the most that unrelated assays gain in all, as the components that are predicted by chance
+/// are kept.
+pub fn flattery(pairs: usize) -> f64 {
+    1.3 * TARGETS.min(pairs / 2) as f64
+}
+
 /// Rows x entries: the log likelihood ratio that they match, as the mean of both directions.
 /// The rows that are not `paired` have no entry.
 pub fn scores(

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{learnt, shared};
 use crate::error::{Result, require};
-use crate::numeric::kernels::{log_sum_exp, median, ranked};
+use crate::numeric::kernels::{centre_and_spread, log_sum_exp, median, ranked};
 use crate::numeric::rows::Rows;
 use crate::posterior::sheet::Cell;
 use crate::posterior::tubes::{gather, members_of};
@@ -25,6 +25,8 @@ const WEIGHTS: [f32; 11] = [0.0, 0.25, 0.5, 0.8, 1.2, 1.7, 2.4, 3.3, 4.5, 6.5, 1
 const LINKED: f64 = 8.0;
 /// Shared features that earn this share of what a perfect link would need no help.
 const AMPLE: f64 = 0.8;
+/// Degrees of freedom of the Student distribution of how well true entries match.
+const TAIL: f64 = 6.0;
 /// Terms this far below the largest add nothing to a sum of exponentials.
 const NEGLIGIBLE: f32 = -16.0;
 
@@ -98,10 +100,14 @@ pub fn link(
                 .collect();
             blend.add(shared::scores(&main, &theirs, &assay.shared, job)?);
         }
+        let is_shared = blend.gain > LINKED;
         if blend.gain < AMPLE * paired.len() as f64 * (paired.len() as f64).ln() {
             blend.add(learnt_scores(&all, &other, &samples, &entries, tubes, job)?);
         }
-        Ok((blend.gain > LINKED).then(|| tabulate(blend.scores(), &paired, &samples, all.len())))
+        Ok(
+            (is_shared || blend.gain > LINKED + learnt::flattery(paired.len()))
+                .then(|| tabulate(blend.scores(), &paired, &samples, all.len())),
+        )
     })
 }
 
@@ -114,7 +120,14 @@ fn learnt_scores(
     tubes: &[Cell],
     job: &Job,
 ) -> Result<Array2<f32>> {
-    let (sorted, main) = gather(all, tubes, ranked(&all.select(samples.concat()).moments(job)?.variances(), FEATURES));
+    let (sorted, main) = gather(
+        all,
+        tubes,
+        ranked(
+            &all.select(samples.concat()).moments(job)?.variances(),
+            FEATURES,
+        ),
+    );
     let mut place = vec![0; all.len()];
     sorted
         .iter()
@@ -257,7 +270,7 @@ fn tabulate(
     count: usize,
 ) -> Link {
     let (mut table, mut owners) = (Array2::zeros((count, count + 1)), vec![None; count]);
-    let mut matches = vec![None; count];
+    let (mut matches, mut margins) = (vec![None; count], Vec::new());
     // What an entry and its own sample usually score, against what strangers do, shows whether an
     // entry's best row is a match or only the least bad.
     let rows = (samples.len() as f32).ln();
@@ -293,7 +306,16 @@ fn tabulate(
             others.clone().fold(f64::NEG_INFINITY, f64::max),
         ];
         matches[name] = Some(pair.map(|each| (each - f64::from(mean)) / f64::from(spread)));
-        table[(name, count)] = log_sum_exp(others) as f32 - rows;
+        let rest = scores.iter().enumerate().filter(|&(row, _)| row != best);
+        let margin = f64::from(top) - log_sum_exp(rest.map(|(_, &score)| f64::from(score)));
+        margins.push((name, margin, log_sum_exp(others)));
+    }
+    // Where entries usually match one sample far better than the rest, one that does not is a stranger's.
+    let (usual, spread) = centre_and_spread(&Vec::from_iter(margins.iter().map(|each| each.1)));
+    for (name, margin, others) in margins {
+        let shortfall = (usual - margin).max(0.0) / spread.max(1.0);
+        let surprise = 0.5 * (TAIL + 1.0) * ((shortfall.powi(2) / TAIL).ln_1p() - 1.0);
+        table[(name, count)] = (others + surprise.max(0.0)) as f32 - rows;
     }
     Link {
         table,

@@ -14,6 +14,8 @@ use crate::posterior::sheet::{Cell, Column, Role, Sheet};
 
 /// The error rate that is expected of a column with markers, as surveys of recorded sex find it.
 const MARKED_SHARE: f64 = 0.02;
+/// The shape of a careless study's error rate, under which a third is rare unless the user expects it.
+const SHAPE: u8 = 3;
 /// The share of studies with each kind of accident that moves many rows.
 const WIDE_RATE: f64 = 0.003;
 
@@ -23,14 +25,15 @@ struct Counts(Vec<f64>);
 
 impl Counts {
     /// `rate` is the mean number in a careful study. In a careless one, each of `chances` goes
-    /// wrong with a probability from Beta(1, 1 / `share`).
-    fn new(chances: usize, rate: f64, careless: f64, share: f64) -> Self {
-        let (n, b) = (chances.max(1) as f64, share.recip());
-        let mut sloppy = (careless * b / (n + b)).ln();
+    /// wrong with a probability from a beta distribution with the mean `share` and the shape `a`.
+    fn new(chances: usize, rate: f64, careless: f64, share: f64, a: u8) -> Self {
+        let (n, b) = (chances.max(1) as f64, f64::from(a) * (share.recip() - 1.0));
+        let none = (0..a).map(|i| ((b + f64::from(i)) / (n + b + f64::from(i))).ln());
+        let mut sloppy = careless.ln() + none.sum::<f64>();
         let count = |k: usize| {
             let k = k as f64;
             let both = log_sum_exp([(1.0 - careless).ln() - rate + k * rate.ln(), sloppy]);
-            sloppy += (n * (k + 1.0) / ((n - k - 1.0).max(0.5 * n) + b)).ln();
+            sloppy += (n * (k + f64::from(a)) / ((n - k - 1.0).max(0.5 * n) + b)).ln();
             both
         };
         Self((0..=chances + 1).map(count).collect())
@@ -66,8 +69,11 @@ impl Prior {
     pub fn new(sheet: &Sheet, active: &[usize], levels: &[usize], constants: &Constants) -> Self {
         let rows = sheet.columns.first().map_or(0, |column| column.cells.len());
         let (careless, share) = match sheet.expected_error_rate {
-            Some(rate) => (0.5, rate / (1.0 - rate)),
-            None => ((constants.careless * rows as f64).min(0.5), constants.careless_rate),
+            Some(rate) => (0.5, rate),
+            None => (
+                (constants.careless * rows as f64).min(0.5),
+                constants.careless_rate,
+            ),
         };
         let (assays, written): (Vec<usize>, Vec<usize>) =
             active.iter().partition(|&&at| sheet.columns[at].is_assay());
@@ -114,10 +120,18 @@ impl Prior {
         };
         // Where markers tell the truth, surveys find a wrong cell in every other study.
         let [usual, marked] = [
-            (careless, share),
-            (0.5, sheet.expected_error_rate.unwrap_or(MARKED_SHARE)),
+            (careless, share, SHAPE),
+            (0.5, sheet.expected_error_rate.unwrap_or(MARKED_SHARE), 1),
         ]
-        .map(|(careless, share)| Arc::new(Counts::new(rows, constants.slip_rate * rows as f64, careless, share)));
+        .map(|(careless, share, shape)| {
+            Arc::new(Counts::new(
+                rows,
+                constants.slip_rate * rows as f64,
+                careless,
+                share,
+                shape,
+            ))
+        });
         let slips = |column: &Column| match column.role {
             Role::Marked(_) | Role::Assay(_) => marked.clone(),
             _ => usual.clone(),
@@ -136,6 +150,7 @@ impl Prior {
                 constants.exchange_rate * scopes.len() as f64 * (rows as f64).sqrt(),
                 careless,
                 share,
+                SHAPE,
             ),
             slips: sheet.columns.iter().map(slips).collect(),
             nearness: groupings.into_iter().map(weigh).collect(),

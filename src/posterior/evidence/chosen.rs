@@ -36,7 +36,8 @@ pub fn scores(
         .iter()
         .map(|each| *each as f32 * x.nrows() as f32)
         .collect();
-    let floor = constants.variance_floor as f32 * median(squares.iter().map(|&each| each.into())) as f32
+    let floor = constants.variance_floor as f32
+        * median(squares.iter().map(|&each| each.into())) as f32
         + f32::MIN_POSITIVE;
     let products = product(targets.t(), x);
     // Leaving a row out takes this multiple of its own square from a sum of squares.

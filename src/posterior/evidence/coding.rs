@@ -79,28 +79,47 @@ pub fn pooled_codes(wilks: &Wilks, cells: &[Cell], constants: &Constants) -> Opt
     // The last node is the class that has no column.
     let mut inverses = [lead, 0].map(|kernel| {
         let mut padded = Array2::zeros((nodes, nodes));
-        padded.slice_mut(s![..-1, ..-1]).assign(&fit.inverse(kernel));
+        padded
+            .slice_mut(s![..-1, ..-1])
+            .assign(&fit.inverse(kernel));
         padded
     });
     let mut links = Vec::new();
     for _ in 1..nodes {
-        let step = |inverse: &Array2<f64>, (a, b): (usize, usize)| inverse[(a, a)] + inverse[(b, b)] - 2.0 * inverse[(a, b)];
+        let step = |inverse: &Array2<f64>, (a, b): (usize, usize)| {
+            inverse[(a, a)] + inverse[(b, b)] - 2.0 * inverse[(a, b)]
+        };
         let pairs = (0..nodes).flat_map(|b| (0..b).map(move |a| (a, b)));
         let apart = pairs.filter(|&pair| step(&inverses[1], pair) > EMPTY);
         let ratios = apart.map(|pair| (step(&inverses[0], pair) / step(&inverses[1], pair), pair));
-        let gain = |ratio: f64| 0.5 * (wilks.families[family].log_determinants[kernel] - wilks.batches.free() as f64 * ratio.ln());
-        let Some((_, (a, b))) = ratios.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| gain(best.0) > 0.0) else {
+        let gain = |ratio: f64| {
+            0.5 * (wilks.families[family].log_determinants[kernel]
+                - wilks.batches.free() as f64 * ratio.ln())
+        };
+        let Some((_, (a, b))) = ratios
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .filter(|best| gain(best.0) > 0.0)
+        else {
             break;
         };
         for inverse in &mut inverses {
-            let (along, step) = ((&inverse.row(a) - &inverse.row(b)).insert_axis(Axis(1)), step(inverse, (a, b)));
+            let (along, step) = (
+                (&inverse.row(a) - &inverse.row(b)).insert_axis(Axis(1)),
+                step(inverse, (a, b)),
+            );
             add_product(inverse.view_mut(), -step.recip(), along.view(), along.t());
         }
         links.push((a, b));
     }
     let sets = linked(nodes, links);
     let size = |node: usize| sets.iter().filter(|&&each| each == sets[node]).count();
-    let centres = codes((0..nodes).rev().map(|node| if size(node) > 2 { sets[node] } else { nodes + node }));
+    let centres = codes((0..nodes).rev().map(|node| {
+        if size(node) > 2 {
+            sets[node]
+        } else {
+            nodes + node
+        }
+    }));
     let code = |code: &Code| Some((centres[wilks.width - code.as_ref()?.0].checked_sub(1)?, 1.0));
     let pooled: Vec<Code> = wilks.codes.iter().map(code).collect();
     (0..nodes).any(|node| size(node) > 2).then_some(pooled)

@@ -22,10 +22,13 @@ impl Block {
     pub fn new(wilks: Wilks) -> Self {
         let mut distinct = vec![None];
         let place = |&code: &Code| {
-            distinct.iter().position(|&each| each == code).unwrap_or_else(|| {
-                distinct.push(code);
-                distinct.len() - 1
-            })
+            distinct
+                .iter()
+                .position(|&each| each == code)
+                .unwrap_or_else(|| {
+                    distinct.push(code);
+                    distinct.len() - 1
+                })
         };
         let position = wilks.codes.iter().map(place).collect();
         Self {
@@ -55,6 +58,9 @@ pub struct Evidence {
     pub recorded: Vec<Cell>,
     /// The level that suits each row that has none.
     pub suggested: Vec<Cell>,
+    /// For each row, the commonest class of its batch, where a named batch had to be left in. That
+    /// a row looks like this class proves nothing.
+    pub batch_classes: Vec<Cell>,
     pub levels: usize,
 }
 
@@ -78,7 +84,16 @@ pub struct Fit {
 impl Evidence {
     /// For a column that is not in play.
     pub fn none(recorded: Vec<Cell>, levels: usize) -> Self {
-        Self { source: Source::Kernels { blocks: Vec::new(), strata: None }, suggested: vec![None; recorded.len()], recorded, levels }
+        Self {
+            source: Source::Kernels {
+                blocks: Vec::new(),
+                strata: None,
+            },
+            suggested: vec![None; recorded.len()],
+            batch_classes: vec![None; recorded.len()],
+            recorded,
+            levels,
+        }
     }
 
     /// What the kernels see of `cells`: a row that had a level keeps one, and no other gains one.
@@ -129,7 +144,8 @@ impl Evidence {
                         self.levels,
                     ));
                     fit.sizes_prior +=
-                        f64::from(fit.sizes.iter().all(|&size| size == fit.sizes[0])) * self.even_bonus();
+                        f64::from(fit.sizes.iter().all(|&size| size == fit.sizes[0]))
+                            * self.even_bonus();
                     for (level, rows) in members(seen).iter().enumerate() {
                         for &row in rows {
                             fit.by_stratum[(strata[row], level)] += 1.0;
@@ -180,9 +196,13 @@ impl Evidence {
 
     /// Whether a part that expression shows holds one of two classes and not the other.
     pub fn are_parted(&self, fit: &Fit, [a, b]: [usize; 2]) -> bool {
-        let Source::Kernels { blocks, .. } = &self.source else { return false };
+        let Source::Kernels { blocks, .. } = &self.source else {
+            return false;
+        };
         blocks.iter().zip(&fit.blocks).any(|(block, own)| {
-            block.is_part() && block.wilks.codes[a] != block.wilks.codes[b] && own.fit.evidence > STRONG * block.wilks.weight
+            block.is_part()
+                && block.wilks.codes[a] != block.wilks.codes[b]
+                && own.fit.evidence > STRONG * block.wilks.weight
         })
     }
 

@@ -43,14 +43,9 @@ impl Genes {
         let sizes = constants.view_sizes.iter().map(|&size| size.min(top.len()));
         let parts = sizes.map(|size| variable.slice(ndarray::s![.., ..size]));
         let parts: Vec<_> = parts.chain([x.view()]).collect();
-        let views = parts.into_par_iter().map(|part| {
-            Components::new(
-                part,
-                batches,
-                rank,
-                job,
-            )
-        });
+        let views = parts
+            .into_par_iter()
+            .map(|part| Components::new(part, batches, rank, job));
         Ok(Self {
             views: views.collect::<Result<_>>()?,
             scaled: x,

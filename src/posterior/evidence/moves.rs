@@ -50,7 +50,11 @@ impl Quadratic {
         let least = 2.0 * own / (middle + root).max(f64::MIN_POSITIVE);
         let at = (least * other.pull - self.pull) / (self.curvature() - least * other.curvature());
         let at_ends = (self.at_one() / other.at_one()).min(1.0);
-        if (0.0..1.0).contains(&at) { least.clamp(1e-12_f64.min(at_ends), at_ends) } else { at_ends }
+        if (0.0..1.0).contains(&at) {
+            least.clamp(1e-12_f64.min(at_ends), at_ends)
+        } else {
+            at_ends
+        }
     }
 }
 
@@ -165,8 +169,12 @@ impl Wilks {
                 let free = -0.5 * m * least.ln();
                 let after = each.at_one() / flat.at_one();
                 let merged = 0.5 * (dets[k] - m * (each.step.max(1e-300) / flat.step).ln());
-                [free - misfit(least.recip()), free - misfit(after / least), merged]
-                    .map(|change| (fit.evidences[k] + change) / heat + priors[k])
+                [
+                    free - misfit(least.recip()),
+                    free - misfit(after / least),
+                    merged,
+                ]
+                .map(|change| (fit.evidences[k] + change) / heat + priors[k])
             })
             .collect();
         let tops = [0, 1, 2].map(|end| terms.iter().fold(f64::MIN, |top, each| top.max(each[end])));
@@ -177,9 +185,13 @@ impl Wilks {
             (0..2).for_each(|end| places[end] -= weights[end] * each.pull / each.curvature());
         }
         let [before, after, merged] = [0, 1, 2].map(|end| heat * (tops[end] + sums[end].ln()));
-        let (merged, moved) = (merged + constants.coincidence.ln(), logistic((after - before) / heat));
+        let (merged, moved) = (
+            merged + constants.coincidence.ln(),
+            logistic((after - before) / heat),
+        );
         Effect {
-            gain: self.sharpening(constants) * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
+            gain: self.sharpening(constants)
+                * (log_sum_exp([after, merged]) - log_sum_exp([before, merged])),
             position: (1.0 - moved) * places[0] / sums[0] + moved * places[1] / sums[1],
         }
     }
@@ -278,14 +290,30 @@ mod tests {
     /// Three classes in two batches, with the values from which the batches are removed.
     fn study(genes: usize) -> (Wilks, Vec<Cell>, Array2<f64>) {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut x = Array2::from_shape_fn((ROWS, genes), |(row, gene)| random.f32() + 0.4 * f32::from(row % 3 == gene % 5));
+        let mut x = Array2::from_shape_fn((ROWS, genes), |(row, gene)| {
+            random.f32() + 0.4 * f32::from(row % 3 == gene % 5)
+        });
         let levels: Vec<usize> = (0..ROWS).map(|row| row / 11).collect();
         let batches = Batches::new(vec![true; ROWS], &[&levels]);
         batches.remove(x.view_mut());
         let view = Components::new(x.view(), &batches, 64, &Job::new(1).unwrap()).unwrap();
-        let family = Family::new(&view, batches.free(), 0.5, &[1.0, 2.0], &Constants::default());
-        let wilks = Wilks::new(Arc::new(batches), vec![Arc::new(family)], vec![None, Some((0, 1.0)), Some((1, 1.0))]);
-        (wilks, (0..ROWS).map(|row| Some(row % 3)).collect(), x.mapv(f64::from))
+        let family = Family::new(
+            &view,
+            batches.free(),
+            0.5,
+            &[1.0, 2.0],
+            &Constants::default(),
+        );
+        let wilks = Wilks::new(
+            Arc::new(batches),
+            vec![Arc::new(family)],
+            vec![None, Some((0, 1.0)), Some((1, 1.0))],
+        );
+        (
+            wilks,
+            (0..ROWS).map(|row| Some(row % 3)).collect(),
+            x.mapv(f64::from),
+        )
     }
 
     fn inverted(a: Array2<f64>) -> (Array2<f64>, f64) {
@@ -299,28 +327,52 @@ mod tests {
         let constants = Constants::default();
         for genes in [7, 60] {
             let (wilks, cells, x) = study(genes);
-            let (design, m, noise) = (wilks.design(&cells), wilks.batches.free() as f64, constants.noises[0]);
+            let (design, m, noise) = (
+                wilks.design(&cells),
+                wilks.batches.free() as f64,
+                constants.noises[0],
+            );
             let kernel = x.dot(&x.t());
-            let (a, volume) = inverted(&kernel * (m / kernel.diag().sum()) + noise * Array2::<f64>::eye(ROWS));
-            let ratio = inverted(design.t().dot(&a).dot(&design)).1 - inverted(design.t().dot(&design)).1;
+            let (a, volume) =
+                inverted(&kernel * (m / kernel.diag().sum()) + noise * Array2::<f64>::eye(ROWS));
+            let ratio =
+                inverted(design.t().dot(&a).dot(&design)).1 - inverted(design.t().dot(&design)).1;
             let expected = -0.5 * m * ratio - (volume - (ROWS as f64 - m) * noise.ln());
             let found = wilks.fit(&cells, None, &constants).evidences[1];
-            assert!((found - expected).abs() < 1e-3, "{found} against {expected}");
+            assert!(
+                (found - expected).abs() < 1e-3,
+                "{found} against {expected}"
+            );
         }
     }
 
     #[test]
     fn an_update_equals_a_recomputation() {
         let (constants, (wilks, cells, _)) = (Constants::default(), study(60));
-        let (fit, m) = (wilks.fit(&cells, None, &constants), wilks.batches.free() as f64);
-        let (screen, lead) = (wilks.screen(&fit, &wilks.codes, &constants), wilks.lead(&fit, &constants).0);
+        let (fit, m) = (
+            wilks.fit(&cells, None, &constants),
+            wilks.batches.free() as f64,
+        );
+        let (screen, lead) = (
+            wilks.screen(&fit, &wilks.codes, &constants),
+            wilks.lead(&fit, &constants).0,
+        );
         // Slips, an exchange within a batch, and one across batches.
-        for (row, to, partner) in [(0, 1, None), (4, 2, None), (2, 0, Some(3)), (1, 2, Some(17))] {
+        for (row, to, partner) in [
+            (0, 1, None),
+            (4, 2, None),
+            (2, 0, Some(3)),
+            (1, 2, Some(17)),
+        ] {
             let mut moved = cells.clone();
             moved[row] = Some(to);
-            partner.into_iter().for_each(|other| moved[other] = cells[row]);
+            partner
+                .into_iter()
+                .for_each(|other| moved[other] = cells[row]);
             let again = wilks.fit(&moved, None, &constants);
-            assert!((wilks.fit(&moved, Some(&fit), &constants).evidence - again.evidence).abs() < 1e-9);
+            assert!(
+                (wilks.fit(&moved, Some(&fit), &constants).evidence - again.evidence).abs() < 1e-9
+            );
             let quadratics = wilks.quadratics(&fit, &[Move { row, to, partner }]);
             let gain = |kernel: usize| again.evidences[kernel] - fit.evidences[kernel];
             for (kernel, each) in quadratics.iter().enumerate() {
@@ -336,11 +388,20 @@ mod tests {
     fn the_least_ratio_is_the_least_on_a_grid() {
         let (wilks, cells, _) = study(60);
         let fit = wilks.fit(&cells, None, &Constants::default());
-        let moves: Vec<Move> = (0..ROWS).map(|row| Move { row, to: (row + 1) % 3, partner: None }).collect();
-        let at = |each: Quadratic, t: f64| (1.0 + t * each.pull).powi(2) + t * t * each.step * each.own;
+        let moves: Vec<Move> = (0..ROWS)
+            .map(|row| Move {
+                row,
+                to: (row + 1) % 3,
+                partner: None,
+            })
+            .collect();
+        let at =
+            |each: Quadratic, t: f64| (1.0 + t * each.pull).powi(2) + t * t * each.step * each.own;
         for row in wilks.quadratics(&fit, &moves).outer_iter() {
             for &each in row.iter().skip(1) {
-                let grid = (0..=1000).map(|t| f64::from(t) / 1000.0).map(|t| at(each, t) / at(row[0], t));
+                let grid = (0..=1000)
+                    .map(|t| f64::from(t) / 1000.0)
+                    .map(|t| at(each, t) / at(row[0], t));
                 assert!((each.least_over(row[0]) - grid.fold(f64::MAX, f64::min)).abs() < 1e-4);
             }
         }

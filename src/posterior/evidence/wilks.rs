@@ -50,7 +50,10 @@ pub struct Fit {
 impl Fit {
     pub fn inverse(&self, kernel: usize) -> ArrayView2<'_, f64> {
         let width = self.inverses.ncols().isqrt();
-        self.inverses.row(kernel).into_shape_with_order((width, width)).expect("square")
+        self.inverses
+            .row(kernel)
+            .into_shape_with_order((width, width))
+            .expect("square")
     }
 }
 
@@ -211,11 +214,14 @@ impl Wilks {
     /// The kernel with the most weight: its number, its family, and its position in that.
     pub fn lead(&self, fit: &Fit, constants: &Constants) -> (usize, (usize, usize)) {
         let heat = self.temperature(fit.rank, constants);
-        let weight = |&(at, (family, _)): &(usize, (usize, usize))| fit.evidences[at] + heat * self.families[family].log_prior;
-        let best = (1..).zip(self.kernels()).max_by(|a, b| weight(a).total_cmp(&weight(b)));
+        let weight = |&(at, (family, _)): &(usize, (usize, usize))| {
+            fit.evidences[at] + heat * self.families[family].log_prior
+        };
+        let best = (1..)
+            .zip(self.kernels())
+            .max_by(|a, b| weight(a).total_cmp(&weight(b)));
         best.expect("there are kernels")
     }
-
 }
 
 /// The entries of `to − from`.
@@ -238,4 +244,3 @@ pub(super) fn weighted(weights: ArrayView2<f64>, loadings: ArrayView2<f64>) -> A
     let shape = (weights.nrows() * loadings.nrows(), loadings.ncols());
     Array2::from_shape_vec(shape, stacked).expect("the sizes agree")
 }
-

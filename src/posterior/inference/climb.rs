@@ -1,7 +1,7 @@
 //! Bold climbs from the recorded sheet. Errors hide each other, so a climb takes several at once.
 
 use ndarray::ArrayView1;
-use rustc_hash::{FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::coincidence::reality;
 use super::options::{self, Odds, slip, slip_target};
@@ -29,7 +29,11 @@ pub fn best_of(sheets: &Sheets, states: Vec<State>) -> State {
         .1
 }
 
-pub fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -> Result<Vec<State>> {
+pub fn climbs(
+    sheets: &Sheets,
+    from: &State,
+    split_otherwise: &mut Vec<usize>,
+) -> Result<Vec<State>> {
     let mut states = vec![from.clone()];
     for _ in 0..BOLD_STEPS {
         let last = states.last().expect("there is a start");
@@ -52,7 +56,9 @@ pub fn climbs(sheets: &Sheets, from: &State, split_otherwise: &mut Vec<usize>) -
     }
     let mut real_ones = |mut path: Vec<State>| {
         let unreal = |state: &State| {
-            let doubted = reality(sheets, state).into_values().filter(|each| each.1 < 0.5);
+            let doubted = reality(sheets, state)
+                .into_values()
+                .filter(|each| each.1 < 0.5);
             doubted.map(|each| each.0).collect::<Vec<_>>()
         };
         let columns = unreal(&best_of(sheets, path.clone()));
@@ -81,18 +87,32 @@ fn natural_splits(sheets: &Sheets, from: &State, column: usize) -> Vec<State> {
     let split = |axis: ArrayView1<f64>| {
         let rows = from.cells(column).iter().zip(axis).enumerate();
         let rows = rows.filter_map(|(row, (cell, &place))| Some((row, (*cell)?, place > 0.0)));
-        let (agree, differ): (Vec<_>, Vec<_>) = rows.partition(|&(_, level, side)| (level == 1) == side);
-        let fewer = if agree.len() < differ.len() { agree } else { differ };
-        sheets.with(from, fewer.into_iter().map(|(row, level, _)| slip(column, row, 1 - level)))
+        let (agree, differ): (Vec<_>, Vec<_>) =
+            rows.partition(|&(_, level, side)| (level == 1) == side);
+        let fewer = if agree.len() < differ.len() {
+            agree
+        } else {
+            differ
+        };
+        sheets.with(
+            from,
+            fewer
+                .into_iter()
+                .map(|(row, level, _)| slip(column, row, 1 - level)),
+        )
     };
-    model.evidence[column].first_components().map(split).collect()
+    model.evidence[column]
+        .first_components()
+        .map(split)
+        .collect()
 }
 
 /// Every row takes its best level at once, by the screen alone.
 fn climb_by_slips(sheets: &Sheets, from: &State, column: usize) -> Result<Vec<State>> {
     let model = sheets.model;
     let mut path = vec![from.clone()];
-    let bold = (BOLD_RATE / (1.0 - BOLD_RATE)).ln() - (model.levels[column].max(2) as f64 - 1.0).ln();
+    let bold =
+        (BOLD_RATE / (1.0 - BOLD_RATE)).ln() - (model.levels[column].max(2) as f64 - 1.0).ln();
     let mut bold_steps = BOLD_STEPS;
     for step in 0..CLIMB_STEPS {
         let state = path.last().expect("there is a start");
@@ -168,8 +188,15 @@ pub fn advanced(sheets: &Sheets, state: &State, events: Vec<Event>) -> State {
     };
     let after = |added: &[Event]| {
         let places: FxHashSet<Event> = added.iter().map(place).collect();
-        let kept = state.events.iter().filter(|each| !places.contains(&place(each)));
-        sheets.after(kept.chain(added.iter().filter(|each| !state.events.contains(each))).cloned().collect())
+        let kept = state
+            .events
+            .iter()
+            .filter(|each| !places.contains(&place(each)));
+        sheets.after(
+            kept.chain(added.iter().filter(|each| !state.events.contains(each)))
+                .cloned()
+                .collect(),
+        )
     };
     best_of(sheets, vec![after(&events[..1]), after(&events)])
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::state::{Sheets, State};
 use crate::numeric::kernels::{log_sum_exp, logistic};
@@ -25,7 +25,8 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
             let (old, new) = sheets.recorded.cells(at)[row].zip(state.cells(at)[row])?;
             (old != new).then_some((at, [old.min(new), old.max(new)]))
         };
-        if let [(column, classes)] = event.columns.iter().filter_map(change).collect::<Vec<_>>()[..] {
+        if let [(column, classes)] = event.columns.iter().filter_map(change).collect::<Vec<_>>()[..]
+        {
             // What other classes share is no coincidence.
             if !sheets.model.evidence[column].are_parted(&state.columns[column].fit, classes) {
                 by_column.entry(column).or_default().push((event, classes));
@@ -38,7 +39,11 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
         let sizes = &sheets.recorded.columns[column].fit.sizes;
         let (rows, levels) = (sizes.iter().sum::<usize>(), sizes.len() as f64);
         let those = |keeps: &dyn Fn([usize; 2]) -> bool| -> Vec<Event> {
-            events.iter().filter(|each| keeps(each.1)).map(|each| each.0.clone()).collect()
+            events
+                .iter()
+                .filter(|each| keeps(each.1))
+                .map(|each| each.0.clone())
+                .collect()
         };
         // Each is the log likelihood ratio of chance against the errors. One class may have no mark
         // of its own, and have been given to some cluster.
@@ -49,19 +54,42 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
         // Two classes may be alike, and have been split by something else.
         let alike = |classes @ [a, b]: [usize; 2]| {
             let own = those(&|each| each == classes);
-            let others: Vec<Event> = state.events.iter().filter(|each| !own.contains(each)).cloned().collect();
+            let others: Vec<Event> = state
+                .events
+                .iter()
+                .filter(|each| !own.contains(each))
+                .cloned()
+                .collect();
             let changed = own.iter().map(|each| each.accident.rows().len()).sum();
-            let places = 0.5 * levels * (levels - 1.0);
-            by_chance(sizes[a], sizes[b], places).max(by_association(sizes[a] + sizes[b], changed, places)) - all + sheets.prior(&others)
+            let associated = if sizes.len() == 2 {
+                by_association(rows, changed)
+            } else {
+                f64::NEG_INFINITY
+            };
+            by_chance(sizes[a], sizes[b], 0.5 * levels * (levels - 1.0)).max(associated) - all
+                + sheets.prior(&others)
         };
         let mut known = FxHashMap::default();
         for &(event, classes) in &events {
             let probability = known.entry(classes).or_insert_with(|| {
-                let of_one = classes.map(|class| if sizes.len() > 2 { unmarked(class) } else { f64::NEG_INFINITY });
+                let of_one = classes.map(|class| {
+                    if sizes.len() > 2 {
+                        unmarked(class)
+                    } else {
+                        f64::NEG_INFINITY
+                    }
+                });
                 let chance = log_sum_exp([alike(classes), of_one[0], of_one[1]]);
                 logistic(-chance - sheets.model.constants.coincidence.ln())
             });
-            real.insert(event.clone(), (column, *probability));
+            let follows_batch = |&row: &usize| {
+                state.cells(column)[row] == sheets.model.evidence[column].batch_classes[row]
+            };
+            let is_batch = event.accident.rows().iter().all(follows_batch);
+            real.insert(
+                event.clone(),
+                (column, if is_batch { 0.0 } else { *probability }),
+            );
         }
     }
     real
@@ -74,10 +102,11 @@ fn by_chance(a: usize, b: usize, places: f64) -> f64 {
     (2.0 / (places.powi(2) * (a + b + 1) as f64)).ln() - splits
 }
 
-/// The same if the labels lean on the split, and `changed` of the `rows` contradict it: a
+/// The same for two classes that lean on the split, and `changed` of the `rows` contradict it: a
 /// beta-binomial about one half.
-fn by_association(rows: usize, changed: usize, places: f64) -> f64 {
+fn by_association(rows: usize, changed: usize) -> f64 {
     let rising = |from: f64, count: usize| (0..count).map(|k| (from + k as f64).ln()).sum::<f64>();
     let half = 0.5 * INDEPENDENCE;
-    (2.0 / places.powi(2)).ln() + rising(half, changed) + rising(half, rows.saturating_sub(changed)) - rising(INDEPENDENCE, rows)
+    2f64.ln() + rising(half, changed) + rising(half, rows.saturating_sub(changed))
+        - rising(INDEPENDENCE, rows)
 }

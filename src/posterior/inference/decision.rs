@@ -1,6 +1,6 @@
 //! From the weights of events to the probability that each row and cell is wrong, and who is named.
 
-use rustc_hash::{FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::search::{Explanation, Slot};
 use super::state::Sheets;

@@ -1,5 +1,6 @@
 //! Searching the sheets, and weighing those near the best.
 
+mod candidates;
 mod climb;
 mod coincidence;
 pub mod decision;

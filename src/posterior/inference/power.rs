@@ -57,10 +57,20 @@ pub fn caught_share(
         ))
     };
     // Where the hardest and a few others are all caught, so would the rest be.
-    let (first, rest): (Vec<usize>, Vec<usize>) = (0..count).partition(|&at| at >= count * 3 / 4 || at % 8 == 2);
-    let caught = |places: &[usize]| places.par_iter().map(|&at| is_caught(at)).sum::<Result<usize>>();
+    let (first, rest): (Vec<usize>, Vec<usize>) =
+        (0..count).partition(|&at| at >= count * 3 / 4 || at % 8 == 2);
+    let caught = |places: &[usize]| {
+        places
+            .par_iter()
+            .map(|&at| is_caught(at))
+            .sum::<Result<usize>>()
+    };
     let of_first = caught(&first)?;
-    let of_rest = if of_first == first.len() { rest.len() } else { caught(&rest)? };
+    let of_rest = if of_first == first.len() {
+        rest.len()
+    } else {
+        caught(&rest)?
+    };
     Ok((of_first + of_rest) as f64 / count.max(1) as f64)
 }
 

@@ -4,7 +4,7 @@
 //! turn is weighed against all that could stand in its place, until none would change. Those last
 //! weights are the posterior.
 
-use rustc_hash::{FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::climb::{advanced, best_of, climbs, disjoint};
 use super::coincidence::reality;
@@ -40,7 +40,8 @@ pub fn explain(sheets: &Sheets, start: Option<&[Event]>, thorough: bool) -> Resu
     let mut split_otherwise = Vec::new();
     let mut starts = climbs(sheets, &sheets.recorded, &mut split_otherwise)?;
     let (wider, plain): (Vec<Event>, Vec<Event>) = start
-        .unwrap_or_default().iter()
+        .unwrap_or_default()
+        .iter()
         .cloned()
         .partition(|each| each.accident.is_wide());
     if wider.is_empty() {
@@ -48,7 +49,11 @@ pub fn explain(sheets: &Sheets, start: Option<&[Event]>, thorough: bool) -> Resu
     }
     let mut best = best_of(sheets, starts);
     let mut belief_in_wide = 1.0;
-    if let Some(mended) = (thorough && (start.is_none() || !wider.is_empty())).then(|| wide::mend(sheets)).transpose()?.flatten() {
+    if let Some(mended) = (thorough && (start.is_none() || !wider.is_empty()))
+        .then(|| wide::mend(sheets))
+        .transpose()?
+        .flatten()
+    {
         let other = best_of(sheets, climbs(sheets, &mended, &mut Vec::new())?);
         belief_in_wide = logistic(sheets.total(&other) - sheets.total(&best));
         if belief_in_wide > 0.5 {
@@ -185,11 +190,8 @@ fn settle(sheets: &Sheets, mut state: State, thorough: bool) -> Result<(State, V
             .iter()
             .flat_map(|each| each.accident.rows())
             .collect();
-        let further = further.filter(|(event, _)| {
-            event.accident.rows()
-                .iter()
-                .all(|row| !taken.contains(row))
-        });
+        let further = further
+            .filter(|(event, _)| event.accident.rows().iter().all(|row| !taken.contains(row)));
         slots.push(Slot {
             options: weights(further.collect()),
             base: Some(state.clone()),

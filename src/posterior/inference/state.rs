@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use rustc_hash::{FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::posterior::constants::Constants;
 use crate::posterior::errors::event::{Accident, Event};
@@ -174,7 +174,8 @@ impl<'a> Sheets<'a> {
     /// The log posterior, up to a constant.
     pub fn total(&self, state: &State) -> f64 {
         let fits = self.model.active.iter().map(|&at| &state.columns[at].fit);
-        fits.map(|fit| fit.evidence + fit.sizes_prior).sum::<f64>() + self.prior(&state.events) - ROW_COST * state.moved as f64
+        fits.map(|fit| fit.evidence + fit.sizes_prior).sum::<f64>() + self.prior(&state.events)
+            - ROW_COST * state.moved as f64
     }
 
     pub fn prior(&self, events: &[Event]) -> f64 {
