@@ -23,10 +23,24 @@ from harness import write_section
 SECTIONS = {
     each.__name__: each
     for each in (
-        cohorts.cohorts, cohorts.cohorts_set_aside, exchanges.stated_power, exchanges.calibration,
-        exchanges.experiments, exchanges.small, designs.grid, designs.true_columns, sheets.stretches,
-        sheets.roles, sheets.recorded, assays.assays, samples.mixtures, samples.screening,
-        cohorts.nothing, cohorts.leung, cohorts.published, studies.sources,
+        cohorts.cohorts,
+        cohorts.cohorts_set_aside,
+        exchanges.stated_power,
+        exchanges.calibration,
+        exchanges.experiments,
+        exchanges.small,
+        designs.grid,
+        designs.true_columns,
+        sheets.stretches,
+        sheets.roles,
+        sheets.recorded,
+        assays.assays,
+        samples.mixtures,
+        samples.screening,
+        cohorts.nothing,
+        cohorts.leung,
+        cohorts.published,
+        studies.sources,
     )
 }
 

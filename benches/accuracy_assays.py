@@ -9,7 +9,14 @@ from accuracy_studies import folder_of, read_table, study
 
 import labelsift as ls
 
-STUDIES = ("cptac_colon", "tcga_acc", "tcga_brca_mixomics", "nci60_4arrays", "nutrimouse", "liver_toxicity")
+STUDIES = (
+    "cptac_colon",
+    "tcga_acc",
+    "tcga_brca_mixomics",
+    "nci60_4arrays",
+    "nutrimouse",
+    "liver_toxicity",
+)
 SHARE, RUNS = 0.08, 10
 
 
@@ -45,17 +52,36 @@ def assays() -> Iterator[pd.DataFrame]:
         row = {"shared names": len(main.columns.intersection(assay.columns))}
         planted = []
         for _ in range(RUNS):
-            moved, owners = rng.choice(everyone, (2, round(SHARE * len(main) / 2)), False), everyone.copy()
+            moved, owners = (
+                rng.choice(everyone, (2, round(SHARE * len(main) / 2)), False),
+                everyone.copy(),
+            )
             owners[moved] = moved[::-1]
             planted.append(owners)
         for prefix, match in (("", by_labelsift), ("assignment: ", by_assignment)):
-            found = np.array([match(main, assay.iloc[each].set_axis(main.index)) for each in planted])
+            found = np.array(
+                [match(main, assay.iloc[each].set_axis(main.index)) for each in planted]
+            )
             right = ((found == planted) & (found != everyone)).sum()
-            row[f"{prefix}F1"] = 2 * right / ((found != everyone).sum() + (planted != everyone).sum())
+            row[f"{prefix}F1"] = (
+                2 * right / ((found != everyone).sum() + (planted != everyone).sum())
+            )
             row[f"{prefix}moved per 100"] = 100 * (match(main, assay) != everyone).mean()
         stated = ls.detect(main, assays={"assay": assay}, n_jobs=1).assays[0].caught_share
+        caught = []
+        for pair in (rng.choice(everyone, 2, False) for _ in range(2 * RUNS)):
+            owners = everyone.copy()
+            owners[pair] = pair[::-1]
+            found = by_labelsift(main, assay.iloc[owners].set_axis(main.index))
+            caught.append((found != everyone)[pair].all())
         shuffled = assay.sample(frac=1, random_state=0).set_axis(main.index)
-        rows[name] = row | {"stated share": stated, "linked if shuffled": ls.detect(main, assays={"assay": shuffled}, n_jobs=1).assays[0].is_linked}
+        rows[name] = row | {
+            "stated share": stated,
+            "caught": np.mean(caught),
+            "linked if shuffled": ls.detect(main, assays={"assay": shuffled}, n_jobs=1)
+            .assays[0]
+            .is_linked,
+        }
     table = pd.DataFrame(rows).T.astype(float).rename_axis("assay")
     table.loc["**mean, under 100 shared names**"] = table[table["shared names"] < 100].mean()
     whole = ["shared names", "linked if shuffled"]

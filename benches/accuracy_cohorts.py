@@ -53,8 +53,12 @@ def beside_cleanlab(studies: Iterable[Study], seeds: Iterable[int], title: str) 
     """cleanlab gets the recipe that does best on each study, which no user could know."""
     rows = {}
     for study in studies:
-        theirs = min((measures(study, name, seeds) for name in peers.CLEANLAB), key=lambda m: m[MISTAKES])
-        rows[study.name] = pd.concat([measures(study, "labelsift", seeds), theirs.add_prefix("cleanlab: ")])
+        theirs = min(
+            (measures(study, name, seeds) for name in peers.CLEANLAB), key=lambda m: m[MISTAKES]
+        )
+        rows[study.name] = pd.concat(
+            [measures(study, "labelsift", seeds), theirs.add_prefix("cleanlab: ")]
+        )
     table = pd.DataFrame(rows).T.rename_axis(title)
     table.loc["**mean**"] = table.mean()
     return table.iloc[:, [0, 3, 1, 4, 2, 5]].map("{:.3f}".format)
@@ -98,7 +102,10 @@ def leung() -> Iterator[pd.DataFrame]:
             study = synthetic.leung(flips=flips, seed=1000 + seed)
             found = named(check(study.values, study.labels, expected_error_rate=rate))
             right, everyone = right + found[study.mislabelled].sum(), everyone + found.sum()
-        shares = {"precision, %": right / everyone if everyone else np.nan, "recall, %": right / (flips * RUNS)}
+        shares = {
+            "precision, %": right / everyone if everyone else np.nan,
+            "recall, %": right / (flips * RUNS),
+        }
         rows[f"{flips}, told {rate}" if rate else f"{flips}"] = shares
     yield percentages(pd.DataFrame(rows).T).rename_axis("flips in 30")
 
@@ -114,5 +121,7 @@ def published() -> Iterator[pd.DataFrame]:
         rows[name] = {"ranks of the published suspects": " ".join(f"{each:.0f}" for each in ranks)}
         for verdict in ("mislabelled", "ambiguous"):
             flagged = table.index[table["verdict"] == verdict]
-            rows[name][verdict] = " ".join(f"**{each}**" if known[each] else each for each in flagged)
+            rows[name][verdict] = " ".join(
+                f"**{each}**" if known[each] else each for each in flagged
+            )
     yield pd.DataFrame(rows).T.rename_axis("study")

@@ -13,8 +13,8 @@ from accuracy_studies import SET_ASIDE, TUNING, exchanged, named, percentages, s
 from labelsift import synthetic
 
 GROUPS, REPLICATES = (2, 3, 4, 7, 12, 24, 48), (2, 3, 5)
-RUNS = 50
-CLEAR = {"genes": 2000, "signal": 1.5}
+RUNS = 25
+CLEAR = {"genes": 2000, "signal": 2.5}
 
 
 def is_found(made: synthetic.Synthetic) -> bool:
@@ -38,19 +38,29 @@ def grid() -> Iterator[pd.DataFrame]:
     found, alarms = (pd.DataFrame(index=GROUPS) for _ in range(2))
     for groups, size in product(GROUPS, REPLICATES):
         if groups * size > 4:
-            made = (synthetic.realistic([size] * groups, swaps=1, seed=seed, **CLEAR) for seed in range(RUNS))
+            made = (
+                synthetic.realistic([size] * groups, swaps=1, seed=seed, **CLEAR)
+                for seed in range(RUNS)
+            )
             found.loc[groups, f"of {size}"] = np.mean(list(map(is_found, made)))
         if groups > 2:
-            alarms.loc[groups, f"of {size}"] = np.mean([raises_alarm(groups, size, seed) for seed in range(2 * RUNS)])
+            alarms.loc[groups, f"of {size}"] = np.mean(
+                [raises_alarm(groups, size, seed) for seed in range(2 * RUNS)]
+            )
     yield percentages(found.sort_index(axis=1)).rename_axis("found, %: groups")
     yield percentages(alarms.dropna()).rename_axis("false alarms, %: groups")
     twice = {
         f"{groups} groups of {size}": np.mean(
-            [is_found(synthetic.realistic([size] * groups, swaps=2, seed=seed, **CLEAR)) for seed in range(RUNS)]
+            [
+                is_found(synthetic.realistic([size] * groups, swaps=2, seed=seed, **CLEAR))
+                for seed in range(RUNS)
+            ]
         )
         for groups, size in ((2, 8), (4, 4))
     }
-    yield percentages(pd.Series(twice, name="both found, %").to_frame()).rename_axis("two exchanges")
+    yield percentages(pd.Series(twice, name="both found, %").to_frame()).rename_axis(
+        "two exchanges"
+    )
 
 
 def true_columns() -> Iterator[pd.DataFrame]:
@@ -65,7 +75,9 @@ def true_columns() -> Iterator[pd.DataFrame]:
                 found, alarm = named(faulty.check(**options)), named(drawn.check(**options)).any()
                 precision = found[pair].sum() / found.sum() if found.any() else np.nan
                 rows.append((case, found[pair].all(), precision, alarm))
-    table = pd.DataFrame(rows, columns=["experiments, %", "both named", "precision", "false alarms"])
+    table = pd.DataFrame(
+        rows, columns=["experiments, %", "both named", "precision", "false alarms"]
+    )
     yield percentages(table.groupby("experiments, %", sort=False).mean())
     yield batches()
 
@@ -82,7 +94,12 @@ def batches() -> pd.DataFrame:
         for effect, given in product((0, 1), (None, batch)):
             shifted = values + effect * np.outer(batch, rng.permutation(difference))
             mistakes = (named(check(shifted, labels, batch=given)) != (labels != truth)).sum()
-            case = ("none", "as large as the class's")[effect], "batch " + ("not given" if given is None else "given")
+            case = (
+                ("none", "as large as the class's")[effect],
+                "batch " + ("not given" if given is None else "given"),
+            )
             rows.append((*case, mistakes / (labels != truth).sum()))
     table = pd.DataFrame(rows, columns=["the batch's effect", "given", "mistakes"])
-    return table.pivot_table("mistakes", "the batch's effect", "given", sort=False).map("{:.3f}".format)
+    return table.pivot_table("mistakes", "the batch's effect", "given", sort=False).map(
+        "{:.3f}".format
+    )

@@ -1,4 +1,4 @@
-"""Two tubes exchanged in real studies: how often they are found, and what is said of the chances."""
+"""Two tubes exchanged in real studies: how often they are found, and how surely."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -68,7 +68,7 @@ def small() -> Iterator[pd.DataFrame]:
 
 
 def calibration() -> Iterator[pd.DataFrame]:
-    """The mean stated probability and the share of real errors, for samples in ranges of the first."""
+    """The mean stated probability and the share of real errors, in ranges of the first."""
     parts = []
     for use in (SET_ASIDE, TUNING):
         for study, rng in (*whole(use, 20, seed=1), *drawn(use, 6, seed=1)):

@@ -37,11 +37,15 @@ def mixture_trials(study: Study, rng: np.random.Generator) -> Iterator[tuple[boo
 
 def mixtures() -> Iterator[pd.DataFrame]:
     rows = {}
-    for use, kind in ((use, kind) for use in (SET_ASIDE, TUNING) for kind in ("experiment", "cohort")):
+    for use, kind in (
+        (use, kind) for use in (SET_ASIDE, TUNING) for kind in ("experiment", "cohort")
+    ):
         trials, flags = [], []
         for each in studies(kind, use):
             clean = each.check()
-            flags.append((clean.table["mixed_share"].notna() | (clean.table["verdict"] == "outlier")).mean())
+            flags.append(
+                (clean.table["mixed_share"].notna() | (clean.table["verdict"] == "outlier")).mean()
+            )
             if clean.settings["scale"] in LINEAR and each.name != "seqc_mixtures":
                 trials += mixture_trials(each, np.random.default_rng(0))
         rows[f"{kind}s, {use}"] = [*np.mean(trials, axis=0), np.mean(flags)]
@@ -51,7 +55,7 @@ def mixtures() -> Iterator[pd.DataFrame]:
 
 
 def titrations() -> pd.DataFrame:
-    """SEQC's C and D hold a quarter of B and of A. Each library is passed off as the other three quarters."""
+    """SEQC's C and D hold a quarter of B and of A, and are passed off as A and B."""
     seqc, rows = study("seqc_mixtures"), {}
     kinds = seqc.sheet["mixture"]
     for mixed, pure in ("CA", "DB"):
@@ -64,7 +68,9 @@ def titrations() -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("seqc_mixtures")
 
 
-def altered(row: np.ndarray, is_counts: bool, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray]]:
+def altered(
+    row: np.ndarray, is_counts: bool, rng: np.random.Generator
+) -> Iterator[tuple[str, np.ndarray]]:
     """Ways in which a sample is entered again, and in which it fails."""
     tidy = np.round if is_counts else np.asarray
     yield "a copy at three times the depth", 3 * row
@@ -86,9 +92,18 @@ def screening() -> Iterator[pd.DataFrame]:
         rng, labels = np.random.default_rng(0), each.sheet["label"].to_numpy()
         is_counts = each.check().settings["scale"] == "counts"
         for row in rng.choice(len(labels), RUNS, replace=False):
-            other = rng.choice(np.flatnonzero((labels == labels[row]) & (np.arange(len(labels)) != row)))
+            other = rng.choice(
+                np.flatnonzero((labels == labels[row]) & (np.arange(len(labels)) != row))
+            )
             for how, values in altered(each.values.iloc[row].to_numpy(), is_counts, rng):
                 found = with_row(each, other, values).check().table.iloc[other]
-                rows.append((how, pd.notna(found["duplicate_of"]) if "copy" in how else found["verdict"] == "outlier"))
+                rows.append(
+                    (
+                        how,
+                        pd.notna(found["duplicate_of"])
+                        if "copy" in how
+                        else found["verdict"] == "outlier",
+                    )
+                )
     trials = pd.DataFrame(rows, columns=["planted", "found, %"])
     yield percentages(trials.groupby("planted", sort=False).mean())

@@ -1,4 +1,4 @@
-"""Whole sheets with no options: real accidents, planted stretches, and columns that mean nothing."""
+"""Whole sheets with no options: real accidents, planted stretches, and idle columns."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,10 @@ def recorded() -> Iterator[pd.DataFrame]:
     rows = {}
     for name in ("gompers_chd8", "mammary_fu", "toker_sexgenes", "pfda_train"):
         sheet = read_sheet(name)
-        wrong = {each.removeprefix("recorded_"): sheet.pop(each) for each in sheet.filter(like="recorded_")}
+        wrong = {
+            each.removeprefix("recorded_"): sheet.pop(each)
+            for each in sheet.filter(like="recorded_")
+        }
         truth, wrong = sheet[list(wrong)], pd.DataFrame(wrong)
         known = truth.notna().all(axis=1)
         errors = known & (truth != wrong).any(axis=1)
@@ -58,7 +61,11 @@ def stretch_trials(study: Study, rng: np.random.Generator) -> Iterator[tuple[str
     columns = [*study.records, *filter(None, [study.batch])]
     clean = check_sheet(study.values, study.sheet[columns])
     yield "nothing, and one is reported", any(each.kind in WIDE for each in clean.repairs)
-    checked = [each.name for each in clean.columns if each.standing == "checked" and each.name in study.records]
+    checked = [
+        each.name
+        for each in clean.columns
+        if each.standing == "checked" and each.name in study.records
+    ]
     for kind in ("shift", "reversal", "turned plate") if clean.caught_share >= 0.5 else ():
         sources, wells = accident(kind, len(study.sheet), rng)
         sheet = study.with_records_from(sources).sheet[columns]
@@ -67,7 +74,10 @@ def stretch_trials(study: Study, rng: np.random.Generator) -> Iterator[tuple[str
             result = check_sheet(study.values, sheet)
             left = (ls.repair(result, sheet)[checked] != study.sheet[checked]).any(axis=1).sum()
             first = result.repairs[0].kind if result.repairs else None
-            yield f"{kind}, and it is mended", first == kind.replace("turned plate", "reversal") and left <= 2
+            yield (
+                f"{kind}, and it is mended",
+                first == kind.replace("turned plate", "reversal") and left <= 2,
+            )
 
 
 def stretches() -> Iterator[pd.DataFrame]:

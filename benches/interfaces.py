@@ -38,10 +38,10 @@ def command_rows(scratch: Path, quick: bool) -> list[Row]:
         Row("labelsift demo", "24 x 1,000", best_time(partial(command, "demo"))),
     ]
     studies = {"colon, 62 x 2,000": DATA / "colon" / "expression.tsv.gz"} if DATA.is_dir() else {}
-    for samples, genes in [(6, 20_000)] if quick else [(6, 20_000), (1000, 20_000)]:
+    for samples, genes in [(24, 20_000)] if quick else [(24, 20_000), (1000, 20_000)]:
         studies[f"{samples:,} x {genes:,}"] = save_study(scratch / str(samples), samples, genes)
     for case, path in studies.items():
-        options = ["--samples", path.with_name("samples.tsv"), "--label", "label"]
+        options = ["--samples", path.with_name("samples.tsv")]
         detect = partial(command, "detect", path, *options, "--out", scratch / "out")
         rows.append(Row("file to report", case, best_time(detect, budget=4)))
     return rows

@@ -20,7 +20,7 @@ CLEANLAB = {
 
 
 def logged(x: np.ndarray) -> np.ndarray:
-    """The usual preparation: counts for depth, large values on a log scale, and gaps at the mean."""
+    """As usual: counts for depth, large values on a log scale, and gaps at the mean."""
     if np.isnan(x).any():
         x = np.where(np.isnan(x), np.nanmean(x, axis=0), x)
     if x.max() > 100:

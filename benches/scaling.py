@@ -10,7 +10,7 @@ from pathlib import Path
 import anndata
 import pandas as pd
 from harness import Row, main
-from posterior import by_labelsift, describe, peer_rows, study, trial
+from posterior import by_labelsift, describe, peer_row, study, trial
 
 from labelsift.synthetic import Synthetic
 
@@ -41,13 +41,12 @@ def file_row(made: Synthetic, folder: Path) -> Row:
 def growth_rows(made: Synthetic, beside_peers: bool) -> list[Row]:
     """``detect`` with its time for each thousand samples, which is constant if growth is linear."""
     if beside_peers:
-        first, *others = peer_rows(made)
+        row = peer_row(made)
     else:
-        seconds, mistakes = trial(by_labelsift, made, budget=4)
-        note = f"mistakes per planted error: {mistakes:.3f}"
-        first, others = Row("detect", describe(made), seconds, note=note), []
-    pace = f"{1000 * first.seconds / len(made.labels):.2f} s for each 1,000 samples"
-    return [replace(first, note=f"{pace}; {first.note}"), *others]
+        seconds, mistakes = trial(by_labelsift, made)
+        row = Row("detect, counts", describe(made), seconds, note=f"mistakes: {mistakes:.2f}")
+    pace = f"{1000 * row.seconds / len(made.labels):.2f} s for each 1,000 samples"
+    return [replace(row, note=f"{pace}; {row.note}")]
 
 
 def run(quick: bool) -> list[Row]:

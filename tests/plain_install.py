@@ -35,4 +35,6 @@ def skipped_if_wanting(report, call, node):
 
 def wanted_by(error):
     """pandas names a missing library only in its message."""
-    return next((name for name in OPTIONAL if name == error.name or f"`Import {name}`" in str(error)), None)
+    return next(
+        (name for name in OPTIONAL if name == error.name or f"`Import {name}`" in str(error)), None
+    )

@@ -52,8 +52,8 @@ mypy &
 pip install --quiet --no-deps --editable .
 cargo clippy --release --locked --all-targets --features python -- -D warnings
 wait $!
-lint-imports
-python -m mypy.stubtest --ignore-missing-stub labelsift._core
+lint-imports --no-cache
+python -m mypy.stubtest --allowlist <(echo labelsift._core.__all__) labelsift._core
 
 pytest --numprocesses auto --maxprocesses 4
 test_plain

@@ -7,7 +7,17 @@ import pandas as pd
 
 import labelsift as ls
 
-PUBLIC = ["breast", "colon", "hapmap_sex", "leukemia", "lung", "lymphoma", "prostate", "srbct", "tb_infection"]
+PUBLIC = [
+    "breast",
+    "colon",
+    "hapmap_sex",
+    "leukemia",
+    "lung",
+    "lymphoma",
+    "prostate",
+    "srbct",
+    "tb_infection",
+]
 
 
 def log_study(samples=24, genes=400, seed=0):
@@ -30,7 +40,9 @@ def study_of(sheet, marked, genes=600, seed=0):
 
 def sheet_of(samples, **columns):
     """A sheet of the samples S01, S02 and so on."""
-    return pd.DataFrame(columns, index=pd.Index([f"S{at + 1:02}" for at in range(samples)], name="sample"))
+    return pd.DataFrame(
+        columns, index=pd.Index([f"S{at + 1:02}" for at in range(samples)], name="sample")
+    )
 
 
 def check(values, sheet, **options):
@@ -43,7 +55,11 @@ def exchanged(cells, *pairs):
     sources = np.arange(len(cells))
     for first, second in pairs:
         sources[[first, second]] = sources[[second, first]]
-    return cells[sources] if isinstance(cells, np.ndarray) else cells.iloc[sources].set_axis(cells.index)
+    return (
+        cells[sources]
+        if isinstance(cells, np.ndarray)
+        else cells.iloc[sources].set_axis(cells.index)
+    )
 
 
 def filled(result, column):

@@ -15,7 +15,9 @@ def check(values, labels, **options):
     return ls.detect(values, labels, n_jobs=1, **options)
 
 
-@pytest.mark.parametrize(("groups", "size"), [(2, 3), (2, 5), (7, 3), (24, 3), (8, 2), (24, 2), (12, 5)])
+@pytest.mark.parametrize(
+    ("groups", "size"), [(2, 3), (2, 5), (7, 3), (24, 3), (8, 2), (24, 2), (12, 5)]
+)
 def test_a_clear_exchange_is_found_in_any_design(groups, size):
     found = 0
     for seed in range(10):
@@ -23,7 +25,9 @@ def test_a_clear_exchange_is_found_in_any_design(groups, size):
         named = set(check(study.values, study.labels).suspects)
         # With two in a group, exchanging their partners explains the data as well.
         partners = np.flatnonzero(np.isin(study.labels, study.labels[study.mislabelled]))
-        found += set(study.mislabelled) <= named <= set(partners if size == 2 else study.mislabelled)
+        found += (
+            set(study.mislabelled) <= named <= set(partners if size == 2 else study.mislabelled)
+        )
     assert found >= 9
 
 
@@ -39,7 +43,9 @@ def test_groups_that_do_not_differ_raise_no_alarm(groups, size):
 
 def test_two_exchanges_in_sixteen_samples_are_both_found():
     studies = [synthetic.realistic(16, 1000, signal=2, swaps=2, seed=seed) for seed in range(10)]
-    assert sum(check(each.values, each.labels).suspects == each.mislabelled for each in studies) >= 9
+    assert (
+        sum(check(each.values, each.labels).suspects == each.mislabelled for each in studies) >= 9
+    )
 
 
 def test_nothing_jumps_when_a_sample_is_added():
@@ -73,7 +79,12 @@ def test_a_stated_probability_does_not_overstate(size):
 def test_the_caught_share_is_the_share_that_is_caught(size, signal):
     study, rng = synthetic.realistic(size, 600, signal=signal, seed=1), np.random.default_rng(0)
     pairs = rng.integers(size // 2, size=(40, 2)) + np.array([0, size // 2])
-    caught = np.mean([set(pair) <= set(check(study.values, exchanged(study.labels, pair)).suspects) for pair in pairs])
+    caught = np.mean(
+        [
+            set(pair) <= set(check(study.values, exchanged(study.labels, pair)).suspects)
+            for pair in pairs
+        ]
+    )
     assert -0.25 < check(study.values, study.labels).caught_share - caught < 0.15
 
 
@@ -82,7 +93,10 @@ def test_a_true_batch_costs_nothing_and_a_confounded_one_is_said():
     for seed in range(10):
         study = synthetic.realistic(36, 800, signal=0.9, batches=3, swaps=1, seed=seed)
         for at, batch in enumerate((None, study.batches)):
-            mistakes[at] += len(set(check(study.values, study.labels, batch=batch).suspects) ^ set(study.mislabelled))
+            mistakes[at] += len(
+                set(check(study.values, study.labels, batch=batch).suspects)
+                ^ set(study.mislabelled)
+            )
     assert mistakes[1] <= mistakes[0] < 20
     clear = synthetic.realistic(36, 800, signal=2)
     assert "confounded" in check(clear.values, clear.labels, batch=clear.labels).summary()

@@ -41,14 +41,18 @@ def test_the_sheet_or_a_third_assay_says_which_side_is_wrong():
     assert side(exchanged(RNA, (0, 1)), protein=PROTEIN) == "main"
     assert side(RNA, protein=exchanged(PROTEIN, (0, 2)), lipids=LIPIDS) == "assay"
     assert side(exchanged(RNA, (0, 2)), protein=PROTEIN, lipids=LIPIDS) == "main"
-    assert check(RNA, exchanged(SHEET, (0, 1)), assays={"protein": PROTEIN}).repairs[0].side == "sheet"
+    assert (
+        check(RNA, exchanged(SHEET, (0, 1)), assays={"protein": PROTEIN}).repairs[0].side == "sheet"
+    )
 
 
 def test_a_shift_in_an_assay_is_one_repair():
     sources = np.r_[0:20, np.roll(np.arange(20, 32), 1), 32:60]
     result = check(RNA, SHEET, assays={"protein": PROTEIN.iloc[sources].set_axis(SHEET.index)})
     assert [each.kind for each in result.repairs] == ["shift"]
-    assert list(filled(result, "protein_belongs_to").values()) == SHEET.index[sources[20:32]].tolist()
+    assert (
+        list(filled(result, "protein_belongs_to").values()) == SHEET.index[sources[20:32]].tolist()
+    )
 
 
 def test_a_sample_under_two_names_and_a_stranger():
@@ -68,7 +72,9 @@ def test_samples_may_overlap_in_part_and_come_in_any_order():
 
 @pytest.mark.parametrize("assay", [PROTEIN, LIPIDS], ids=["shared names", "no shared names"])
 def test_without_a_link_it_abstains_and_clears_nothing(assay):
-    result = check(RNA, SHEET, assays={"other": assay.sample(frac=1, random_state=0).set_axis(SHEET.index)})
+    result = check(
+        RNA, SHEET, assays={"other": assay.sample(frac=1, random_state=0).set_axis(SHEET.index)}
+    )
     assert (result.suspects, result.assays[0].caught_share, result.status) == ([], 0, "unchecked")
     assert "No link" in result.summary()
 
@@ -78,14 +84,18 @@ def test_the_command_takes_an_assay_and_stores_it(tmp_path, monkeypatch):
     for name, values in {"rna": RNA, "protein": exchanged(PROTEIN, (0, 2))}.items():
         values.T.round(3).to_csv(f"{name}.csv", index_label="gene")
     SHEET.to_csv("sheet.csv")
-    line = "detect rna.csv --samples sheet.csv --assay protein=protein.csv --out out --fail-on-suspects"
+    line = "detect rna.csv --samples sheet.csv --assay protein=protein.csv --out out --strict"
     assert CliRunner().invoke(main, line.split()).exit_code == 1
     assert filled(ls.Result.load("out"), "protein_belongs_to") == {"S01": "S03", "S03": "S01"}
 
 
 @pytest.mark.parametrize(
     ("assays", "cause"),
-    [([PROTEIN], "must be a dict"), ({"p": PROTEIN.T}, "transpose"), ({"p": pd.DataFrame({"a": ["x"]})}, "assay 'p'")],
+    [
+        ([PROTEIN], "must be a dict"),
+        ({"p": PROTEIN.T}, "transpose"),
+        ({"p": pd.DataFrame({"a": ["x"]})}, "assay 'p'"),
+    ],
 )
 def test_a_bad_assay_is_refused(assays, cause):
     with pytest.raises(ls.InputError, match=cause):

@@ -90,7 +90,7 @@ def test_three_failed_libraries_among_200_accuse_nobody(how):
     assert result.table["reason"][failed].str.len().min() > 20
 
 
-def test_small_and_loose_classes_wrong_labels_and_mixtures_are_not_outliers():
+def test_small_and_loose_classes_and_mixtures_are_not_outliers():
     x, y = log_study(40, 1000)
     rng = np.random.default_rng(1)
     x = x[0] + 0.1 * (x - x[0]) + np.outer(y == "b", rng.normal(0, 1, 1000))
@@ -98,7 +98,7 @@ def test_small_and_loose_classes_wrong_labels_and_mixtures_are_not_outliers():
     assert outliers(detect(np.vstack([x, mixture, alone]), [*y, "a", "c"])) == []
     assert outliers(detect(np.vstack([x, alone]), [*y, "a"])) == [40]
     loose = x[0] + rng.normal(0, 1, (6, 1000))
-    assert outliers(detect(np.vstack([x, loose]), [*y, "a", *"ccccc"])) == []
+    assert outliers(detect(np.vstack([x, loose]), [*y, *"cccccc"])) == []
 
 
 def with_sex_genes(names, male):

@@ -20,7 +20,13 @@ from labelsift.detectors import METHODS, detector_class
 from labelsift.report._notes import SCALES
 
 DETECT = "detect expression.tsv --samples samples.tsv --label condition"
-FILES = {"labelsift_mqc.json", "labelsift_status_mqc.json", "report.html", "result.json", "samples.tsv"}
+FILES = {
+    "labelsift_mqc.json",
+    "labelsift_status_mqc.json",
+    "report.html",
+    "result.json",
+    "samples.tsv",
+}
 INPUTS = demo_files(demo_study())
 
 

@@ -148,7 +148,9 @@ def test_any_input_gives_verdicts_or_an_input_error(method):
         y, *columns = rng.choice(np.array(["F", "M", "F", "M", "x", None]), (4, shape[0]))
         options = dict(zip(sorted(design), columns, strict=False))
         with suppress(ls.InputError):
-            accepted.append(ls.detect(x.rename(columns={0: "XIST", 1: "UTY"}), y, method=method, **options))
+            accepted.append(
+                ls.detect(x.rename(columns={0: "XIST", 1: "UTY"}), y, method=method, **options)
+            )
 
     run()
     assert len(accepted) >= 10

@@ -86,7 +86,9 @@ def test_any_numbers_give_labels_or_an_input_error():
     )
     def run(x, C, classifier):
         with suppress(ls.InputError):
-            accepted.append((x, ls.loopc(x, np.arange(len(x)) % 2, classifier=classifier, C=C, k=1)))
+            accepted.append(
+                (x, ls.loopc(x, np.arange(len(x)) % 2, classifier=classifier, C=C, k=1))
+            )
 
     run()
     assert len(accepted) >= 5

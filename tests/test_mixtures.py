@@ -36,7 +36,10 @@ def test_a_library_that_is_far_from_its_replicates_is_an_outlier():
     x, y = clear([24, 24])
     x[5] *= np.random.default_rng(0).lognormal(0, 0.7, x.shape[1])
     result = ls.detect(x, y)
-    assert (result.status, np.flatnonzero(result.table["verdict"] == "outlier").tolist()) == ("review", [5])
+    assert (result.status, np.flatnonzero(result.table["verdict"] == "outlier").tolist()) == (
+        "review",
+        [5],
+    )
 
 
 @pytest.mark.parametrize(("mixed", "pure"), ["CA", "DB"])

@@ -168,7 +168,9 @@ def test_any_small_design_gives_verdicts_or_an_input_error():
     run()
     assert len(accepted) >= 25
     table = pd.concat(accepted, ignore_index=True)
-    assert table.loc[table["verdict"].isin(["ok", "mislabelled"]), "probability"].between(0, 1).all()
+    assert (
+        table.loc[table["verdict"].isin(["ok", "mislabelled"]), "probability"].between(0, 1).all()
+    )
     assert (table.loc[table["probability"] > 0.5, "verdict"] == "mislabelled").all()
     assert table.loc[table["verdict"] == "unassessed", "probability"].isna().all()
     assert (table.loc[table["verdict"] != "ok", "reason"] != "").all()

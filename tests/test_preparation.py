@@ -124,7 +124,9 @@ def test_awkward_scales_show_an_exchange(kind):
     logs, y = log_study(12, 1000)
     x = {
         "beta": 1 / (1 + 2 ** (8 - logs)),
-        "logs with zeros": np.where(np.random.default_rng(1).random(logs.shape) < 0.15, 0, logs + 15),
+        "logs with zeros": np.where(
+            np.random.default_rng(1).random(logs.shape) < 0.15, 0, logs + 15
+        ),
         "floored": np.maximum(2**logs, 300),
     }[kind]
     result = detect(x, exchanged(y, (0, 1)))
@@ -158,7 +160,12 @@ def test_the_papers_preparations():
     assert np.allclose(by_gene, (x - x.mean(axis=0)) / x.std(axis=0), atol=1e-12)
     logs = np.log(x)
     expected = (logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True)
-    assert np.abs(standardised(prepared(x), np.arange(24), "sample-scaled", Runtime()) - expected).mean() < 0.02
+    assert (
+        np.abs(
+            standardised(prepared(x), np.arange(24), "sample-scaled", Runtime()) - expected
+        ).mean()
+        < 0.02
+    )
 
 
 @pytest.mark.parametrize("kind", ["intensity", "intensity with negatives", "log-ratio"])

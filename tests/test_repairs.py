@@ -34,12 +34,34 @@ def within(start, stop, change):
 
 ACCIDENTS = {
     "exchange": ("exchange", with_records(exchanged(ROWS, (0, UNLIKE))), "Exchange S01 and"),
-    "relabel": ("relabel", TRUE.assign(diet=TRUE["diet"].where(ROWS != 11, TRUE["diet"].map({"chow": "fat", "fat": "chow"}))), "Change the diet of S12"),
-    "shift": ("shift", with_records(within(40, 70, lambda rows: np.roll(rows, 1))), "one row too low"),
-    "shift of one column": ("shift", with_records(within(20, 60, lambda rows: np.roll(rows, -1)), ["tissue"]), "one row too high"),
+    "relabel": (
+        "relabel",
+        TRUE.assign(
+            diet=TRUE["diet"].where(ROWS != 11, TRUE["diet"].map({"chow": "fat", "fat": "chow"}))
+        ),
+        "Change the diet of S12",
+    ),
+    "shift": (
+        "shift",
+        with_records(within(40, 70, lambda rows: np.roll(rows, 1))),
+        "one row too low",
+    ),
+    "shift of one column": (
+        "shift",
+        with_records(within(20, 60, lambda rows: np.roll(rows, -1)), ["tissue"]),
+        "one row too high",
+    ),
     "reversal": ("reversal", with_records(within(10, 34, np.flip)), "Rows 1"),
     "turned plate": ("reversal", with_records(ROWS[::-1]), "Plate P2 is rotated by 180 degrees."),
-    "recode": ("recode", TRUE.assign(diet=TRUE["diet"].where(TRUE["batch"] != "E", TRUE["diet"].map({"chow": "fat", "fat": "chow"}))), "In batch E,"),
+    "recode": (
+        "recode",
+        TRUE.assign(
+            diet=TRUE["diet"].where(
+                TRUE["batch"] != "E", TRUE["diet"].map({"chow": "fat", "fat": "chow"})
+            )
+        ),
+        "In batch E,",
+    ),
 }
 
 
@@ -91,12 +113,16 @@ def test_a_tie_names_both_accounts_and_changes_nothing():
 def test_a_sheet_that_has_changed_is_refused():
     sheet = ACCIDENTS["exchange"][1]
     with pytest.raises(ls.InputError, match="S05"):
-        ls.repair(check(VALUES, sheet), sheet.assign(diet=sheet["diet"].where(ROWS != 4, "excluded")))
+        ls.repair(
+            check(VALUES, sheet), sheet.assign(diet=sheet["diet"].where(ROWS != 4, "excluded"))
+        )
 
 
 def test_the_command_seeks_a_stretch_in_the_order_of_the_sheets_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    VALUES.sample(frac=1, random_state=0).T.round(3).to_csv("values.tsv", sep="\t", index_label="gene")
+    VALUES.sample(frac=1, random_state=0).T.round(3).to_csv(
+        "values.tsv", sep="\t", index_label="gene"
+    )
     ACCIDENTS["shift"][1].to_csv("sheet.csv")
 
     def run(line):
@@ -110,10 +136,14 @@ def test_the_command_seeks_a_stretch_in_the_order_of_the_sheets_file(tmp_path, m
     assert run("detect values.tsv --samples fixed.csv --strict").exit_code == 0
 
 
-@pytest.mark.parametrize(("name", "kind", "count"), [("gompers_chd8", "recode", 11), ("mammary_fu", "exchange", 2)])
+@pytest.mark.parametrize(
+    ("name", "kind", "count"), [("gompers_chd8", "recode", 11), ("mammary_fu", "exchange", 2)]
+)
 def test_a_real_accident_is_told_from_the_recorded_sheet(data, name, kind, count):
     values, true = public(data.parent / "studies" / name)
-    recorded = true.filter(like="recorded_").rename(columns=lambda each: each.removeprefix("recorded_"))
+    recorded = true.filter(like="recorded_").rename(
+        columns=lambda each: each.removeprefix("recorded_")
+    )
     result = check(values, true.drop(columns=true.filter(like="recorded_")).assign(**recorded))
     wrong = true.index[(true[recorded.columns] != recorded).any(axis=1)].tolist()
     assert (result.suspects, len(wrong)) == (wrong, count)

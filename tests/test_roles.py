@@ -8,7 +8,9 @@ from studies import check, exchanged, sheet_of, study_of
 import labelsift as ls
 
 ROWS = np.arange(24)
-SHEET = sheet_of(24, genotype=np.where(ROWS % 2, "KO", "WT"), time=np.where(ROWS < 12, "early", "late"))
+SHEET = sheet_of(
+    24, genotype=np.where(ROWS % 2, "KO", "WT"), time=np.where(ROWS < 12, "early", "late")
+)
 VALUES = study_of(SHEET, ["genotype", "time"])
 RNG = np.random.default_rng(0)
 OTHERS = {
@@ -74,7 +76,9 @@ def test_technical_replicates_are_one_tube(said_by):
         names = [f"{name}_L00{at % 2 + 1}" for at, name in enumerate(values.index)]
     else:
         names, sheet = [f"run{at}" for at in range(16)], sheet.assign(library=sheet.index)
-    result = check(values.set_axis(names) + rng.normal(0, 0.05, values.shape), sheet.set_axis(names))
+    result = check(
+        values.set_axis(names) + rng.normal(0, 0.05, values.shape), sheet.set_axis(names)
+    )
     assert result.suspects == names[:4]
     assert [each.kind for each in result.repairs] == ["exchange"]
     assert result.table["duplicate_of"].isna().all()

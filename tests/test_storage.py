@@ -82,17 +82,29 @@ def test_times_as_names_load_as_times(tmp_path):
 def test_the_file_is_plain_records(tmp_path):
     text = result_json(made_result())
     assert "$type" not in text
-    assert json.loads(text)["table"][0].items() >= {"sample": "s0", "verdict": "mislabelled"}.items()
+    assert (
+        json.loads(text)["table"][0].items() >= {"sample": "s0", "verdict": "mislabelled"}.items()
+    )
 
 
 @pytest.mark.parametrize("name", ["cl_stability", "mfmw", "paired", "two_labels"])
 def test_the_results_of_the_first_release_open_whole_and_correct_a_sheet(data, name, tmp_path):
     folder = data.parent / "released" / "0.1.0"
-    stored, result = json.loads((folder / f"{name}.json").read_text()), Result.load(folder / f"{name}.json")
+    stored, result = (
+        json.loads((folder / f"{name}.json").read_text()),
+        Result.load(folder / f"{name}.json"),
+    )
     assert {each["name"] for each in stored["table"]["value"]} <= set(result.table)
     assert set(result.suspects) >= set(stored["suspects"]) != set()
     pd.testing.assert_frame_equal(reloaded(result, tmp_path).table, result.table)
-    line = ["correct", folder / f"{name}.json", "--samples", folder / "samples.tsv", "--out", tmp_path / "new.tsv"]
+    line = [
+        "correct",
+        folder / f"{name}.json",
+        "--samples",
+        folder / "samples.tsv",
+        "--out",
+        tmp_path / "new.tsv",
+    ]
     assert CliRunner().invoke(main, list(map(str, line))).exit_code == 0
     new, label = pd.read_csv(tmp_path / "new.tsv", sep="\t"), result.assessments[0].label
     assert (new[label] != new[f"{label}_original"]).sum() == len(result.wrong_labels(label)) > 0

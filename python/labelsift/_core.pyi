@@ -100,6 +100,7 @@ def survey_bytes(samples: int, genes: int) -> int: ...
 def plan_preparation(
     x: object, scale: str | None, damped: bool, runtime: Runtime
 ) -> PreparationPlan: ...
+
 @final
 class Pool:
     def __new__(cls, threads: int) -> Pool: ...
@@ -288,7 +289,13 @@ def sexes(
     xist: _Logs, y: _Logs, levels: _Floats, batches: _Codes, recorded: _Codes, runtime: Runtime
 ) -> Sexes: ...
 def against_replicates(
-    values: _Logs, variances: _Floats, alignment: Alignment, groups: _Codes, suspects: list[bool], linear: bool, runtime: Runtime
+    values: _Logs,
+    variances: _Floats,
+    alignment: Alignment,
+    groups: _Codes,
+    suspects: list[bool],
+    linear: bool,
+    runtime: Runtime,
 ) -> Replicates: ...
 def marker_genes(
     values: _Logs, labels: _Codes, suspects: _Codes, rivals: _Codes, count: int, runtime: Runtime
@@ -425,4 +432,10 @@ def link_assay(
     runtime: Runtime,
 ) -> Link | None: ...
 def default_constants() -> dict[str, Any]: ...
-def judge(values: _Logs, variances: _Floats, sheet: CodedSheet, runtime: Runtime, constants: dict[str, Any] | None = None) -> Posterior: ...
+def judge(
+    values: _Logs,
+    variances: _Floats,
+    sheet: CodedSheet,
+    runtime: Runtime,
+    constants: dict[str, Any] | None = None,
+) -> Posterior: ...

@@ -1,4 +1,4 @@
-"""The call that checks a study: it reads its arguments, runs the pipeline and words the findings."""
+"""The call that checks a study: it reads arguments, runs the pipeline and words the findings."""
 
 import datetime
 import os

@@ -43,8 +43,8 @@ class Result(Findings):
         The first two principal components, ``x`` and ``y``, indexed like ``table``.
     measures : pandas.DataFrame
         What the figures show: components ``pc1`` and up, ``detected`` genes, and where they apply
-        ``depth``, ``tube``, ``sheet_row``, ``xist``, ``y_genes``, and for each assay ``<name>_own`` and
-        ``<name>_other``, its match with the sample and with the best other one.
+        ``depth``, ``tube``, ``sheet_row``, ``xist``, ``y_genes``, and for each assay
+        ``<name>_own`` and ``<name>_other``, its match with the sample and with the best other one.
     explained : tuple of float
         Each component's share of the variance.
     provenance : Provenance

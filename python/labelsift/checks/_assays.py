@@ -13,7 +13,7 @@ from labelsift.runtime._threads import Runtime
 
 @dataclass(frozen=True, eq=False)
 class LinkedAssay:
-    """``entries`` gives the assay's row for each sample, and ``link`` is ``None`` if none was found."""
+    """``entries`` gives the assay's row for each sample, and there may be no ``link``."""
 
     name: str
     prepared: Prepared

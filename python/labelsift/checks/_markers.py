@@ -15,7 +15,16 @@ from labelsift.runtime._threads import Runtime
 #: Genes kept for each sample, and the few of them that are named in the table.
 MARKERS = 10
 NAMED = 3
-_COLUMNS = ["sample", "gene", "value", "label_mean", "label_sd", "other_class", "other_mean", "other_sd"]
+_COLUMNS = [
+    "sample",
+    "gene",
+    "value",
+    "label_mean",
+    "label_sd",
+    "other_class",
+    "other_mean",
+    "other_sd",
+]
 
 
 def marker_genes(

@@ -34,7 +34,15 @@ def replicate_flags(
         return
     groups = np.where(usable, combined((each.codes for each in used), len(usable)), NONE)
     is_linear = prepared.plan.scale == "beta"
-    found = _core.against_replicates(prepared.values, screening.variances, prepared.alignment, groups, suspects.tolist(), is_linear, runtime)
+    found = _core.against_replicates(
+        prepared.values,
+        screening.variances,
+        prepared.alignment,
+        groups,
+        suspects.tolist(),
+        is_linear,
+        runtime,
+    )
     for row in np.flatnonzero(found.mixed_group != NONE).tolist():
         member = np.flatnonzero(groups == found.mixed_group[row])[0]
         parts = [each.cells.iloc[member] for each in used]

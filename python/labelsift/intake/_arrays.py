@@ -24,7 +24,13 @@ def as_matrix(X: Any, *, check_finite: bool = True) -> NDArray[np.float64]:
     check_finite
         Pass ``False`` only where the Rust function refuses NaN and infinities itself.
     """
-    if type(X) is np.ndarray and X.dtype == np.float64 and X.flags.aligned and X.ndim == 2 and X.size:
+    if (
+        type(X) is np.ndarray
+        and X.dtype == np.float64
+        and X.flags.aligned
+        and X.ndim == 2
+        and X.size
+    ):
         matrix = X
     elif np.ma.is_masked(X):
         raise InputError("the matrix has masked values; every value must be given")
@@ -45,7 +51,9 @@ def as_values(x: Any) -> Any:
     try:
         x = x.tocsr() if sparse else np.asanyarray(x)
     except ValueError:
-        raise InputError("the matrix must hold real numbers, but its rows differ in length") from None
+        raise InputError(
+            "the matrix must hold real numbers, but its rows differ in length"
+        ) from None
     if x.ndim != 2 or 0 in x.shape:
         raise InputError(f"the matrix must be samples x genes, but its shape is {x.shape}")
     if x.dtype.kind not in "fiubOUS":

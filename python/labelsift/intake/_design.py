@@ -222,7 +222,10 @@ def _with_groups_from_names(
     tubes = sizes_of(groups.codes[np.unique(design.tubes, return_index=True)[1]])
     has_others = bool(design.having(Role.SEX, Role.NUMBER, Role.OUTCOME)) and not one_label
     name_batches = any(determines(groups.codes, each.codes) for each in design.having(Role.BATCH))
-    if has_classes(groups) and (tubes > 1).sum() > 1 and not (has_others and name_batches):
+    # Beside an assay, which needs no groups, 05CO006 is rather a code than a group's sixth sample.
+    are_codes = not needs_label and all(str(name).isalnum() for name in study.samples)
+    is_design = not (are_codes or (has_others and name_batches))
+    if has_classes(groups) and (tubes > 1).sum() > 1 and is_design:
         label = replace(groups, role=Role.LABEL)
         return replace(design, factors=(label, *design.factors), from_names=True)
     if one_label or (needs_label and not has_others):

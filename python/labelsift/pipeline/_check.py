@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift.checks._assays import link_assay
@@ -17,7 +16,7 @@ from labelsift.detectors._posterior import Posterior, label_findings
 from labelsift.intake._roles import reads_as_sexes, role_of
 from labelsift.model._codes import NONE, Codes, combined, determines, renumbered
 from labelsift.model._design import Design, Factor
-from labelsift.model._findings import Findings, Flag
+from labelsift.model._findings import Findings
 from labelsift.model._prepared import Prepared
 from labelsift.model._remarks import Remarks
 from labelsift.model._study import Study

@@ -30,7 +30,7 @@ def belongs_to(assay: LinkedAssay, found: _core.ColumnFindings, samples: pd.Inde
 
 
 def model_flags(judged: Judged, repairs: tuple[Repair, ...], samples: pd.Index) -> Iterator[Flag]:
-    """A flag for each cell that is named. A row that is in doubt as a whole gets its worst cell's."""
+    """A flag for each cell that is named. A row in doubt as a whole gets its worst cell's."""
     ties = [
         each for repair in repairs if repair.alternatives for each in (repair, *repair.alternatives)
     ]

@@ -100,7 +100,9 @@ def judge(
     coded = [
         CodedColumn(_core.ColumnKind.MARKED, each.recorded, False, each.found.table)
         if each
-        else CodedColumn(_KINDS[factor.role], factor.codes, _is_optional(factor, factors), parts=parts_of(factor))
+        else CodedColumn(
+            _KINDS[factor.role], factor.codes, _is_optional(factor, factors), parts=parts_of(factor)
+        )
         for factor, each in zip(factors, marked, strict=True)
     ]
     linked = [each for each in assays if each.link]

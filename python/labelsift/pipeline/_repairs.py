@@ -26,7 +26,7 @@ Cells = dict[str, dict[int, Any]]
 
 
 def followers(design: Design, checked: list[Factor]) -> dict[str, list[Factor]]:
-    """For each other column of the specimen that the checked ones determine, the fewest of those."""
+    """For each column of the specimen that the checked ones determine, the fewest of those."""
     classes = [each for each in checked if each.role != Role.NUMBER]
     names, samples = {each.name for each in checked}, len(design.tubes)
 

@@ -16,11 +16,17 @@ MOSTLY_OTHER = 0.75
 
 
 def against_replicates(
-    prepared: Prepared, screening: _core.Screening, judged: Judged, isolated: list[int], bar: Progress
+    prepared: Prepared,
+    screening: _core.Screening,
+    judged: Judged,
+    isolated: list[int],
+    bar: Progress,
 ) -> list[Flag]:
     """The groups are those of the labels that could be checked, or else of the likeliest."""
     labels = [each for each in judged.columns if each.factor.role == Role.LABEL]
-    checked = [each for each in labels if not each.sexes and each.found.standing == _core.Standing.CHECKED]
+    checked = [
+        each for each in labels if not each.sexes and each.found.standing == _core.Standing.CHECKED
+    ]
     used, count = [each.factor for each in checked or labels[:1]], len(judged.named)
     usable = (judged.tubes != NONE) | np.isin(np.arange(count), isolated)
     runtime = bar.stage("Comparing replicates")

@@ -78,7 +78,10 @@ def statement(assessment: Assessment, remarks: LabelRemarks) -> str:
     elif remarks.leave_one_out:
         said = "Leave-one-out predicts {} of {} labels. ".format(*remarks.leave_one_out) + _HARD
     else:
-        said = f"Expression predicts {name} with a balanced accuracy of {details.get('accuracy') or 0:.0%}."
+        said = (
+            f"Expression predicts {name} with a balanced accuracy of "
+            f"{details.get('accuracy') or 0:.0%}."
+        )
     if small := remarks.small_classes:
         said += (
             f" Not checked, with fewer than {remarks.smallest_class} samples: {join_words(small)}."
@@ -129,7 +132,10 @@ def _design(findings: Findings, remarks: Remarks) -> Iterator[str]:
             yield f"In {quoted(each.name)}, these spellings were read as one: {merged}."
     if design.from_names:
         groups = join_words(design.factors[0].levels.tolist())
-        yield f"No column holds a design, so the groups were taken from the samples' names: {groups}."
+        yield (
+            "No column holds a design, so the groups were taken from the samples' names: "
+            f"{groups}."
+        )
     guessed = [each for each in design.factors[design.from_names :] if not each.named]
     taken = [
         f"{listing(names)} as {what[len(names) > 1]}"
@@ -142,10 +148,16 @@ def _design(findings: Findings, remarks: Remarks) -> Iterator[str]:
         f"{_OPTIONS[f.suggested]} {quoted(f.name)}" for f in guessed if f.suggested in _OPTIONS
     ]
     if suggested and findings.settings["method"] == "posterior":
-        yield f"Only the named columns were used. Name no label to check the whole sheet, or add {join_words(suggested)}."
+        yield (
+            "Only the named columns were used. Name no label to check the whole sheet, or add "
+            f"{join_words(suggested)}."
+        )
     if len(tubes := sizes_of(design.tubes)) < len(design.tubes):
         source = quoted(design.tubes_from) if design.tubes_from else "their names"
-        yield f"The samples are technical replicates of {counted(len(tubes), 'tube')}, going by {source}. Each tube was judged as one."
+        yield (
+            f"The samples are technical replicates of {counted(len(tubes), 'tube')}, going by "
+            f"{source}. Each tube was judged as one."
+        )
 
 
 def _values(remarks: Remarks) -> Iterator[str]:
@@ -160,7 +172,10 @@ def _values(remarks: Remarks) -> Iterator[str]:
         yield f"Left out {counted(dropped, 'gene')}, constant or {why}."
     if missing := int(plan.missing[plan.samples].sum()):
         zeros = ", zeros among them," if plan.zeros_are_missing else ""
-        yield f"{missing:,} missing {'value was' if missing == 1 else f'values{zeros} were'} filled, without the labels."
+        yield (
+            f"{missing:,} missing {'value was' if missing == 1 else f'values{zeros} were'} "
+            "filled, without the labels."
+        )
 
 
 def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
@@ -181,7 +196,10 @@ def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
         if each.confounded_with and (each.name in stated or each.standing == Standing.CHECKED):
             batches = listing(each.confounded_with)
             yield (
-                f"{quoted(each.name)} is confounded with {batches}, so the two cannot be told apart: "
+                (
+                    f"{quoted(each.name)} is confounded with {batches}, so the two cannot be "
+                    "told apart: "
+                )
                 f"the findings may reflect either, and {batches} was not removed for it."
             )
     for name in dict.fromkeys(name for each in remarks.labels for name in each.centred):
@@ -194,7 +212,10 @@ def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
     if (
         unused := [name for name, value in given.items() if value]
     ) and findings.caught_share is None:
-        yield f"The method {settings['method']} judges labels without {join_words(unused)}, unlike the default method."
+        yield (
+            f"The method {settings['method']} judges labels without {join_words(unused)}, unlike "
+            "the default method."
+        )
 
 
 def _sex(findings: Findings, remarks: Remarks) -> Iterator[str]:
@@ -202,11 +223,17 @@ def _sex(findings: Findings, remarks: Remarks) -> Iterator[str]:
         return
     used = " and ".join({"xist": "XIST", "y": "Y genes"}[each] for each in remarks.sex.markers)
     if not used:
-        yield "XIST and the Y genes are absent from the matrix (looked for by human or mouse symbol and id)."
+        yield (
+            "XIST and the Y genes are absent from the matrix (looked for by human or mouse "
+            "symbol and id)."
+        )
     elif not remarks.sex.called:
         yield f"The values of {used} give no clear signal of sex."
     elif not remarks.sex.is_readable:
-        yield f"Sex was inferred from {used}, but {quoted(findings.settings['sex'])} does not read as sexes."
+        yield (
+            f"Sex was inferred from {used}, but {quoted(findings.settings['sex'])} does not read "
+            "as sexes."
+        )
     else:
         yield f"Sex was inferred from {used} for {counted(remarks.sex.called)}."
 
@@ -214,11 +241,20 @@ def _sex(findings: Findings, remarks: Remarks) -> Iterator[str]:
 def _assay(assay: Assay, reading: tuple[str, ...]) -> Iterator[str]:
     yield from (f"{assay.name}: {note}" for note in reading)
     shared = counted(assay.shared_features, "feature") if assay.shared_features else "no features"
-    said = f"{assay.name} ({SCALES[assay.scale]}) shares {counted(assay.samples)} and {shared} with the main matrix."
+    said = (
+        f"{assay.name} ({SCALES[assay.scale]}) shares {counted(assay.samples)} and {shared} with "
+        "the main matrix."
+    )
     if assay.is_linked:
-        yield f"{said} Of exchanges among its tubes, {estimated_share(assay.caught_share)} would have been caught."
+        yield (
+            f"{said} Of exchanges among its tubes, {estimated_share(assay.caught_share)} would "
+            "have been caught."
+        )
     else:
-        yield f"{said} No link was found between the two, so it was not checked. They may be unrelated, or its samples may be out of order as a whole."
+        yield (
+            f"{said} No link was found between the two, so it was not checked. They may be "
+            "unrelated, or its samples may be out of order as a whole."
+        )
 
 
 def _left_out(findings: Findings) -> Iterator[str]:

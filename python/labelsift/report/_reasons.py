@@ -13,7 +13,9 @@ from labelsift.model._words import MISMATCHES, FlagKind, RepairKind, Standing, V
 _FAILURES = {
     FlagKind.EMPTY: "The sample is empty: its values are all zero, missing or the same.",
     FlagKind.MISSING: "Only {:.0%} of its values are present.",
-    FlagKind.NO_PROFILE: "It lacks the expression profile that the others share (correlation {:.2f}).",
+    FlagKind.NO_PROFILE: (
+        "It lacks the expression profile that the others share (correlation {:.2f})."
+    ),
     FlagKind.SHALLOW: "It has {:.2%} of the usual reads and resembles no other sample.",
     FlagKind.ISOLATED: "Its nearest sample is {:.1f} times as far away as is usual.",
     FlagKind.POOR_REPLICATE: "It lies {:.1f} times as far from its replicates as is usual.",
@@ -27,7 +29,9 @@ _BY_METHOD = {
 }
 _UNCHECKED = {
     Standing.NO_SIGNAL: "Expression does not predict {}, so it could not be checked.",
-    Standing.OTHER_SPLIT: "The samples group in a way that {} does not explain, so it could not be checked.",
+    Standing.OTHER_SPLIT: (
+        "The samples group in a way that {} does not explain, so it could not be checked."
+    ),
     Standing.TOO_FEW: "The classes of {} are too few or too small to check.",
 }
 
@@ -39,7 +43,9 @@ def flag_sentence(flag: Flag, method: str) -> str:
             looks = (
                 "does not fit that" if flag.suggested is None else f"looks like {flag.suggested}"
             )
-            record = "says otherwise" if flag.recorded is None else f"is recorded as {flag.recorded}"
+            record = (
+                "says otherwise" if flag.recorded is None else f"is recorded as {flag.recorded}"
+            )
             said = f"Its {flag.column} {record}, but its expression {looks}."
             if flag.measure is not None and method in _BY_METHOD:
                 said += " " + _BY_METHOD[method].format(flag.measure)
@@ -113,7 +119,10 @@ def _unassessed(assessment: Assessment, remarks: LabelRemarks, row: int) -> str:
     if why == Skipped.NO_LABEL:
         return f"It has no {assessment.label if assessment.prefix else 'label'}."
     if why == Skipped.SMALL_CLASS:
-        return f"Its class in {assessment.label} has fewer than {remarks.smallest_class} samples, too few to check."
+        return (
+            f"Its class in {assessment.label} has fewer than {remarks.smallest_class} samples, "
+            "too few to check."
+        )
     if why == Skipped.BLOCKED:
         return "Every wrapper misclassifies it, but removal had to stop before it emptied a class."
     if remarks.needed_samples:

@@ -89,7 +89,10 @@ def _side(repair: Repair) -> str:
 def _relabel(repair: Repair, struck: list[str]) -> str:
     samples = join_words(repair.samples)
     if not struck:
-        return f"Trace {samples} in {join_words(repair.assays)}: it is not the specimen in the main matrix"
+        return (
+            f"Trace {samples} in {join_words(repair.assays)}: it is not the specimen in the main "
+            "matrix"
+        )
     change = next(each for each in repair.changes if each.column == struck[0])
     if change.new is None:
         return f"Check the {change.column} of {samples}, which is not {change.old}"

@@ -72,7 +72,7 @@ def result_json(findings: Findings) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Lists, dicts, numbers and text. A missing or infinite number is null, and an odd type text."""
+    """Lists, dicts, numbers and text. A number that is not finite is null, an odd type text."""
     match value:
         case None | bool() | int() | str():
             return value

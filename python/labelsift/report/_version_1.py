@@ -1,7 +1,7 @@
 """Reading ``result.json`` in format version 1, as labelsift 0.1.0 wrote it.
 
 What JSON has no word for stood there as ``{"$type": ..., "value": ...}``. That release kept no
-flags and no verdict on the whole sample, so both are worked out from its table. It found no repairs.
+flags and no verdict on the whole sample, so both come from its table. It found no repairs.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,7 +15,13 @@ from labelsift.model._words import FlagKind, Role, Standing, Verdict
 
 TAG = "$type"
 #: A result that was put together by hand may lack these.
-_UNSET: Any = {"batch": [], "subject": None, "sex": None, "expected_error_rate": None, "preparation": ""}
+_UNSET: Any = {
+    "batch": [],
+    "subject": None,
+    "sex": None,
+    "expected_error_rate": None,
+    "preparation": "",
+}
 
 
 def findings_of_version_1(stored: dict[str, Any]) -> Findings:

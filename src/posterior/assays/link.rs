@@ -315,7 +315,7 @@ fn tabulate(
     for (name, margin, others) in margins {
         let shortfall = (usual - margin).max(0.0) / spread.max(1.0);
         let surprise = 0.5 * (TAIL + 1.0) * ((shortfall.powi(2) / TAIL).ln_1p() - 1.0);
-        table[(name, count)] = (others + surprise.max(0.0)) as f32 - rows;
+        table[(name, count)] = (others + (surprise - margin.max(0.0)).max(0.0)) as f32 - rows;
     }
     Link {
         table,

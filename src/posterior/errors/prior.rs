@@ -118,20 +118,20 @@ impl Prior {
             let weight = (shares * unlike(&groups)).recip();
             (groups, weight)
         };
-        // Where markers tell the truth, surveys find a wrong cell in every other study.
-        let [usual, marked] = [
-            (careless, share, SHAPE),
-            (0.5, sheet.expected_error_rate.unwrap_or(MARKED_SHARE), 1),
-        ]
-        .map(|(careless, share, shape)| {
-            Arc::new(Counts::new(
-                rows,
-                constants.slip_rate * rows as f64,
-                careless,
-                share,
-                shape,
-            ))
-        });
+        // Where markers or a second assay tell the truth, surveys find errors in every other study.
+        let counts = |chances: usize, rate: f64, is_marked: bool| match is_marked {
+            true => Counts::new(
+                chances,
+                rate,
+                0.5,
+                sheet.expected_error_rate.unwrap_or(MARKED_SHARE),
+                1,
+            ),
+            false => Counts::new(chances, rate, careless, share, SHAPE),
+        };
+        let [usual, marked] = [false, true]
+            .map(|is_marked| Arc::new(counts(rows, constants.slip_rate * rows as f64, is_marked)));
+        let exchange_rate = constants.exchange_rate * scopes.len() as f64 * (rows as f64).sqrt();
         let slips = |column: &Column| match column.role {
             Role::Marked(_) | Role::Assay(_) => marked.clone(),
             _ => usual.clone(),
@@ -145,13 +145,7 @@ impl Prior {
             -((rows * others) as f64).ln()
         };
         Self {
-            exchanges: Counts::new(
-                rows / 2,
-                constants.exchange_rate * scopes.len() as f64 * (rows as f64).sqrt(),
-                careless,
-                share,
-                SHAPE,
-            ),
+            exchanges: counts(rows / 2, exchange_rate, !assays.is_empty()),
             slips: sheet.columns.iter().map(slips).collect(),
             nearness: groupings.into_iter().map(weigh).collect(),
             slip_places: sheet.columns.iter().zip(levels).map(slip_place).collect(),

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::candidates::{MIN_ROWS, candidates, may_recode};
 use super::options::{self, Odds};
 use super::state::{ROW_COST, Sheets, State};
 use crate::error::Result;
-use crate::numeric::groups::{codes, members};
 use crate::posterior::errors::event::{Accident, Event, Stretch};
 use crate::posterior::evidence::moves::Move;
-use crate::posterior::sheet::Role;
+use crate::posterior::sheet::{Column, Role};
 
 /// Wide accidents in one study, at most.
 const MAX_EVENTS: usize = 4;
@@ -42,6 +43,9 @@ pub fn mend(sheets: &Sheets) -> Result<Option<State>> {
 /// not differ.
 fn odds_by_row(sheets: &Sheets, base: &State, event: &Event) -> f64 {
     let after = sheets.with(base, [event.clone()]);
+    let is_subject =
+        |each: &&Column| each.role == Role::Subject && event.accident.stretch().is_some();
+    let subjects = sheets.model.sheet.columns.iter().find(is_subject);
     let losses = |&column: &usize| {
         let cells = base
             .cells(column)
@@ -59,29 +63,20 @@ fn odds_by_row(sheets: &Sheets, base: &State, event: &Event) -> f64 {
             })
         });
         let back: Vec<Move> = back.collect();
-        // A subject's samples vouch for each other, so in a stretch they are one witness of a label.
-        let is_label =
-            *sheets.model.role(column) == Role::Label && event.accident.stretch().is_some();
-        let subjects = sheets
-            .model
-            .sheet
-            .columns
-            .iter()
-            .find(|each| is_label && each.role == Role::Subject);
-        let witnesses = codes(back.iter().map(|each| {
-            subjects
-                .and_then(|subjects| subjects.cells[each.row])
-                .map(|subject| (subject, each.to))
-                .ok_or(each.row)
-        }));
-        let gains = sheets.gains(&after, column, &back);
-        let mean = |moves: &Vec<usize>| {
-            moves.iter().map(|&at| gains[at]).sum::<f64>() / moves.len() as f64
-        };
-        -members(witnesses.into_iter().map(Some))
-            .iter()
-            .map(mean)
-            .sum::<f64>()
+        let by_row = -sheets.gains(&after, column, &back).iter().sum::<f64>();
+        // A subject's samples vouch for each other. Those that a stretch changes alike are one
+        // witness, and have only their share of what the column gains as a whole.
+        let witness = |each: &Move| Some((subjects?.cells[each.row]?, each.to));
+        let witnesses =
+            FxHashSet::from_iter(back.iter().map(|each| witness(each).ok_or(each.row))).len();
+        let [old, new] = [base, &after].map(|state| state.columns[column].fit.evidence);
+        let is_vouched =
+            witnesses < back.len() && sheets.model.sheet.columns[column].table().is_none();
+        if is_vouched {
+            by_row.min((new - old) * witnesses as f64 / back.len() as f64)
+        } else {
+            by_row
+        }
     };
     event.columns.iter().map(losses).sum::<f64>() + sheets.prior(std::slice::from_ref(event))
         - ROW_COST * after.moved.saturating_sub(base.moved) as f64
@@ -142,7 +137,7 @@ fn neighbours(sheets: &Sheets, accident: &Accident) -> Vec<Accident> {
 /// Each accident with the columns that suit it best, the likeliest first.
 fn weigh(sheets: &Sheets, state: &State, mut accidents: Vec<Accident>) -> Result<Vec<Odds>> {
     let (model, total) = (sheets.model, sheets.total(state));
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     accidents.retain(|each| seen.insert(each.clone()));
     let best = |accident: Accident| {
         let event = |columns: Arc<[usize]>| Event {
