@@ -30,7 +30,7 @@ CHANGES = {
     "prior_samples": 0.0,
     "tail": 1000.0,
     "coincidence": 1e-30,
-    "exchange_rate": 0.03,
+    "exchange_rate": 0.1,
     "slip_rate": 0.01,
     "careless": 1e-30,
     "careless_rate": 0.02,

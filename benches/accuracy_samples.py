@@ -46,7 +46,11 @@ def mixtures() -> Iterator[pd.DataFrame]:
             flags.append(
                 (clean.table["mixed_share"].notna() | (clean.table["verdict"] == "outlier")).mean()
             )
-            if clean.settings["scale"] in LINEAR and each.name != "seqc_mixtures":
+            if (
+                clean.settings["scale"] in LINEAR
+                and clean.caught_share >= 0.5
+                and each.name != "seqc_mixtures"
+            ):
                 trials += mixture_trials(each, np.random.default_rng(0))
         rows[f"{kind}s, {use}"] = [*np.mean(trials, axis=0), np.mean(flags)]
     columns = ["flagged, %", "share within 0.1, %", "samples flagged with none planted, %"]

@@ -15,7 +15,9 @@ pub mod posterior;
 pub mod prepare;
 pub mod rfe;
 pub mod svm;
-pub mod table;
+// Only the bindings read files.
+#[cfg_attr(not(feature = "python"), allow(dead_code, unused_imports))]
+mod table;
 pub mod threads;
 
 #[cfg(feature = "python")]

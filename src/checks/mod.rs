@@ -8,6 +8,7 @@ mod failures;
 mod map;
 mod markers;
 mod neighbours;
+mod poor;
 mod records;
 mod replicates;
 mod screening;

@@ -7,9 +7,10 @@
 use ndarray::{Array1, Array2, ArrayView2, azip};
 use rayon::prelude::*;
 
+use super::poor::{mean, poor};
 use crate::error::{Result, require};
 use crate::numeric::groups::members;
-use crate::numeric::kernels::{centre_and_spread, largest, median, quantile, ranked};
+use crate::numeric::kernels::{largest, median, quantile, ranked};
 use crate::numeric::rows::{Rows, squared_distance};
 use crate::threads::Job;
 
@@ -31,9 +32,6 @@ const EVEN: f64 = 0.4;
 /// A single sample is named as the contaminant if its markers' pattern correlates this well, and
 /// leaves at most this share of what the next best leaves unexplained.
 const SOURCE: (f64, f64) = (0.6, 0.6);
-/// A poor replicate is this many times as far from its group as usual, in squared distance, and
-/// this many standard deviations out in its logarithm.
-const POOR: (f64, f64) = (2.5, 3.5);
 
 /// A sample that holds material of another group.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,12 +84,6 @@ impl Group {
     }
 }
 
-fn mean(x: &Array2<f32>, rows: &[usize]) -> Array1<f32> {
-    rows.iter()
-        .fold(Array1::zeros(x.ncols()), |sum, &row| sum + x.row(row))
-        / rows.len().max(1) as f32
-}
-
 /// Compares each sample with its group in `groups`. `values` are on a log2 scale, unless they are
 /// `linear`, and `to_amounts` undoes their alignment. The groups are described without the `suspects`, which are judged all the same.
 pub fn against_replicates(
@@ -141,15 +133,8 @@ pub fn against_replicates(
                 .iter()
                 .map(|&at| &usable[at])
                 .filter(|&&other| other != own);
-            let found = others.flat_map(|&other| {
-                mixed(
-                    &x,
-                    &everyone[own],
-                    &described[own],
-                    (other, &described[other]),
-                    linear,
-                )
-            });
+            let found = others
+                .flat_map(|&other| mixed(&x, &everyone[own], &described, [own, other], linear));
             job.check().map(|()| found.collect::<Vec<_>>())
         };
         for (sample, mixture) in usable
@@ -243,10 +228,11 @@ impl Ruler {
 fn mixed(
     x: &Array2<f32>,
     samples: &[usize],
-    own: &Group,
-    (group, other): (usize, &Group),
+    all: &[Group],
+    [own, group]: [usize; 2],
     linear: bool,
 ) -> Vec<(usize, Mixture)> {
+    let (own, other) = (&all[own], &all[group]);
     let towards = Ruler::new(x, own, other, linear);
     if towards.genes.len() < MARKERS.1 || samples.len() < 2 {
         return Vec::new();
@@ -283,7 +269,7 @@ fn mixed(
             && evenness > EVEN
             && left > usual_remains
             && (0.6..1.6).contains(&(foreign + left))
-            && stands_out(x, row, [own, other], &towards);
+            && stands_out(x, row, [own, other], all, &towards);
         is_mixed.then(|| {
             (
                 row,
@@ -300,8 +286,15 @@ fn mixed(
 }
 
 /// Whether a sample's markers have risen by more than they vary together within the two groups,
-/// as they do between replicates that are further along in a process.
-fn stands_out(x: &Array2<f32>, row: usize, groups: [&Group; 2], ruler: &Ruler) -> bool {
+/// as they do between replicates that are further along in a process. Among many groups some pair
+/// is tight by chance, so the spread within all of them counts too.
+fn stands_out(
+    x: &Array2<f32>,
+    row: usize,
+    pair: [&Group; 2],
+    all: &[Group],
+    ruler: &Ruler,
+) -> bool {
     /// Degrees of freedom at which the spread is half trusted.
     const TRUSTED: f64 = 40.0;
     let level = |row: usize| {
@@ -311,7 +304,7 @@ fn stands_out(x: &Array2<f32>, row: usize, groups: [&Group; 2], ruler: &Ruler) -
             .map(|&gene| f64::from(x[(row, gene)]))
             .sum::<f64>()
     };
-    let levels = groups.map(|group| {
+    let levels = |group: &Group| {
         Array1::from_iter(
             group
                 .rows
@@ -319,16 +312,21 @@ fn stands_out(x: &Array2<f32>, row: usize, groups: [&Group; 2], ruler: &Ruler) -
                 .filter(|&&at| at != row)
                 .map(|&at| level(at)),
         )
-    });
-    let centres = [0, 1].map(|at| median(levels[at].iter().copied()));
-    let squares: f64 = levels
-        .iter()
-        .zip(centres)
-        .map(|(levels, centre)| (levels - centre).pow2().sum())
-        .sum();
-    let freedom = (levels[0].len() + levels[1].len()).saturating_sub(2).max(1) as f64;
-    let deviations = DEVIATIONS * (1.0 - 0.5 * freedom / (freedom + TRUSTED));
-    level(row) - centres[0] > deviations * (squares / freedom).sqrt()
+    };
+    let spread = |groups: &mut dyn Iterator<Item = &Group>| {
+        let (mut squares, mut freedom) = (0.0, 0);
+        for levels in groups.map(levels).filter(|levels| levels.len() > 1) {
+            squares += (&levels - median(levels.iter().copied())).pow2().sum();
+            freedom += levels.len() - 1;
+        }
+        ((squares / freedom.max(1) as f64).sqrt(), freedom as f64)
+    };
+    let ((near, freedom), rise) = (
+        spread(&mut pair.into_iter()),
+        level(row) - median(levels(pair[0])),
+    );
+    rise > DEVIATIONS * (1.0 - 0.5 * freedom / (freedom + TRUSTED)) * near
+        && (all.len() == 2 || rise > DEVIATIONS * spread(&mut all.iter()).0)
 }
 
 /// How far clean samples may read. The lower readings show their spread, as mixtures only add.
@@ -364,64 +362,4 @@ fn source(x: &Array2<f32>, row: usize, other: &Group, ruler: &Ruler) -> Option<u
     let unexplained = |at: usize| 1.0 - correlations[at].max(0.0).powi(2);
     (correlations[best] > SOURCE.0 && unexplained(best) < SOURCE.1 * unexplained(next))
         .then_some(other.rows[best])
-}
-
-/// The samples that are far from their group, for that group and for the study.
-fn poor(x: &Array2<f32>, groups: &[Vec<usize>]) -> Vec<Option<f64>> {
-    // To the gene-wise mean of the nearer half of the group, which other poor samples cannot move.
-    let distances = |group: &Vec<usize>| {
-        let to = |places: &[usize]| {
-            let centre = mean(x, &Vec::from_iter(places.iter().map(|&at| group[at]))).to_vec();
-            let distance =
-                |&row: &usize| squared_distance(x.row(row).to_slice().expect("row-major"), &centre);
-            group.iter().map(distance).collect::<Vec<_>>()
-        };
-        let nearness: Vec<f64> = to(&Vec::from_iter(0..group.len()))
-            .into_iter()
-            .map(|each| -each)
-            .collect();
-        let core = ranked(&nearness, group.len() / 2 + 1);
-        // A member of the core is nearer to its mean, and any other further, than to the true one.
-        let size = core.len() as f64;
-        let unbiased = |(at, distance): (usize, f64)| {
-            distance * size
-                / if core.contains(&at) {
-                    size - 1.0
-                } else {
-                    size + 1.0
-                }
-        };
-        to(&core)
-            .into_iter()
-            .enumerate()
-            .map(unbiased)
-            .map(f64::ln)
-            .collect::<Vec<_>>()
-    };
-    let groups: Vec<(&Vec<usize>, Vec<f64>)> = groups
-        .par_iter()
-        .filter(|group| group.len() > 2)
-        .map(|group| (group, distances(group)))
-        .collect();
-    let usual = median(groups.iter().flat_map(|(_, logs)| logs.iter().copied()));
-    // A small group's own level is uncertain, and a large one may be looser than the rest.
-    let excess = |logs: &Vec<f64>| {
-        let level = median(logs.iter().copied());
-        let level = if logs.len() < 8 {
-            level.max(usual)
-        } else {
-            level
-        };
-        logs.iter().map(|each| each - level).collect::<Vec<_>>()
-    };
-    let excesses: Vec<Vec<f64>> = groups.iter().map(|(_, logs)| excess(logs)).collect();
-    let (_, spread) = centre_and_spread(&excesses.concat());
-    let mut found = vec![None; x.nrows()];
-    for ((group, _), excesses) in groups.iter().zip(excesses) {
-        for (&row, excess) in group.iter().zip(excesses) {
-            found[row] = (excess > POOR.0.ln().max(POOR.1 * spread) && excess.is_finite())
-                .then(|| (0.5 * excess).exp());
-        }
-    }
-    found
 }

@@ -81,7 +81,7 @@ proptest! {
         let factor: Factor = rows.iter().map(|row| row.1.map(|level| level % samples)).collect();
         let job = Job::new(1).unwrap();
         let found = screen(x.view(), &records(factor.clone()), &job).unwrap();
-        prop_assert!(found.coordinates.iter().all(|each| each.is_finite()));
+        prop_assert!(found.map.coordinates.iter().all(|each| each.is_finite()));
         let suspects: Vec<_> = (0..samples).filter(|&at| factor[at].is_some()).map(|at| (at, None)).collect();
         let markers = markers(x.view(), &factor, &suspects, 3, &job).unwrap();
         prop_assert!(markers.iter().all(|each| each.own.1.is_finite() && each.other.1.is_finite()));

@@ -141,6 +141,7 @@ struct Replicates {
 }
 
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "one of them is the interpreter")]
 fn against_replicates(
     py: Python,
     values: PyReadonlyArray2<f32>,

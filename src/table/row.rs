@@ -41,6 +41,7 @@ pub struct Layout {
 
 impl Layout {
     /// A layout with numbered columns and no limit on memory.
+    #[cfg(test)]
     pub fn new(delimiter: u8, first_line: usize, roles: Vec<Role>) -> Self {
         Self {
             delimiter,

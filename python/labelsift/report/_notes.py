@@ -133,8 +133,7 @@ def _design(findings: Findings, remarks: Remarks) -> Iterator[str]:
     if design.from_names:
         groups = join_words(design.factors[0].levels.tolist())
         yield (
-            "No column holds a design, so the groups were taken from the samples' names: "
-            f"{groups}."
+            f"No column holds a design, so the groups were taken from the samples' names: {groups}."
         )
     guessed = [each for each in design.factors[design.from_names :] if not each.named]
     taken = [
@@ -196,11 +195,8 @@ def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
         if each.confounded_with and (each.name in stated or each.standing == Standing.CHECKED):
             batches = listing(each.confounded_with)
             yield (
-                (
-                    f"{quoted(each.name)} is confounded with {batches}, so the two cannot be "
-                    "told apart: "
-                )
-                f"the findings may reflect either, and {batches} was not removed for it."
+                f"{quoted(each.name)} is confounded with {batches}, so the two cannot be told "
+                f"apart: the findings may reflect either, and {batches} was not removed for it."
             )
     for name in dict.fromkeys(name for each in remarks.labels for name in each.centred):
         yield f"Each level of {quoted(name)} was centred, without the labels."

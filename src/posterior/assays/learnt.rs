@@ -101,10 +101,8 @@ fn predict(
         let fitted = product(shrunk.view(), loadings.view());
         let leverages = (&shrunk * &u).sum_axis(Axis(1)) + count.recip();
         let residuals = (&y - &fitted) * &column;
-        let left_out = &residuals
-            / &(1.0 - &leverages)
-                .mapv(|each| each.max(1e-6))
-                .insert_axis(Axis(1));
+        let kept = leverages.mapv(|each| (1.0 - each).max(1e-6));
+        let left_out = &residuals / &kept.insert_axis(Axis(1));
         let errors = left_out.pow2().sum_axis(Axis(0)) / count;
         (
             errors.iter().map(|each| each.min(1.0).ln()).sum::<f64>(),

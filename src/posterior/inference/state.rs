@@ -83,11 +83,14 @@ impl State {
     }
 }
 
+/// A column, and cells for it.
+type Version = (usize, Vec<Cell>);
+
 /// The sheets that can be reached from one recorded sheet.
 pub struct Sheets<'a> {
     pub model: &'a Model<'a>,
     pub recorded: State,
-    fits: Mutex<FxHashMap<(usize, Vec<Cell>), Arc<Known>>>,
+    fits: Mutex<FxHashMap<Version, Arc<Known>>>,
 }
 
 impl<'a> Sheets<'a> {
@@ -138,7 +141,7 @@ impl<'a> Sheets<'a> {
         for (column, cells) in edited {
             let mut fits = self.fits.lock().expect("no holder panics");
             // Always from the recorded fit, so that not even rounding depends on the path.
-            let fit = |key: &(usize, Vec<Cell>)| {
+            let fit = |key: &Version| {
                 let base = Some(&self.recorded.columns[column].fit);
                 Known::new(self.model.evidence[column].fit(
                     key.1.clone(),
