@@ -6,6 +6,7 @@
 use faer::linalg::matmul::{self, triangular::BlockStructure};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, MatMut, MatRef, Par, Side};
+use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat};
 use rayon::prelude::*;
 
@@ -88,6 +89,7 @@ pub fn parallel_product<T: Real>(
 /// determinant. A column is left out, and becomes zero, if `is_lost` holds of it and its pivot.
 ///
 /// It is called on thousands of tiny matrices, where a factorisation's set-up would dominate.
+#[multiversion(targets("x86_64+avx2"))]
 pub fn invert(a: &mut [f64], size: usize, mut is_lost: impl FnMut(usize, f64) -> bool) -> f64 {
     let mut log_determinant = 0.0;
     for k in 0..size {
@@ -104,11 +106,15 @@ pub fn invert(a: &mut [f64], size: usize, mut is_lost: impl FnMut(usize, f64) ->
         }
         own[k] = 1.0;
         own.iter_mut().for_each(|each| *each *= scale);
-        for row in above.chunks_mut(size).chain(below.chunks_mut(size)) {
-            let share = std::mem::take(&mut row[k]);
-            row.iter_mut()
-                .zip(&*own)
-                .for_each(|(each, own)| *each -= share * own);
+        // The column is set afterwards, as a lone store just before a vector load would stall it.
+        for part in [above, below] {
+            for row in part.chunks_exact_mut(size) {
+                let share = row[k];
+                row.iter_mut()
+                    .zip(&*own)
+                    .for_each(|(each, own)| *each -= share * own);
+                row[k] = -share * scale;
+            }
         }
     }
     log_determinant

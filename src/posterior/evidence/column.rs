@@ -320,10 +320,21 @@ impl Screen<'_> {
 
     /// The other level that suits the row best.
     pub fn rival(&self, row: usize) -> Option<usize> {
-        let others = (0..self.evidence.levels).filter(|&level| Some(level) != self.fit.cells[row]);
-        let gains = others.map(|level| (self.gain(row, Some(level)), level));
-        gains
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, level)| level)
+        let mut gains = vec![0.0; self.evidence.levels];
+        if let Source::Table(table) = &self.evidence.source {
+            gains
+                .iter_mut()
+                .zip(table.row(row))
+                .for_each(|(gain, own)| *gain = *own);
+        }
+        for (table, position) in &self.tables {
+            let own = table.row(row).to_slice().expect("row-major");
+            gains
+                .iter_mut()
+                .zip(*position)
+                .for_each(|(gain, &at)| *gain += own[at]);
+        }
+        let others = (0..gains.len()).filter(|&level| Some(level) != self.fit.cells[row]);
+        others.max_by(|&a, &b| gains[a].total_cmp(&gains[b]))
     }
 }

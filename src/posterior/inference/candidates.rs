@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::state::{Sheets, State};
 use crate::error::Result;
 use crate::numeric::groups::members;
-use crate::numeric::kernels::ranked;
-use crate::posterior::errors::event::{Accident, Extent, Stretch};
+use crate::numeric::kernels::{ranked, sums};
+use crate::posterior::errors::event::{Accident, Event, Extent, Stretch};
 use crate::posterior::evidence::column::Source;
 use crate::posterior::sheet::{Cell, Role};
 
@@ -94,9 +94,19 @@ pub fn candidates(sheets: &Sheets, state: &State) -> Result<Vec<Accident>> {
                 }
         });
         let gains: Vec<f64> = found.iter().map(|each| each.0.into()).collect();
+        // Only what pays for its rows in this column is worth weighing in all the others.
+        let pays = |accident: &Accident| {
+            let event = Event {
+                accident: accident.clone(),
+                columns: [column].into(),
+            };
+            let cost = sheets.prior(std::slice::from_ref(&event));
+            sheets.total(&sheets.with(state, [event])) - sheets.total(state) > cost
+        };
         Ok(ranked(&gains, WEIGHED)
             .into_iter()
             .map(|at| found[at].1.clone())
+            .filter(pays)
             .collect())
     };
     let deciding = sheets
@@ -290,12 +300,21 @@ impl<'a> Separation<'a> {
         if let Some(table) = self.table {
             return table[(row, to)] - table[(row, from)];
         }
-        let (probe, mut gain) = (self.probes.row(row), 0.0);
+        let (probe, mut gain) = (self.probes.row(row).to_slice().expect("row-major"), 0.0);
         for (level, sign) in [(from, -1.0), (to, 1.0)] {
-            let mut sum = self.sums.row_mut(level);
-            gain += self.weights[level] * (2.0 * sign * sum.dot(&probe) + probe.dot(&probe));
-            sum.scaled_add(sign, &probe);
-            self.touched.push(level);
+            let sum = self.sums.row_mut(level).into_slice().expect("row-major");
+            let [change] = sums(
+                sum,
+                probe,
+                |sum, probe| [(2.0 * sign * sum + probe) * probe],
+            );
+            gain += self.weights[level] * change as f32;
+            sum.iter_mut()
+                .zip(probe)
+                .for_each(|(sum, probe)| *sum += sign * probe);
+            if !self.touched.contains(&level) {
+                self.touched.push(level);
+            }
         }
         gain
     }

@@ -1,6 +1,7 @@
 //! Bold climbs from the recorded sheet. Errors hide each other, so a climb takes several at once.
 
 use ndarray::ArrayView1;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::coincidence::reality;
@@ -32,6 +33,7 @@ pub fn best_of(sheets: &Sheets, states: Vec<State>) -> State {
 pub fn climbs(
     sheets: &Sheets,
     from: &State,
+    by_slips: bool,
     split_otherwise: &mut Vec<usize>,
 ) -> Result<Vec<State>> {
     let mut states = vec![from.clone()];
@@ -54,7 +56,7 @@ pub fn climbs(
         states.push(advanced(sheets, last, taken));
         sheets.model.job.check()?;
     }
-    let mut real_ones = |mut path: Vec<State>| {
+    let real_ones = |mut path: Vec<State>| {
         let unreal = |state: &State| {
             let doubted = reality(sheets, state)
                 .into_values()
@@ -63,15 +65,25 @@ pub fn climbs(
         };
         let columns = unreal(&best_of(sheets, path.clone()));
         path.retain(|state| columns.is_empty() || unreal(state).is_empty());
-        split_otherwise.extend(columns);
-        path
+        (path, columns)
     };
-    let (mut states, mut slips) = (real_ones(states), Vec::new());
-    for column in sheets.model.slipping() {
+    let (mut states, columns) = real_ones(states);
+    split_otherwise.extend(columns);
+    let climb = |column: usize| {
         let mut path = climb_by_slips(sheets, from, column)?;
         path.extend(natural_splits(sheets, from, column));
-        let best = best_of(sheets, real_ones(path));
-        slips.extend(best.events.into_iter().skip(from.events.len()));
+        let (path, columns) = real_ones(path);
+        Ok((best_of(sheets, path).events, columns))
+    };
+    let slipping: Vec<usize> = sheets.model.slipping().filter(|_| by_slips).collect();
+    let mut slips = Vec::new();
+    for (events, columns) in slipping
+        .into_par_iter()
+        .map(climb)
+        .collect::<Result<Vec<_>>>()?
+    {
+        slips.extend(events.into_iter().skip(from.events.len()));
+        split_otherwise.extend(columns);
     }
     states.push(sheets.with(from, slips));
     Ok(states)

@@ -35,10 +35,11 @@ pub struct Explanation {
 }
 
 /// `start`, which an earlier search found, is tried beside the climbs. A `thorough` search gives
-/// every cell a probability, and looks for wide accidents unless the earlier one found none.
+/// every cell a probability, climbs by slips too, and looks for wide accidents unless the earlier
+/// one found none.
 pub fn explain(sheets: &Sheets, start: Option<&[Event]>, thorough: bool) -> Result<Explanation> {
     let mut split_otherwise = Vec::new();
-    let mut starts = climbs(sheets, &sheets.recorded, &mut split_otherwise)?;
+    let mut starts = climbs(sheets, &sheets.recorded, thorough, &mut split_otherwise)?;
     let (wider, plain): (Vec<Event>, Vec<Event>) = start
         .unwrap_or_default()
         .iter()
@@ -54,7 +55,7 @@ pub fn explain(sheets: &Sheets, start: Option<&[Event]>, thorough: bool) -> Resu
         .transpose()?
         .flatten()
     {
-        let other = best_of(sheets, climbs(sheets, &mended, &mut Vec::new())?);
+        let other = best_of(sheets, climbs(sheets, &mended, true, &mut Vec::new())?);
         belief_in_wide = logistic(sheets.total(&other) - sheets.total(&best));
         if belief_in_wide > 0.5 {
             (best, split_otherwise) = (other, Vec::new());

@@ -139,17 +139,7 @@ impl<'a> Sheets<'a> {
         });
         let mut columns = self.recorded.columns.clone();
         for (column, cells) in edited {
-            let mut fits = self.fits.lock().expect("no holder panics");
-            // Always from the recorded fit, so that not even rounding depends on the path.
-            let fit = |key: &Version| {
-                let base = Some(&self.recorded.columns[column].fit);
-                Known::new(self.model.evidence[column].fit(
-                    key.1.clone(),
-                    base,
-                    self.model.constants,
-                ))
-            };
-            columns[column] = fits.entry((column, cells)).or_insert_with_key(fit).clone();
+            columns[column] = self.known((column, cells));
         }
         State {
             events,
@@ -157,6 +147,20 @@ impl<'a> Sheets<'a> {
             slipped,
             moved: moved.into_values().max().unwrap_or(0),
         }
+    }
+
+    fn known(&self, version: Version) -> Arc<Known> {
+        let fits = || self.fits.lock().expect("no holder panics");
+        if let Some(known) = fits().get(&version) {
+            return known.clone();
+        }
+        // Always from the recorded fit, so that not even rounding depends on the path.
+        let (evidence, base) = (
+            &self.model.evidence[version.0],
+            &self.recorded.columns[version.0].fit,
+        );
+        let known = Known::new(evidence.fit(version.1.clone(), Some(base), self.model.constants));
+        fits().entry(version).or_insert(known).clone()
     }
 
     pub fn with(&self, state: &State, added: impl IntoIterator<Item = Event>) -> State {
