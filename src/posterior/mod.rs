@@ -14,6 +14,7 @@ mod evidence;
 mod inference;
 mod judge;
 mod repairs;
+mod rounds;
 mod sheet;
 mod tubes;
 mod verdicts;

@@ -121,14 +121,15 @@ impl<'a> Banks<'a> {
         Ok(())
     }
 
-    /// The evidence on a column. Genes are chosen by the cells in `believed`.
+    /// The evidence on a column. Genes are chosen by the cells in `believed`, which may be
+    /// those of a mended sheet.
     pub fn evidence(
         &self,
         sheet: &Sheet,
         at: usize,
         levels: usize,
         adjustment: &Adjustment,
-        believed: &[Cell],
+        (believed, is_mended): (&[Cell], bool),
         job: &Job,
     ) -> Result<Evidence> {
         let (column, constants) = (&sheet.columns[at], self.constants);
@@ -174,7 +175,7 @@ impl<'a> Banks<'a> {
         // Only once errors have been mended: in a sheet that is out of order, no classes differ.
         let pooled = |codes: Vec<Code>| {
             let wilks = Wilks::new(bank.batches.clone(), bank.families.clone(), codes);
-            let may_pool = column.role == Role::Label && wilks.width > 1 && believed != recorded;
+            let may_pool = column.role == Role::Label && wilks.width > 1 && is_mended;
             let codes = may_pool
                 .then(|| pooled_codes(&wilks, believed, constants))
                 .flatten()

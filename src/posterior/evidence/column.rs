@@ -11,6 +11,7 @@ use crate::posterior::constants::Constants;
 use crate::posterior::sheet::Cell;
 
 /// Some of a column's levels, against all its others.
+#[derive(Clone)]
 pub struct Block {
     pub wilks: Wilks,
     /// The codes that differ, and the position among them of each level's.
@@ -43,6 +44,7 @@ impl Block {
     }
 }
 
+#[derive(Clone)]
 pub enum Source {
     /// `strata` holds the rows within which class shares are learnt, if the levels are classes.
     Kernels {
@@ -52,6 +54,7 @@ pub enum Source {
     Table(Arc<Array2<f32>>),
 }
 
+#[derive(Clone)]
 pub struct Evidence {
     pub source: Source,
     /// The cells as they were recorded. Kernels see only the rows that have one.

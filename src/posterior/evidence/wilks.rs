@@ -25,6 +25,7 @@ pub const EMPTY: f64 = 1e-7;
 /// The column of the design in which a level has its only entry, and that entry.
 pub type Code = Option<(usize, f64)>;
 
+#[derive(Clone)]
 pub struct Wilks {
     pub batches: Arc<Batches>,
     pub families: Vec<Arc<Family>>,

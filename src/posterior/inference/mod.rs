@@ -3,6 +3,7 @@
 mod candidates;
 mod climb;
 mod coincidence;
+pub mod columns;
 pub mod decision;
 mod options;
 pub mod power;

@@ -1,20 +1,24 @@
 //! How many exchanges would have been caught: they are planted in the best sheet, and searched for.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::decision::Decision;
 use super::search::explain;
-use super::state::{Sheets, State};
+use super::state::{Known, Model, Sheets, State};
 use crate::error::Result;
 use crate::numeric::groups::members;
 use crate::posterior::errors::event::{Accident, Event};
+use crate::posterior::sheet::Role;
 
 /// Pairs that are ranked by how plain their exchange would be, and those planted: evenly spaced in
 /// that ranking, so that so few give the share to within a few points.
 const RANKED: usize = 600;
 const PLANTED: usize = 16;
+/// Up to this many rows, two wrong ones spoil the choice of genes, so they are chosen again.
+const FEW_ROWS: usize = 20;
 
 /// The share of exchanges in `columns`, between rows of one batch that `are_unlike`, in which both
 /// rows are named. It is 0 where there are no such rows.
@@ -49,8 +53,26 @@ pub fn caught_share(
             accident: Accident::Exchange(a, b),
             columns: columns.clone(),
         };
-        let planted = Sheets::new(model, mended.after(vec![exchange]).columns);
-        planted.remember(best);
+        let mut known = mended.after(vec![exchange]).columns;
+        let mut evidence = Cow::Borrowed(model.evidence);
+        for &at in columns
+            .iter()
+            .filter(|&&at| model.rows() <= FEW_ROWS && *model.role(at) == Role::Label)
+        {
+            let cells = known[at].fit.cells.clone();
+            if cells != best.cells(at) {
+                evidence.to_mut()[at] = (model.afresh)(at, &cells)?;
+                known[at] = Known::new(evidence[at].fit(cells, None, model.constants));
+            }
+        }
+        let model = Model {
+            evidence: &evidence,
+            ..*model
+        };
+        let planted = Sheets::new(&model, known);
+        if let Cow::Borrowed(_) = evidence {
+            planted.remember(best);
+        }
         let decision = Decision::new(&planted, &explain(&planted, None, false)?);
         Ok(usize::from(
             decision.rows[a].is_named && decision.rows[b].is_named,

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::error::Result;
 use crate::posterior::constants::Constants;
 use crate::posterior::errors::event::{Accident, Event};
 use crate::posterior::errors::prior::Prior;
@@ -17,13 +18,16 @@ use crate::threads::Job;
 pub const ROW_COST: f64 = 0.7;
 
 /// Both halves of the model.
+#[derive(Clone, Copy)]
 pub struct Model<'a> {
     pub sheet: &'a Sheet,
     pub evidence: &'a [Evidence],
+    /// The evidence on a column if these cells had been recorded, and so had chosen the genes.
+    pub afresh: &'a (dyn Fn(usize, &[Cell]) -> Result<Evidence> + Sync),
     pub levels: &'a [usize],
     /// The columns in play.
     pub active: &'a [usize],
-    pub prior: Prior,
+    pub prior: &'a Prior,
     pub constants: &'a Constants,
     pub job: &'a Job,
 }
