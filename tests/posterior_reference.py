@@ -73,8 +73,9 @@ def probabilities(x, labels, constants):
     exchanges *= odds_of_one(n // 2, c.exchange_rate * n**0.5, careless, c)
     # A slip changes the sizes of the classes, and equal sizes are n times as likely as others.
     gaps = sizes[labels] - sizes[1 - labels]
+    even = n ** (1 / (1 + (n / 40) ** 4))
     of_sizes = (
-        (sizes[1 - labels] + 1) / sizes[labels] * np.select([gaps == 0, gaps == 2], [1 / n, n], 1)
+        (sizes[1 - labels] + 1) / sizes[labels] * np.select([gaps == 0, gaps == 2], [1 / even, even], 1)
     )
     slips = of_sizes * [ratio(row) for row in range(n)] / n
     slips *= odds_of_one(n, c.slip_rate * n, careless, c)

@@ -49,14 +49,14 @@ impl Default for Constants {
             variance_floor: 3.0,
             chosen_genes: 0.12,
             pooling: 0.06,
-            boost: 1.3,
+            boost: 1.38,
             prior_samples: 10.0,
-            tail: 5.5,
+            tail: 5.0,
             coincidence: 0.012,
-            exchange_rate: 0.016,
+            exchange_rate: 0.014,
             slip_rate: 0.0006,
             careless: 0.0006,
-            careless_rate: 0.12,
+            careless_rate: 0.11,
         }
     }
 }

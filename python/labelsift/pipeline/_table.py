@@ -61,7 +61,8 @@ def sample_table(
         own = {
             "label": label.cells.array,
             "verdict": _overlaid(found.verdict, flags),
-            "score": found.score,
+            # A mixture that was left out of the model ranks by its share.
+            "score": np.where(np.isnan(found.score), flagged(FlagKind.MIXTURE, "measure"), found.score),
             "suggested_label": label.values_of(found.suggested),
             "reason": np.full(count, "", dtype=object),
             **found.columns,

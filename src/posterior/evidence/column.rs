@@ -162,8 +162,12 @@ impl Evidence {
     }
 
     /// Classes of one size are often by design, and so as likely as all other sizes of one class.
+    /// That fades in a cohort, where it would only make a borderline sample fill a gap.
     fn even_bonus(&self) -> f64 {
-        (self.recorded.len() as f64).ln()
+        /// The rows at which half of it is left.
+        const DESIGNED: f64 = 40.0;
+        let rows = self.recorded.len() as f64;
+        rows.ln() / (1.0 + (rows / DESIGNED).powi(4))
     }
 
     /// The change in the log prior of the class sizes, under which a large class is the likelier.

@@ -19,6 +19,8 @@ use crate::posterior::sheet::Cell;
 
 /// Log evidence from which a factor counts as shown: the customary odds of 20 to 1.
 pub const STRONG: f64 = 3.0;
+/// More rows than this tell the kernels apart, so they are pooled no further.
+const POOLED_ROWS: usize = 60;
 /// A direction of the design with a smaller sum of squares than this has no samples.
 pub const EMPTY: f64 = 1e-7;
 
@@ -194,7 +196,7 @@ impl Wilks {
     }
 
     pub(super) fn temperature(&self, rank: usize, constants: &Constants) -> f64 {
-        1.0 + constants.pooling * (self.batches.free() * rank) as f64
+        1.0 + constants.pooling * (self.batches.free().min(POOLED_ROWS) * rank) as f64
     }
 
     /// A mean over the kernels, between that of the evidences and that of their logarithms.

@@ -56,16 +56,37 @@ pub fn climbs(
         states.push(advanced(sheets, last, taken));
         sheets.model.job.check()?;
     }
-    let real_ones = |mut path: Vec<State>| {
+    // The states less the events that may be coincidence, and the columns where the best had such.
+    let real_ones = |path: Vec<State>| {
         let unreal = |state: &State| {
-            let doubted = reality(sheets, state)
-                .into_values()
-                .filter(|each| each.1 < 0.5);
-            doubted.map(|each| each.0).collect::<Vec<_>>()
+            let mut doubted = reality(sheets, state);
+            doubted.retain(|_, each| each.1 < 0.5);
+            doubted
         };
-        let columns = unreal(&best_of(sheets, path.clone()));
-        path.retain(|state| columns.is_empty() || unreal(state).is_empty());
-        (path, columns)
+        let columns = Vec::from_iter(
+            unreal(&best_of(sheets, path.clone()))
+                .values()
+                .map(|each| each.0),
+        );
+        let real = |state: &State| {
+            let doubted = unreal(state);
+            sheets.after(
+                state
+                    .events
+                    .iter()
+                    .filter(|each| !doubted.contains_key(each))
+                    .cloned()
+                    .collect(),
+            )
+        };
+        (
+            if columns.is_empty() {
+                path
+            } else {
+                path.iter().map(real).collect()
+            },
+            columns,
+        )
     };
     let (mut states, columns) = real_ones(states);
     split_otherwise.extend(columns);
