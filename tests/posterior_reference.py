@@ -75,7 +75,9 @@ def probabilities(x, labels, constants):
     gaps = sizes[labels] - sizes[1 - labels]
     even = n ** (1 / (1 + (n / 40) ** 4))
     of_sizes = (
-        (sizes[1 - labels] + 1) / sizes[labels] * np.select([gaps == 0, gaps == 2], [1 / even, even], 1)
+        (sizes[1 - labels] + 1)
+        / sizes[labels]
+        * np.select([gaps == 0, gaps == 2], [1 / even, even], 1)
     )
     slips = of_sizes * [ratio(row) for row in range(n)] / n
     slips *= odds_of_one(n, c.slip_rate * n, careless, c)

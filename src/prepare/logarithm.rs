@@ -2,6 +2,7 @@
 
 use multiversion::multiversion;
 use rayon::prelude::*;
+use wide::f32x8;
 
 use super::plan::Plan;
 use super::source::Source;
@@ -15,22 +16,17 @@ const LARGEST: f64 = 1e15;
 /// Logged values are clipped here, where sums of their fourth powers still fit.
 const LARGEST_LOG: f32 = 1e7;
 
-/// `log2` of a positive normal number to about one rounding error, in a form that vectorises.
-/// NaN stays NaN.
+/// Replaces each value by what `change` makes of it, eight at a time. The standard logarithm does
+/// not vectorise.
 #[inline(always)]
-pub fn log2(x: f32) -> f32 {
-    use std::f32::consts::{FRAC_1_SQRT_2, LOG2_E};
-    // x = 2^exponent * m with m in [1/√2, √2), and ln m = 2 atanh((m - 1) / (m + 1)).
-    let exponent = (x.to_bits() as i32).wrapping_sub(FRAC_1_SQRT_2.to_bits() as i32) >> 23;
-    let m = f32::from_bits((x.to_bits() as i32).wrapping_sub(exponent << 23) as u32);
-    let t = (m - 1.0) / (m + 1.0);
-    let square = t * t;
-    let series = 1.0 + square * (1.0 / 3.0 + square * (1.0 / 5.0 + square * (1.0 / 7.0)));
-    if x.is_nan() {
-        x
-    } else {
-        exponent as f32 + 2.0 * LOG2_E * t * series
-    }
+fn map_lanes(values: &mut [f32], change: impl Fn(f32x8) -> f32x8) {
+    let (whole, rest) = values.as_chunks_mut::<8>();
+    whole
+        .iter_mut()
+        .for_each(|each| *each = change((*each).into()).to_array());
+    let mut last = [1.0; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    rest.copy_from_slice(&change(last.into()).to_array()[..rest.len()]);
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
@@ -53,12 +49,11 @@ fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan) {
         Transform::Times(sign) => out
             .iter_mut()
             .for_each(|x| *x = sign * x.clamp(-LARGEST_LOG, LARGEST_LOG)),
-        Transform::Log { offset } => out.iter_mut().for_each(|x| *x = log2(*x + offset)),
+        Transform::Log { offset } => map_lanes(out, |x| (x + offset).log2()),
         Transform::Arcsinh { width } => {
-            for x in out {
-                let size = (x.abs() * width.recip()).clamp(0.0, LARGEST as f32);
-                *x = log2(size + (size * size + 1.0).sqrt()).copysign(*x);
-            }
+            out.iter_mut()
+                .for_each(|x| *x = (*x / width).clamp(-LARGEST as f32, LARGEST as f32));
+            map_lanes(out, |x| (x.abs() + (x * x + 1.0).sqrt()).log2().copysign(x));
         }
     }
 }

@@ -21,19 +21,6 @@ fn counts() -> Array2<f64> {
 }
 
 #[test]
-fn the_fast_logarithm_is_accurate_over_the_whole_range() {
-    for step in -2000..2000 {
-        let x = 1.017f32.powi(step);
-        let error = (f64::from(logarithm::log2(x)) - f64::from(x).log2()).abs();
-        assert!(
-            error < 2e-7 * f64::from(x).log2().abs().max(1.0),
-            "log2({x}) is off by {error}"
-        );
-    }
-    assert!(logarithm::log2(f32::NAN).is_nan());
-}
-
-#[test]
 fn quantiles_interpolate_and_the_largest_keep_their_ties() {
     assert_eq!(quantile(&mut [4.0, 1.0, 3.0, 2.0], 0.5), 2.5);
     assert_eq!(largest(&[1.0, 5.0, 3.0, 3.0], 2), [1, 2, 3]);

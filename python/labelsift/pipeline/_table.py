@@ -62,7 +62,9 @@ def sample_table(
             "label": label.cells.array,
             "verdict": _overlaid(found.verdict, flags),
             # A mixture that was left out of the model ranks by its share.
-            "score": np.where(np.isnan(found.score), flagged(FlagKind.MIXTURE, "measure"), found.score),
+            "score": np.where(
+                np.isnan(found.score), flagged(FlagKind.MIXTURE, "measure"), found.score
+            ),
             "suggested_label": label.values_of(found.suggested),
             "reason": np.full(count, "", dtype=object),
             **found.columns,
