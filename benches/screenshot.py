@@ -1,4 +1,4 @@
-"""Retakes docs/report.png: the top of the demo's report, in Chromium.
+"""Retakes the manual's two pictures from the demo's report, in Chromium.
 
     python benches/screenshot.py
 
@@ -12,10 +12,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness import DOCS
 from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
-TARGET = Path(__file__).resolve().parents[1] / "docs" / "report.png"
 #: The page's own width, so that the picture has no empty sides.
 WIDTH = 1040
 #: Hides the toolbars, and gives the height down to the end of the first card.
@@ -25,8 +25,8 @@ return document.querySelector(".card").getBoundingClientRect().bottom + 16;
 """
 
 
-def screenshot(report: Path) -> bytes:
-    """The answer and its evidence, as a PNG."""
+def screenshot(report: Path) -> dict[str, bytes]:
+    """The answer with its evidence, and the figure of the samples' positions."""
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for argument in ("--headless", "--no-sandbox", "--hide-scrollbars", "--disable-lcd-text"):
@@ -39,15 +39,20 @@ def screenshot(report: Path) -> bytes:
             lambda _: browser.find_elements("css selector", "[data-ready]")
         )
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": browser.execute_script(FRAME), "scale": 1}
-        return base64.b64decode(
-            browser.execute_cdp_cmd("Page.captureScreenshot", {"clip": clip})["data"]
+        top = browser.execute_cdp_cmd("Page.captureScreenshot", {"clip": clip})["data"]
+        position = browser.find_element(
+            "xpath", "//figure[contains(., 'How well each sample fits')]"
         )
+        browser.execute_script("arguments[0].scrollIntoView()", position)
+        WebDriverWait(browser, 60).until(lambda _: position.find_elements("css selector", ".point"))
+        return {"report.png": base64.b64decode(top), "position.png": position.screenshot_as_png}
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-m", "labelsift", "demo", "--out", folder], check=True)
-        TARGET.write_bytes(screenshot(Path(folder, "report.html")))
+        for name, picture in screenshot(Path(folder, "report.html")).items():
+            (DOCS / name).write_bytes(picture)
 
 
 if __name__ == "__main__":

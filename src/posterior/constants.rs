@@ -50,12 +50,12 @@ impl Default for Constants {
             chosen_genes: 0.12,
             pooling: 0.06,
             boost: 1.38,
-            prior_samples: 10.0,
+            prior_samples: 6.0,
             tail: 5.0,
             coincidence: 0.012,
-            exchange_rate: 0.014,
-            slip_rate: 0.0006,
-            careless: 0.0006,
+            exchange_rate: 0.011,
+            slip_rate: 0.0005,
+            careless: 0.0004,
             careless_rate: 0.11,
         }
     }

@@ -1,5 +1,6 @@
 """Gathering what each stage found into one table and one set of findings."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, is_dataclass, replace
 from typing import Any, Literal
@@ -60,7 +61,7 @@ def assemble(
     flags.sort(
         key=lambda each: (list(FlagKind).index(each.kind), -(each.probability or 0), each.row)
     )
-    caught_share = None if is_paper else judged.found.caught_share
+    caught_share = None if is_paper else _caught_share(judged)
 
     assessments, genes_against = [], []
     for label, found in parts.labels:
@@ -123,6 +124,14 @@ def assemble(
         assay_notes={each.name: each.prepared.study.notes for each in parts.assays},
     )
     return findings, remarks
+
+
+def _caught_share(judged: Judged) -> float:
+    """An exchange with a sample that has a record, but could not be judged, is missed too."""
+    was_judged = np.isfinite(judged.found.probabilities)
+    has_record = np.any([was_judged, *(each.factor.codes != NONE for each in judged.columns)], 0)
+    pairs, all_pairs = (math.comb(int(each.sum()), 2) for each in (was_judged, has_record))
+    return judged.found.caught_share * pairs / max(all_pairs, 1)
 
 
 def _detector_flags(parts: Parts) -> Iterator[Flag]:
