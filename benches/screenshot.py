@@ -40,9 +40,7 @@ def screenshot(report: Path) -> dict[str, bytes]:
         )
         clip = {"x": 0, "y": 0, "width": WIDTH, "height": browser.execute_script(FRAME), "scale": 1}
         top = browser.execute_cdp_cmd("Page.captureScreenshot", {"clip": clip})["data"]
-        position = browser.find_element(
-            "xpath", "//figure[contains(., 'How well each sample fits')]"
-        )
+        position = browser.find_element("xpath", "//h2[starts-with(., 'How well each')]/..")
         browser.execute_script("arguments[0].scrollIntoView()", position)
         WebDriverWait(browser, 60).until(lambda _: position.find_elements("css selector", ".point"))
         return {"report.png": base64.b64decode(top), "position.png": position.screenshot_as_png}
