@@ -1,6 +1,6 @@
 //! Removing the mean and the batches from values.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2};
 
 use super::groups::members;
 use super::linalg::{Real, add_product, product};
@@ -95,7 +95,9 @@ fn extend(basis: &mut Array2<f64>, mut direction: Array1<f64>) {
 /// This is for classifiers that know nothing of batches. Removing a mean entirely would make each
 /// sample the negative of the rest of its batch, from which they would predict the opposite of
 /// the batch's commoner label for a sample that is left out.
+#[cfg(feature = "python")]
 pub fn shrink(mut x: ArrayViewMut2<f64>, factors: &[Vec<Vec<usize>>]) {
+    use ndarray::Axis;
     /// Passes over several factors. Centring one disturbs another less each time.
     const PASSES: usize = 3;
     let Some(centre) = x.mean_axis(Axis(0)) else {

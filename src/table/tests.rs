@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::matrix::Table;
 use super::*;
 use crate::error::Result;
 use crate::threads::Job;

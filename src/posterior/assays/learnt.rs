@@ -100,7 +100,7 @@ fn predict(
                 .mapv(|each| each / (each + ridge * axes.values.sum() / count));
         let fitted = product(shrunk.view(), loadings.view());
         let leverages = (&shrunk * &u).sum_axis(Axis(1)) + count.recip();
-        let residuals = (&y - &fitted) * &column;
+        let residuals = (&y - &fitted) * column;
         let kept = leverages.mapv(|each| (1.0 - each).max(1e-6));
         let left_out = &residuals / &kept.insert_axis(Axis(1));
         let errors = left_out.pow2().sum_axis(Axis(0)) / count;
