@@ -149,7 +149,7 @@ def test_coded_sexes_mean_what_fits_most():
 def test_a_protein_group_with_an_x_gene_in_it_is_no_y_gene():
     male = np.arange(20) % 2 == 0
     x, y = with_sex_genes(["XIST", "RPS4Y1"], male)
-    x = x.drop(columns="XIST").assign(**{"DDX3X;DDX3Y": 10 * x["RPS4Y1"].max()})
+    x = x.drop(columns="XIST").copy().assign(**{"DDX3X;DDX3Y": 10 * x["RPS4Y1"].max()})
     table = detect(x, y, sex=np.where(male, "M", "F")).table
     assert table["inferred_sex"].tolist() == np.where(male, "male", "female").tolist()
 

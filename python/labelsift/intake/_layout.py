@@ -59,7 +59,7 @@ def are_tubes(codes: Codes, design: Sequence[Factor]) -> bool:
         return False
     firsts = np.unique(codes, return_index=True)[1]
     columns = [each.codes[firsts] for each in design] or [combined((), len(firsts))]
-    return any(np.median(sizes_of(each)) > 1 for each in columns)
+    return any(np.median(sizes_of(each)) > 1 for each in columns if (each != NONE).any())
 
 
 def groups_in_names(samples: pd.Index) -> pd.Series:
