@@ -147,15 +147,7 @@ fn is_out_of_order(sheets: &Sheets, found: &Explanation, column: usize) -> bool 
     if !matches!(sheets.model.role(column), Role::Marked(_)) {
         return false;
     }
-    let wide = sheets.after(
-        found
-            .best
-            .events
-            .iter()
-            .filter(|each| each.accident.is_wide())
-            .cloned()
-            .collect(),
-    );
+    let wide = sheets.after(found.best.events_where(|each| each.accident.is_wide()));
     let wrong = wide
         .cells(column)
         .iter()

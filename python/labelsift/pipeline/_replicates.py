@@ -39,6 +39,7 @@ def against_replicates(
     groups = combined((each.codes for each in used), count)
     shown = zip(judged.batches, judged.found.batches_shown, strict=True)
     batches = combined((each.codes for each, is_shown in shown if is_shown), count)
+    positions = [each.found.positions for each in checked]
 
     def stands(flag: Flag) -> bool:
         row = flag.row
@@ -48,7 +49,7 @@ def against_replicates(
             return bool(checked) and 2 * beside.sum() >= len(beside)
         if not judged.named[row]:
             return True
-        shares = [flag.measure or 0, *(each.found.positions[row] for each in checked)]
+        shares = [flag.measure or 0, *(each[row] for each in positions)]
         return np.nanmax(shares) < MOSTLY_OTHER and judged.tubes[row] not in explained
 
     flags = replicate_flags(prepared, screening, used, usable, judged.named, runtime)

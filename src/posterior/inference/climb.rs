@@ -70,14 +70,7 @@ pub fn climbs(
         );
         let real = |state: &State| {
             let doubted = unreal(state);
-            sheets.after(
-                state
-                    .events
-                    .iter()
-                    .filter(|each| !doubted.contains_key(each))
-                    .cloned()
-                    .collect(),
-            )
+            sheets.after(state.events_where(|each| !doubted.contains_key(each)))
         };
         (
             if columns.is_empty() {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::state::{Sheets, State};
-use crate::numeric::kernels::{log_sum_exp, logistic};
+use crate::numeric::kernels::{log_rising, log_sum_exp, logistic};
 use crate::posterior::errors::event::Event;
 use crate::posterior::sheet::Role;
 
@@ -54,12 +54,7 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
         // Two classes may be alike, and have been split by something else.
         let alike = |classes @ [a, b]: [usize; 2]| {
             let own = those(&|each| each == classes);
-            let others: Vec<Event> = state
-                .events
-                .iter()
-                .filter(|each| !own.contains(each))
-                .cloned()
-                .collect();
+            let others = state.events_where(|each| !own.contains(each));
             let changed = own.iter().map(|each| each.accident.rows().len()).sum();
             let associated = if sizes.len() == 2 {
                 by_association(rows, changed)
@@ -98,15 +93,14 @@ pub fn reality(sheets: &Sheets, state: &State) -> FxHashMap<Event, (usize, f64)>
 /// The log probability that some split has the sizes `a` and `b`, and that labels which owe nothing
 /// to it fall as they were recorded. It might have struck any of `places`, and spared the others.
 fn by_chance(a: usize, b: usize, places: f64) -> f64 {
-    let splits: f64 = (1..=a).map(|k| ((b + k) as f64 / k as f64).ln()).sum();
+    let splits = log_rising(b as f64 + 1.0, a) - log_rising(1.0, a);
     (2.0 / (places.powi(2) * (a + b + 1) as f64)).ln() - splits
 }
 
 /// The same for two classes that lean on the split, and `changed` of the `rows` contradict it: a
 /// beta-binomial about one half.
 fn by_association(rows: usize, changed: usize) -> f64 {
-    let rising = |from: f64, count: usize| (0..count).map(|k| (from + k as f64).ln()).sum::<f64>();
     let half = 0.5 * INDEPENDENCE;
-    2f64.ln() + rising(half, changed) + rising(half, rows.saturating_sub(changed))
-        - rising(INDEPENDENCE, rows)
+    2f64.ln() + log_rising(half, changed) + log_rising(half, rows.saturating_sub(changed))
+        - log_rising(INDEPENDENCE, rows)
 }

@@ -6,6 +6,7 @@
 use super::search::Explanation;
 use super::state::Sheets;
 use crate::numeric::groups::{codes, members};
+use crate::numeric::kernels::log_rising;
 use crate::posterior::errors::event::{Accident, Event};
 use crate::posterior::evidence::wilks::STRONG;
 use crate::posterior::sheet::Role;
@@ -26,13 +27,9 @@ pub fn predicted(sheets: &Sheets, found: &Explanation) -> Vec<bool> {
             &found.best.columns[at].fit,
             &sheets.recorded.columns[at].fit,
         );
-        let own: Vec<Event> = found
+        let own = found
             .best
-            .events
-            .iter()
-            .filter(|each| changes(each, at) && pays(each))
-            .cloned()
-            .collect();
+            .events_where(|each| changes(each, at) && pays(each));
         let mended =
             best.evidence.min(most) + best.sizes_prior - recorded.sizes_prior + sheets.prior(&own);
         if found.split_otherwise.contains(&at) {
@@ -98,7 +95,7 @@ fn information(sheets: &Sheets, found: &Explanation, column: usize, others: &[us
     {
         return f64::INFINITY;
     }
-    let log_factorial = |count: usize| (2..=count).map(|k| (k as f64).ln()).sum::<f64>();
+    let log_factorial = |count: usize| log_rising(1.0, count);
     log_factorial(rows)
         - sizes
             .iter()

@@ -82,6 +82,14 @@ impl State {
         &self.columns[column].fit.cells
     }
 
+    pub fn events_where(&self, keeps: impl Fn(&Event) -> bool) -> Vec<Event> {
+        self.events
+            .iter()
+            .filter(|&each| keeps(each))
+            .cloned()
+            .collect()
+    }
+
     pub fn slips_in(&self, column: usize) -> usize {
         self.slipped.keys().filter(|key| key.0 == column).count()
     }
@@ -172,14 +180,7 @@ impl<'a> Sheets<'a> {
     }
 
     pub fn without(&self, state: &State, event: &Event) -> State {
-        self.after(
-            state
-                .events
-                .iter()
-                .filter(|&each| each != event)
-                .cloned()
-                .collect(),
-        )
+        self.after(state.events_where(|each| each != event))
     }
 
     /// The log posterior, up to a constant.
