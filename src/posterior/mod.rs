@@ -16,6 +16,7 @@ mod judge;
 mod repairs;
 mod rounds;
 mod sheet;
+mod tables;
 mod tubes;
 mod verdicts;
 
@@ -25,5 +26,6 @@ pub use inference::decision::SURE;
 pub use judge::{judge, working_bytes};
 pub use repairs::{Kind, Place, Repair};
 pub use sheet::{Batch, Cell, Column, Role, Sheet};
+pub use tables::{Known, Pairs};
 pub use tubes::MAX_GENES;
 pub use verdicts::{CellFindings, ColumnFindings, Judgement, Posterior, Standing, Verdict};

@@ -67,6 +67,8 @@ pub struct Repair {
     pub changes: Vec<(usize, usize, Cell)>,
     /// That this accident happened. For a stretch, its ends may be a row or two off.
     pub probability: f64,
+    /// Whether it may be applied unasked.
+    pub is_safe: bool,
     /// Other repairs that explain the data about as well.
     pub alternatives: Vec<Repair>,
 }
@@ -165,6 +167,8 @@ fn repair(sheets: &Sheets, account: &Account, tubes: &Tubes) -> Repair {
             .collect(),
         changes: account.changes.iter().map(change).collect(),
         probability: account.probability.min(1.0),
+        is_safe: account.probability > super::SURE
+            && account.event.accident.sources(sheet).len() > 1,
         alternatives: Vec::new(),
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
+use super::tables::{Known, Pairs};
 use crate::error::{Result, require};
 use crate::numeric::groups::codes;
 
@@ -42,6 +43,12 @@ pub struct Column {
     pub parts: Vec<Vec<usize>>,
     /// Whether to set it aside unless expression predicts it, as for a column nobody asked about.
     pub optional: bool,
+    /// Whether the study is about it.
+    pub is_main: bool,
+    /// What markers or an earlier study say of its classes.
+    pub known: Vec<Known>,
+    /// Who is who, for a subject column or a further assay.
+    pub pairs: Option<Pairs>,
 }
 
 impl Column {
@@ -53,6 +60,9 @@ impl Column {
             cells,
             parts: Vec::new(),
             optional: false,
+            is_main: true,
+            known: Vec::new(),
+            pairs: None,
         }
     }
 

@@ -159,7 +159,7 @@ fn renumbered(column: &Column, firsts: &[usize]) -> (Column, Vec<Cell>) {
             role,
             cells,
             parts: column.parts.iter().map(part).collect(),
-            optional: column.optional,
+            ..column.clone()
         },
         levels,
     )

@@ -122,6 +122,7 @@ impl From<&Column<'_>> for posterior::Column {
             cells: from_codes(&column.codes),
             parts: column.parts.clone(),
             optional: column.optional,
+            ..Self::label([])
         }
     }
 }
