@@ -61,10 +61,16 @@ def design_of(
         kept = None if y is not None else first
         factors = [each if each.named or each is kept else _suggested(each) for each in factors]
 
-    design = Design(tuple(factors), tubes, tubes_from)
+    design = Design(tuple(factors), tubes, np.zeros(len(tubes), dtype=bool), tubes_from)
     if not design.having(*(Role.LABEL,) if one_label else (Role.LABEL, Role.SUBJECT)):
         design = _with_groups_from_names(design, study, needs_label, one_label)
-    return replace(design, turns=turns(design.first(Role.WELL), design.first(Role.PLATE)))
+    labels = design.having(Role.LABEL)
+    main = [each for each in labels if each.named or is_called_a_label(each)] or labels
+    return replace(
+        design,
+        factors=tuple(replace(each, is_main=each in main) for each in design.factors),
+        turns=turns(design.first(Role.WELL), design.first(Role.PLATE)),
+    )
 
 
 def _named(study: Study, y: Any, batch: Any, subject: Any, sex: Any) -> list[Factor]:

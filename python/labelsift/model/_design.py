@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -26,6 +27,9 @@ class Factor:
         The role that an unused column would have had, if no label had been named.
     spellings
         The sets of spellings that were read as one value.
+    is_main
+        Whether the study is about it: a label that was named, or else a factor of the experiment
+        or the diagnosis or tissue of the cohort. Expression has no say in this.
     """
 
     name: str
@@ -36,6 +40,7 @@ class Factor:
     named: bool = False
     suggested: Role | None = None
     spellings: tuple[tuple[Any, ...], ...] = ()
+    is_main: bool = False
 
     def values_of(self, codes: Codes) -> NDArray[Any]:
         """The user's value for each code, and ``None`` for ``NONE``."""
@@ -58,6 +63,8 @@ class Design:
     ----------
     tubes
         A code that technical replicates share.
+    controls
+        Which samples are pools, blanks, bridges or QC samples, and so no specimens of the study.
     tubes_from
         The column that says so, or ``None`` where the samples' names do or there are none.
     from_names
@@ -66,6 +73,7 @@ class Design:
 
     factors: tuple[Factor, ...]
     tubes: Codes
+    controls: NDArray[np.bool_]
     tubes_from: str | None = None
     turns: tuple[Turn, ...] = ()
     from_names: bool = False
