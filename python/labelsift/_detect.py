@@ -41,6 +41,9 @@ def detect(
     sex: Any = None,
     ignore: str | Iterable[str] = (),
     assays: Mapping[str, Any] | None = None,
+    expect: str | Iterable[str] = (),
+    genotypes: Any = None,
+    reference: Any = None,
     scale: str = "auto",
     expected_error_rate: float | None = None,
     n_jobs: int | None = None,
@@ -71,6 +74,12 @@ def detect(
     assays : dict, optional
         Further assays of the same specimens, by name. Each is like ``X``, or the path of a file,
         and is joined by sample name.
+    expect : str or list of str, optional
+        Genes that should follow the labels, as ``GENE``, ``GENE:low:CLASS`` or ``GENE:high:CLASS``.
+    genotypes : path, optional
+        A comparison of the samples' genotypes, such as somalier's ``pairs.tsv``.
+    reference : Study, AnnData or path, optional
+        An earlier study with the same columns, which is trusted.
     scale : {"auto", "counts", "tpm", "intensity", "ratio", "log", "log-ratio", "ct", "beta"}
     expected_error_rate : float, optional
         The share of labels believed to be wrong, above 0 and below 0.5.
@@ -88,7 +97,16 @@ def detect(
         If the data or a setting cannot be used, or the job cannot fit in memory.
     """
     seed = 0 if random_state is None else whole_number("the seed", random_state, minimum=0) % 2**64
-    options = Options(_method(method), scale, _error_rate(expected_error_rate), seed)
+    expected = (expect,) if isinstance(expect, str) else tuple(expect)
+    options = Options(
+        _method(method),
+        scale,
+        _error_rate(expected_error_rate),
+        seed,
+        expected,
+        genotypes,
+        reference,
+    )
     with Progress(progress, n_jobs) as bar, refusing_memory_errors("checking this study"):
         study = as_study(X, (y, batch, subject, sex))
         others = as_assays(assays, study, n_jobs, progress)

@@ -18,6 +18,8 @@ class Result(Findings):
     ----------
     table : pandas.DataFrame
         One row per input sample, in input order, indexed by sample name.
+    status : str
+        ``fail``, ``review``, ``unchecked`` or ``pass``.
     repairs : tuple of Repair
         What happened and how to mend it, the most probable first.
     caught_share : float or None
@@ -27,6 +29,10 @@ class Result(Findings):
         Each thing that stands against a sample, the gravest first.
     columns : tuple of SheetColumn
         What each column of the sheet was taken for, and whether expression can check it.
+    impact : tuple of Impact
+        What the findings do to the list of changed genes, for each main column that they touch.
+    named_genes : tuple of NamedGene
+        The genes that were held against the labels.
     assessments : tuple of Assessment
         One for each label column.
     assays : tuple of Assay
@@ -48,7 +54,7 @@ class Result(Findings):
     explained : tuple of float
         Each component's share of the variance.
     provenance : Provenance
-        The study's name, its files' checksums, the date and the command.
+        The study's name and title, its files' checksums, the date and the command.
     sources : tuple of Path
         The files that the study was read from, which :meth:`write` never replaces. They are not
         saved, as a shared ``result.json`` should not disclose paths.

@@ -13,6 +13,18 @@ from labelsift.cli._console import SUSPECTS_FOUND, say
 from labelsift.cli._method_settings import configured, describe
 from labelsift.detectors import METHODS
 
+#: The options that ``labelsift.detect`` takes as they are.
+_PASSED_ON = (
+    "subject",
+    "sex",
+    "ignore",
+    "assays",
+    "expect",
+    "genotypes",
+    "scale",
+    "expected_error_rate",
+)
+
 
 def _list_settings(context: click.Context, _: click.Parameter, asked: bool) -> None:
     if asked:
@@ -78,6 +90,28 @@ def _command(context: click.Context) -> str:
     help="A further assay of the same samples, such as protein=lfq.tsv. May be repeated.",
 )
 @click.option(
+    "--expect",
+    multiple=True,
+    metavar="GENE[:low:CLASS|:high:CLASS]",
+    help="A gene that should follow the labels, such as Chd8:low:het. May be repeated.",
+)
+@click.option(
+    "--genotypes",
+    type=options.PATH,
+    metavar="FILE",
+    help="A comparison of the samples' genotypes, such as somalier's pairs.tsv.",
+)
+@click.option(
+    "--reference",
+    type=options.PATH,
+    metavar="FILE",
+    help="The matrix of an earlier study with the same columns, which is trusted.",
+)
+@click.option(
+    "--reference-samples", type=options.PATH, metavar="FILE", help="The reference's sample sheet."
+)
+@click.option("--title", default="", metavar="TEXT", help="The heading of the report.")
+@click.option(
     "--scale",
     default="auto",
     metavar="NAME",
@@ -116,26 +150,29 @@ def detect(context: click.Context, /, **given: Any) -> None:
     out: Path | None = given["out"]
     method = configured(given["method"], given["assignments"])
     how = {"n_jobs": given["threads"], "progress": given["progress"]}
+    if given["reference_samples"] and not given["reference"]:
+        raise click.UsageError("--reference-samples needs --reference")
     if out:
-        check_folder(
-            out, filter(None, [given["expression"], given["samples"], *given["assays"].values()])
-        )
+        files = [*given.values(), *given["assays"].values()]
+        check_folder(out, [file for file in files if isinstance(file, Path) and file is not out])
     labels = list(given["label"]) or None
     study = ls.read_study(given["expression"], given["samples"], label=labels, **how)
     if out:
         check_folder(out, study.sources)
+    reference = given["reference"] and ls.read_study(
+        given["reference"], given["reference_samples"], **how
+    )
     result = ls.detect(
         study,
         method=method,
         batch=list(given["batch"]) or None,
+        reference=reference,
         random_state=given["seed"],
-        **{
-            name: given[name]
-            for name in ("subject", "sex", "ignore", "assays", "scale", "expected_error_rate")
-        },
+        **{name: given[name] for name in _PASSED_ON},
         **how,
     )
-    result = replace(result, provenance=replace(result.provenance, command=_command(context)))
+    provenance = replace(result.provenance, command=_command(context), title=given["title"])
+    result = replace(result, provenance=provenance)
     try:
         if out:
             result.write(out)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from labelsift._core import __version__
 from labelsift._errors import InputError
 from labelsift._text import listing
 from labelsift.model._repair import Repair
-from labelsift.model._words import SERIOUS, FlagKind, Role, Standing, Status, Verdict
+from labelsift.model._words import FlagKind, Role, Standing, Status, Verdict
 
 #: A check that would catch less than this share of errors clears no study.
 MOST = 0.5
@@ -113,6 +113,8 @@ class Flag:
         A mixture's share, the measure of a failure, or the count or margin of a paper's method.
     is_tied
         Whether another repair, which leaves this cell alone, explains the data about as well.
+    genes
+        The genes that raised it, the strongest first, where a few did.
     """
 
     row: int
@@ -123,6 +125,7 @@ class Flag:
     probability: float | None = None
     measure: float | None = None
     is_tied: bool = False
+    genes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,12 @@ class SheetColumn:
         The checked columns that determine it.
     values
         The number of different values in it.
+    is_main
+        Whether the study is about it. A study passes only if all such columns do.
+    status
+        What became of it, as of a study. ``None`` if it was not put to the test.
+    caught_share
+        The share of exchanges between its classes that would have been caught.
     """
 
     name: str
@@ -153,6 +162,42 @@ class SheetColumn:
     confounded_with: tuple[str, ...] = ()
     follows: tuple[str, ...] = ()
     values: int | None = None
+    is_main: bool = False
+    status: Status | None = None
+    caught_share: float | None = None
+
+
+@dataclass(frozen=True)
+class Impact:
+    """The genes that differ between a main column's classes, at a false discovery rate of 5 %.
+
+    They are counted with the sheet as recorded, without the suspects, and after every repair that
+    is more probable than not.
+    """
+
+    column: str
+    recorded: int
+    without_suspects: int
+    repaired: int
+
+
+@dataclass(frozen=True)
+class NamedGene:
+    """A gene that should follow a column. Its log2 values are ``measures["gene_<name>"]``.
+
+    Attributes
+    ----------
+    direction, level
+        That it should be low or high in this class, if that is known.
+    is_given
+        Whether the user named it. Otherwise it was read from the classes or the samples' names.
+    """
+
+    name: str
+    column: str
+    direction: Literal["low", "high"] | None = None
+    level: Any = None
+    is_given: bool = False
 
 
 @dataclass(frozen=True)
@@ -197,6 +242,7 @@ class Provenance:
     inputs: tuple[InputFile, ...] = ()
     date: str = ""
     command: str = ""
+    title: str = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -220,22 +266,14 @@ class Findings:
     measures: pd.DataFrame = field(default_factory=pd.DataFrame)
     explained: tuple[float, ...] = ()
     provenance: Provenance = Provenance()
-
-    @property
-    def status(self) -> Status:
-        """``fail``, ``review``, ``unchecked`` or ``pass``."""
-        if self.has_suspects:
-            return Status.FAIL
-        if self.flags:
-            return Status.REVIEW
-        shares = [self.caught_share or 0, *(each.caught_share for each in self.assays)]
-        return Status.PASS if min(shares) >= MOST else Status.UNCHECKED
+    status: Status = Status.UNCHECKED
+    impact: tuple[Impact, ...] = ()
+    named_genes: tuple[NamedGene, ...] = ()
 
     @property
     def has_suspects(self) -> bool:
         """Whether a sample is mislabelled, duplicated or mismatched, or the sheet out of order."""
-        is_scrambled = any(each.standing == Standing.OUT_OF_ORDER for each in self.columns)
-        return is_scrambled or any(each.kind in SERIOUS for each in self.flags)
+        return self.status == Status.FAIL
 
     @property
     def suspects(self) -> list[Any]:
@@ -259,5 +297,9 @@ class Findings:
 
     def wrong_labels(self, label: str) -> list[Flag]:
         """The flags on which one label may be corrected: those against it that are in no tie."""
-        own = (each for each in self.flags if each.kind in (FlagKind.LABEL, FlagKind.SEX))
+        own = (
+            each
+            for each in self.flags
+            if each.kind in (FlagKind.LABEL, FlagKind.SEX, FlagKind.TISSUE)
+        )
         return [each for each in own if each.column == label and not each.is_tied]

@@ -76,6 +76,8 @@ class Repair:
         ``unknown``.
     assays : tuple of str
         The assays that disagree with the main matrix.
+    is_safe : bool
+        Whether :func:`labelsift.repair` applies it unasked.
     """
 
     kind: RepairKind
@@ -91,10 +93,11 @@ class Repair:
     side: Literal["sheet", "main", "assay", "unknown"] | None = None
     assays: tuple[str, ...] = ()
     sentence: str = ""
+    is_safe: bool = False
 
     @property
     def is_sure(self) -> bool:
-        """Whether it is probable enough to be applied, and has no rival."""
+        """Whether it is very probable, and has no rival."""
         return self.probability > SURE and not self.alternatives
 
     def __str__(self) -> str:

@@ -80,22 +80,47 @@ class FlagKind(Word):
 
     LABEL = "label"
     SEX = "sex"
+    #: A wrong label in a column whose classes are tissues with markers.
+    TISSUE = "tissue"
     SUBJECT = "subject"
+    #: It is not of its recorded subject, nor of any other.
+    NO_MATCH = "no match"
     ASSAY = "assay"
     DUPLICATE = "duplicate"
     #: An error that is less probable than not.
     POSSIBLE = "possible"
+    #: A named gene is high in the class in which it should be low, or the reverse.
+    REVERSED_GENE = "reversed gene"
+    #: Its sex is unlike that of all other samples, or of its subject's.
+    ODD_SEX = "odd sex"
+    #: Its subject and another are one individual.
+    SAME_INDIVIDUAL = "same individual"
     MIXTURE = "mixture"
+    #: It holds material of a tissue that it should not.
+    FOREIGN_TISSUE = "foreign tissue"
+    #: A few genes are high in it, and in none of its replicates.
+    FOREIGN_GENES = "foreign genes"
     EMPTY = "empty"
     MISSING = "missing"
     NO_PROFILE = "no profile"
     SHALLOW = "shallow"
     ISOLATED = "isolated"
     POOR_REPLICATE = "poor replicate"
+    #: It is on the smaller side of a strong split, which cuts across a main column unexplained.
+    SPLIT = "split"
 
 
 #: The flags that make a sample ``mislabelled``, that fail a study, and that make an ``outlier``.
-MISMATCHES = frozenset({FlagKind.LABEL, FlagKind.SEX, FlagKind.SUBJECT, FlagKind.ASSAY})
+MISMATCHES = frozenset(
+    {
+        FlagKind.LABEL,
+        FlagKind.SEX,
+        FlagKind.TISSUE,
+        FlagKind.SUBJECT,
+        FlagKind.NO_MATCH,
+        FlagKind.ASSAY,
+    }
+)
 SERIOUS = MISMATCHES | {FlagKind.DUPLICATE}
 FAILURES = frozenset(
     {

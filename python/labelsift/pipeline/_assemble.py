@@ -16,10 +16,10 @@ from labelsift.detectors._base import Detector, LabelFindings, Method
 from labelsift.detectors._posterior import STANDINGS
 from labelsift.model._codes import NONE, determines, renumbered, sizes_of
 from labelsift.model._design import Design, Factor
-from labelsift.model._findings import Assay, Assessment, Findings, Flag, Settings, SheetColumn
+from labelsift.model._findings import MOST, Assay, Assessment, Findings, Flag, Settings, SheetColumn
 from labelsift.model._prepared import Prepared
 from labelsift.model._remarks import Remarks, SexRemarks
-from labelsift.model._words import FlagKind, Role, Standing, Verdict
+from labelsift.model._words import SERIOUS, FlagKind, RepairKind, Role, Standing, Status, Verdict
 from labelsift.pipeline._flags import model_flags
 from labelsift.pipeline._judge import Judged
 from labelsift.pipeline._repairs import Repairs, followers
@@ -111,6 +111,7 @@ def assemble(
         measures=_per_sample(parts, _measures(parts)),
         explained=tuple(parts.screening.explained),
     )
+    findings = _with_statuses(findings, {label.name for label, _ in parts.labels})
     source: Literal["given", "read", "recognised"] = (
         "given" if scale != "auto" else "read" if study.scale else "recognised"
     )
@@ -124,6 +125,35 @@ def assemble(
         assay_notes={each.name: each.prepared.study.notes for each in parts.assays},
     )
     return findings, remarks
+
+
+def _with_statuses(findings: Findings, main: set[str]) -> Findings:
+    def status(flags: list[Flag], is_out_of_order: bool, shares: list[float | None]) -> Status:
+        if is_out_of_order or any(each.kind in SERIOUS for each in flags):
+            return Status.FAIL
+        if flags:
+            return Status.REVIEW
+        return Status.PASS if min(each or 0 for each in shares) >= MOST else Status.UNCHECKED
+
+    columns = []
+    for column in findings.columns:
+        share = findings.caught_share if column.standing == Standing.CHECKED else 0.0
+        own = [flag for flag in findings.flags if flag.column == column.name]
+        found = status(own, column.standing == Standing.OUT_OF_ORDER, [share])
+        tested = replace(column, is_main=column.name in main, status=found, caught_share=share)
+        columns.append(tested if column.standing and column.role != Role.BATCH else column)
+    shares = [findings.caught_share, *(each.caught_share for each in findings.assays)]
+    shares += [column.caught_share for column in columns if column.is_main]
+    is_out_of_order = any(column.standing == Standing.OUT_OF_ORDER for column in columns)
+    return replace(
+        findings,
+        columns=tuple(columns),
+        status=status(list(findings.flags), is_out_of_order, shares),
+        repairs=tuple(
+            replace(repair, is_safe=repair.is_sure and repair.kind != RepairKind.RELABEL)
+            for repair in findings.repairs
+        ),
+    )
 
 
 def _caught_share(judged: Judged) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class Options:
     scale: str
     expected_error_rate: float | None
     seed: int
+    expect: tuple[str, ...]
+    genotypes: Any
+    reference: Any
 
 
 def check(
