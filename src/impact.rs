@@ -1,0 +1,432 @@
+//! What a mistake costs: the genes that differ by a column, as recorded and as mended.
+//!
+//! The test is limma's moderated F with a trend (Smyth 2004; Law et al. 2014). For each gene
+//!
+//! ```text
+//! F = (RSS without the column − RSS with it) / k  /  ((d s² + d₀ s₀²) / (d + d₀))
+//! ```
+//!
+//! on `k` and `d + d₀` degrees of freedom. The prior variance `s₀²` follows a natural spline in
+//! the gene's mean, and genes are counted by Benjamini and Hochberg's rule.
+//!
+//! Mending by expression lengthens the list even when the mend is wrong, so these numbers are never
+//! evidence.
+
+use std::collections::BTreeMap;
+
+use multiversion::multiversion;
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use special::{Beta, Gamma};
+
+use crate::error::Result;
+use crate::numeric::groups::{codes, members};
+use crate::numeric::kernels::{median, quantile};
+use crate::numeric::linalg::{invert, product};
+use crate::numeric::rows::Rows;
+use crate::posterior::{Cell, Role, Sheet};
+use crate::threads::Job;
+
+const FALSE_DISCOVERY_RATE: f64 = 0.05;
+/// Factors allowed for, at most, which keeps the cost linear in the columns of a sheet.
+const MAX_COVARIATES: usize = 8;
+/// Levels in a model, at most, beside those of its largest factor. They are solved for densely.
+const MAX_LEVELS: usize = 1000;
+/// Genes that are fitted together, so that their totals stay in the cache.
+const GENE_BLOCK: usize = 512;
+/// A term that keeps less than this share of its squared length adds no direction.
+const DEPENDENT: f64 = 1e-9;
+
+/// The numbers of genes that differ by one column, at a false discovery rate of 5 %.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Impact {
+    /// Its position in the sheet.
+    pub column: usize,
+    /// By the sheet as it stands.
+    pub recorded: usize,
+    /// By that sheet, with the suspects left out.
+    pub without_suspects: usize,
+    /// By the repaired sheet.
+    pub repaired: usize,
+}
+
+/// Counts the genes that differ by `column`, allowing for the subject, the other main columns and
+/// the batches. `repaired` holds the cells of every column after the repairs.
+///
+/// Technical replicates are averaged, and so are a subject's samples if the column lies between
+/// subjects. A factor that would leave nothing to test is passed over. All three counts use one
+/// model, which is chosen on the repaired sheet. `None` if the column has no replicates.
+pub fn impact(
+    values: ArrayView2<f32>,
+    sheet: &Sheet,
+    column: usize,
+    suspects: &[bool],
+    repaired: &[Vec<Cell>],
+    job: &Job,
+) -> Result<Option<Impact>> {
+    let values = Rows::new(&values)?;
+    let recorded: Vec<&[Cell]> = sheet.columns.iter().map(|c| &c.cells[..]).collect();
+    let repaired: Vec<&[Cell]> = repaired.iter().map(Vec::as_slice).collect();
+    let Some(design) = Design::choose(sheet, column, &repaired) else {
+        return Ok(None);
+    };
+    let count = |cells: &[&[Cell]], left_out: &[bool]| {
+        job.install(|| design.changed_genes(&values, cells, left_out, job))
+    };
+    Ok(Some(Impact {
+        column,
+        recorded: count(&recorded, &[])?,
+        without_suspects: count(&recorded, suspects)?,
+        repaired: count(&repaired, &[])?,
+    }))
+}
+
+/// A factor of the sheet, by its position among the columns or the batches.
+#[derive(Clone, Copy)]
+enum Term {
+    Column(usize),
+    Batch(usize),
+}
+
+/// What is tested, and what is allowed for.
+struct Design<'a> {
+    sheet: &'a Sheet,
+    column: usize,
+    /// The subject column, if the tested column lies between subjects.
+    between: Option<usize>,
+    covariates: Vec<Term>,
+}
+
+impl<'a> Design<'a> {
+    fn choose(sheet: &'a Sheet, column: usize, cells: &[&[Cell]]) -> Option<Self> {
+        let others = || (0..cells.len()).filter(|&at| at != column);
+        let subject = others().find(|&at| matches!(sheet.columns[at].role, Role::Subject));
+        let between = subject.filter(|&at| is_constant_within(cells[column], cells[at]));
+        let mut design = Self {
+            sheet,
+            column,
+            between,
+            covariates: Vec::new(),
+        };
+        let units = design.units(cells, &[]);
+        design.models(cells, &units)?;
+        let main = others().filter(|&at| sheet.columns[at].is_main && Some(at) != subject);
+        let columns = subject.into_iter().chain(main).map(Term::Column);
+        let batches = (0..sheet.batches.len()).map(Term::Batch);
+        for term in columns.chain(batches).take(MAX_COVARIATES) {
+            design.covariates.push(term);
+            if design.models(cells, &units).is_none() {
+                design.covariates.pop();
+            }
+        }
+        Some(design)
+    }
+
+    /// The samples that are averaged into each independent observation.
+    fn units(&self, cells: &[&[Cell]], left_out: &[bool]) -> Vec<Vec<usize>> {
+        let mut units: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+        for (sample, &class) in cells[self.column].iter().enumerate() {
+            let tube = *self.sheet.tubes.get(sample).unwrap_or(&Some(sample));
+            if class.is_some() && tube.is_some() && left_out.get(sample) != Some(&true) {
+                let subject = self.between.and_then(|at| cells[at][sample]);
+                let key = (subject, tube.filter(|_| subject.is_none()), class);
+                units.entry(key).or_default().push(sample);
+            }
+        }
+        units.into_values().collect()
+    }
+
+    /// The models without and with the column, unless they leave nothing to test or to test by.
+    fn models(&self, cells: &[&[Cell]], units: &[Vec<usize>]) -> Option<[Model; 2]> {
+        let level = |term: Term, sample: usize| match term {
+            Term::Column(at) => cells[at][sample],
+            Term::Batch(at) => Some(self.sheet.batches[at].levels[sample]),
+        };
+        // A unit that spans several levels, as a tube does lanes, takes that set for its level.
+        let factor = |&term: &Term| {
+            codes(units.iter().map(|unit| {
+                let first = level(term, unit[0]);
+                let mut levels: Vec<Cell> = Vec::new();
+                if unit.iter().any(|&sample| level(term, sample) != first) {
+                    levels.extend(unit.iter().map(|&sample| level(term, sample)));
+                    levels.sort_unstable();
+                    levels.dedup();
+                }
+                (first.filter(|_| levels.is_empty()), levels)
+            }))
+        };
+        let mut factors = vec![vec![0; units.len()]];
+        factors.extend(self.covariates.iter().map(factor));
+        let without = Model::new(&factors)?;
+        factors.push(factor(&Term::Column(self.column)));
+        let with = Model::new(&factors)?;
+        (without.rank < with.rank && with.rank < units.len()).then_some([without, with])
+    }
+
+    fn changed_genes(
+        &self,
+        values: &Rows,
+        cells: &[&[Cell]],
+        left_out: &[bool],
+        job: &Job,
+    ) -> Result<usize> {
+        let units = self.units(cells, left_out);
+        let Some([without, with]) = self.models(cells, &units) else {
+            return Ok(0);
+        };
+        let (tested, free) = (with.rank - without.rank, units.len() - with.rank);
+        let starts = (0..values.genes()).into_par_iter().step_by(GENE_BLOCK);
+        let blocks = starts.map(|start| {
+            let genes = start..values.genes().min(start + GENE_BLOCK);
+            let row = |sample: usize| &values.row(sample)[genes.clone()];
+            let averages: Vec<_> = units.iter().map(|unit| average(unit, row)).collect();
+            let rows: Vec<&[f32]> = (units.iter().zip(&averages))
+                .map(|(unit, average)| average.as_deref().unwrap_or_else(|| row(unit[0])))
+                .collect();
+            let ((means, left), (_, before)) = (with.fit(&rows), without.fit(&rows));
+            let fits = (0..genes.len()).map(|gene| GeneFit {
+                mean: means[gene],
+                variance: left[gene].max(0.0) / free as f64,
+                effect: (before[gene] - left[gene]).max(0.0) / tested as f64,
+            });
+            job.check().map(|()| fits.collect::<Vec<_>>())
+        });
+        let fits = blocks.collect::<Result<Vec<_>>>()?.concat();
+        let (ratios, free) = moderated(&fits, free as f64);
+        Ok(discoveries(ratios, tested as f64, free))
+    }
+}
+
+/// Whether most of the subjects with several samples have one class.
+fn is_constant_within(classes: &[Cell], subjects: &[Cell]) -> bool {
+    let mut repeated = members(subjects.iter().zip(classes).map(|(&s, class)| class.and(s)));
+    repeated.retain(|samples| samples.len() > 1);
+    let constant = repeated
+        .iter()
+        .filter(|samples| samples.iter().all(|&at| classes[at] == classes[samples[0]]));
+    2 * constant.count() > repeated.len()
+}
+
+/// The mean row of a unit, if it has several.
+fn average<'a>(unit: &[usize], row: impl Fn(usize) -> &'a [f32]) -> Option<Vec<f32>> {
+    (unit.len() > 1).then(|| {
+        let mean = |gene: usize| {
+            let sum: f64 = unit.iter().map(|&at| f64::from(row(at)[gene])).sum();
+            (sum / unit.len() as f64) as f32
+        };
+        (0..row(unit[0]).len()).map(mean).collect()
+    })
+}
+
+/// A linear model of factors. The one with the most levels is absorbed, by centring within its
+/// levels, so thousands of subjects cost no more than two.
+struct Model {
+    blocks: Vec<Block>,
+    /// A generalised inverse of `XᵀX`, for the centred indicators of the other factors' levels.
+    inverse: Array2<f64>,
+    rank: usize,
+}
+
+/// One level of the absorbed factor.
+#[derive(Default)]
+struct Block {
+    /// The units that have each combination of indicators.
+    groups: BTreeMap<Vec<usize>, Vec<usize>>,
+    /// The number of units with each indicator.
+    counts: BTreeMap<usize, f64>,
+    size: f64,
+}
+
+impl Model {
+    fn new(factors: &[Vec<usize>]) -> Option<Self> {
+        let levels: Vec<usize> = (factors.iter())
+            .map(|factor| factor.iter().max().map(|last| last + 1))
+            .collect::<Option<_>>()?;
+        let absorbed = (0..factors.len()).max_by_key(|&at| levels[at])?;
+        let (mut width, mut offsets) = (0, Vec::new());
+        for at in (0..factors.len()).filter(|&at| at != absorbed) {
+            offsets.push((&factors[at], width));
+            width += levels[at] - 1;
+        }
+        if width > MAX_LEVELS {
+            return None;
+        }
+        let mut blocks: Vec<Block> = (0..levels[absorbed]).map(|_| Block::default()).collect();
+        for (unit, &block) in factors[absorbed].iter().enumerate() {
+            // A factor's first level is its baseline, and has no indicator.
+            let indicators = (offsets.iter())
+                .filter_map(|(factor, offset)| Some(offset + factor[unit].checked_sub(1)?));
+            let groups = &mut blocks[block].groups;
+            groups.entry(indicators.collect()).or_default().push(unit);
+        }
+        let mut gram = vec![0.0; width * width];
+        for block in &mut blocks {
+            for (indicators, units) in &block.groups {
+                let size = units.len() as f64;
+                block.size += size;
+                for &a in indicators {
+                    *block.counts.entry(a).or_default() += size;
+                    indicators.iter().for_each(|b| gram[a * width + b] += size);
+                }
+            }
+            for (a, with_a) in &block.counts {
+                for (b, with_b) in &block.counts {
+                    gram[a * width + b] -= with_a * with_b / block.size;
+                }
+            }
+        }
+        let (inverse, rank) = generalised_inverse(gram, width, factors[0].len() as f64);
+        Some(Self {
+            rank: rank + blocks.len(),
+            blocks,
+            inverse,
+        })
+    }
+
+    /// Each gene's mean and residual sum of squares, in one pass over the rows of the units.
+    fn fit(&self, rows: &[&[f32]]) -> (Vec<f64>, Vec<f64>) {
+        let genes = rows[0].len();
+        let [mut means, mut squares, mut in_block, mut in_group] =
+            [(); 4].map(|()| vec![0.0; genes]);
+        let mut sums = vec![0.0; self.inverse.nrows() * genes];
+        for block in &self.blocks {
+            in_block.fill(0.0);
+            for (indicators, units) in &block.groups {
+                in_group.fill(0.0);
+                for &unit in units {
+                    add_row(&mut in_group, &mut squares, rows[unit]);
+                }
+                add_scaled(&mut in_block, 1.0, &in_group);
+                for at in indicators {
+                    add_scaled(&mut sums[at * genes..], 1.0, &in_group);
+                }
+            }
+            for (at, count) in &block.counts {
+                add_scaled(&mut sums[at * genes..], -count / block.size, &in_block);
+            }
+            add_scaled(&mut means, (rows.len() as f64).recip(), &in_block);
+            let share = block.size.recip();
+            (squares.iter_mut().zip(&in_block)).for_each(|(left, sum)| *left -= share * sum * sum);
+        }
+        let sums = Array2::from_shape_vec((self.inverse.nrows(), genes), sums).expect("its shape");
+        let explained = (product(self.inverse.view(), sums.view()) * sums).sum_axis(Axis(0));
+        (squares.iter_mut().zip(explained)).for_each(|(left, explained)| *left -= explained);
+        (means, squares)
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn add_row(sums: &mut [f64], squares: &mut [f64], row: &[f32]) {
+    for ((sum, square), &value) in sums.iter_mut().zip(squares).zip(row) {
+        *sum += f64::from(value);
+        *square += f64::from(value) * f64::from(value);
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn add_scaled(totals: &mut [f64], scale: f64, terms: &[f64]) {
+    (totals.iter_mut().zip(terms)).for_each(|(total, term)| *total += scale * term);
+}
+
+/// The inverse and the rank of a Gram matrix whose entries are at most `scale`.
+fn generalised_inverse(mut gram: Vec<f64>, size: usize, scale: f64) -> (Array2<f64>, usize) {
+    let mut rank = size;
+    invert(&mut gram, size, |_, pivot| {
+        let is_lost = pivot <= DEPENDENT * scale;
+        rank -= usize::from(is_lost);
+        is_lost
+    });
+    let inverse = Array2::from_shape_vec((size, size), gram).expect("it is square");
+    (inverse, rank)
+}
+
+#[derive(Clone, Copy)]
+struct GeneFit {
+    mean: f64,
+    /// The residual mean square.
+    variance: f64,
+    /// The mean square of the tested column.
+    effect: f64,
+}
+
+/// Each gene's moderated F, and the degrees of freedom of its denominator. The prior is fitted to
+/// the moments of the log variances, as in limma's `fitFDist`.
+fn moderated(fits: &[GeneFit], free: f64) -> (Vec<f64>, f64) {
+    /// Variances are raised to this share of their median, so that a constant gene has a logarithm.
+    const FLOOR: f64 = 1e-5;
+    /// A median variance below this is rounding error, and most genes are constant.
+    const ROUNDING: f64 = 1e-12;
+    // The mean of the logarithm of a chi-squared variable over its degrees of freedom.
+    let bias = |free: f64| (free / 2.0).digamma() - (free / 2.0).ln();
+    let typical = median(fits.iter().map(|fit| fit.variance));
+    let floor = FLOOR * if typical > ROUNDING { typical } else { 1.0 };
+    let logs: Vec<f64> = fits.iter().map(|f| f.variance.max(floor).ln()).collect();
+    let (trend, scatter) = spline_fit(fits.iter().map(|fit| fit.mean).collect(), &logs);
+    let prior_free = 2.0 * inverse_trigamma(scatter - (free / 2.0).trigamma());
+    let (weight, offset) = (free / (free + prior_free), bias(prior_free) - bias(free));
+    let ratios = fits.iter().zip(trend).map(|(fit, trend)| {
+        fit.effect / (weight * fit.variance + (1.0 - weight) * (trend + offset).exp())
+    });
+    let pooled = free * fits.len() as f64;
+    (ratios.collect(), pooled.min(free + prior_free))
+}
+
+/// The `x` at which trigamma takes this value, by bisection. It is huge for a value of 0 or less.
+fn inverse_trigamma(value: f64) -> f64 {
+    let (mut low, mut high) = (1e-3_f64, 1e6_f64);
+    while high > low * (1.0 + 1e-8) {
+        let middle = (low * high).sqrt();
+        match middle.trigamma() > value {
+            true => low = middle,
+            false => high = middle,
+        }
+    }
+    low
+}
+
+/// The values that a natural cubic spline in `x` fits to `y`, and the residual mean square. Its
+/// knots lie at even quantiles, and as in limma their number grows with the points, up to four.
+fn spline_fit(x: Vec<f64>, y: &[f64]) -> (Vec<f64>, f64) {
+    let terms = [1, 3, 6, 30].iter().filter(|&&n| x.len() >= n).count();
+    let mut shuffled = x.clone();
+    let knots: Vec<f64> = (0..terms)
+        .map(|at| quantile(&mut shuffled, at as f64 / (terms - 1).max(1) as f64))
+        .collect();
+    let (first, last) = (knots[0], knots[terms - 1]);
+    let span = (last - first).max(f64::EPSILON);
+    let cubic = |x: f64, knot: f64| {
+        ((x - knot).max(0.0) / span).powi(3) * span / (last - knot).max(f64::EPSILON)
+    };
+    let basis = Array2::from_shape_fn((terms, x.len()), |(term, at)| match term {
+        0 => 1.0,
+        1 => (x[at] - first) / span,
+        _ => cubic(x[at], knots[term - 2]) - cubic(x[at], knots[terms - 2]),
+    });
+    let gram = product(basis.view(), basis.t()).into_iter().collect();
+    let (inverse, rank) = generalised_inverse(gram, terms, 1.0);
+    let y = ndarray::aview1(y);
+    let fitted = product(
+        inverse.dot(&basis.dot(&y)).view().insert_axis(Axis(0)),
+        basis.view(),
+    );
+    let left: f64 = fitted.iter().zip(y).map(|(a, b)| (a - b).powi(2)).sum();
+    let scatter = left / (x.len() - rank).max(1) as f64;
+    (fitted.into_iter().collect(), scatter)
+}
+
+/// Benjamini and Hochberg's count, from F ratios. It takes few tail areas: if the last of `count`
+/// genes fails the bound for `count`, so do all that fail that bound, and a bisection finds them.
+fn discoveries(mut ratios: Vec<f64>, tested: f64, free: f64) -> usize {
+    ratios.sort_unstable_by(|a, b| b.total_cmp(a));
+    let (a, b) = (free / 2.0, tested / 2.0);
+    let ln_beta = a.ln_beta(b);
+    let tail = |ratio: f64| (free / (free + tested * ratio)).inc_beta(a, b, ln_beta);
+    let mut count = ratios.len();
+    loop {
+        let bound = FALSE_DISCOVERY_RATE * count as f64 / ratios.len() as f64;
+        match ratios[..count].partition_point(|&ratio| ratio > 0.0 && tail(ratio) <= bound) {
+            passed if passed == count => return count,
+            passed => count = passed,
+        }
+    }
+}
