@@ -121,6 +121,24 @@ def test_a_table_that_has_gained_a_column_holds_a_users_work(place, heading):
     assert path.read_bytes() == mine
 
 
+@pytest.mark.parametrize("has_result", [True, False])
+def test_a_table_is_replaced_or_spared_with_or_without_its_result(has_result, result):
+    table, stored, *_ = result.write("out/one")
+    ours = table.read_text()
+    for mine in (False, True):
+        content = ours.replace("\n", "\tseen\n") if mine else ours
+        table.write_text(content)
+        if not has_result:  # As Snakemake removes a rule's outputs before it runs again.
+            stored.unlink()
+        assert labelsift(DETECT.replace("--label condition", "")).exit_code == 2 * mine
+    assert table.read_text() == content
+
+
+def test_a_new_file_takes_the_permissions_that_are_asked_for():
+    write_new(Path("private.tsv"), b"patients", [], mode=0o600)
+    assert os.stat("private.tsv").st_mode & 0o777 == 0o600
+
+
 LOOKALIKES = {
     "empty": ("samples.tsv", b""),
     "a sheet": ("samples.tsv", INPUTS["samples.tsv"]),

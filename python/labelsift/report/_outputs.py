@@ -1,6 +1,7 @@
 """The files of an output folder."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from labelsift.model._findings import Findings
@@ -10,7 +11,7 @@ from labelsift.report._multiqc import section_json, status_json
 from labelsift.report._page import report_html
 from labelsift.report._spreadsheet import samples_tsv
 from labelsift.runtime._atomic import check_writable, write_together
-from labelsift.runtime._replacing import check_replaceable
+from labelsift.runtime._replacing import Recogniser, check_replaceable
 
 TABLE = "samples.tsv"
 REPORT = "report.html"
@@ -24,7 +25,7 @@ WRITERS: dict[str, Callable[[Findings], str | bytes]] = {
     MULTIQC: section_json,
 }
 #: Every file of an output folder.
-RECOGNISERS = {
+RECOGNISERS: dict[str, Recogniser] = {
     TABLE: ownership.is_table,
     storage.FILE_NAME: ownership.is_result,
     REPORT: ownership.is_report,
@@ -33,11 +34,15 @@ RECOGNISERS = {
 }
 
 
-def check_folder(folder: Path, inputs: Iterable[Path]) -> None:
-    """Refuse a folder that cannot take the outputs, or where they would replace a user's file."""
+def check_folder(folder: Path, inputs: Iterable[Path], result: Findings | None = None) -> None:
+    """Refuse a folder that cannot take the outputs, or where they would replace a user's file.
+
+    Call it before long work. :func:`render` calls it again, with the ``result``.
+    """
     check_writable([folder / name for name in RECOGNISERS], inputs)
-    for name in RECOGNISERS:
-        check_replaceable(folder / name, RECOGNISERS[name])
+    is_table = partial(ownership.is_table, coming=None if result is None else result.table.columns)
+    for name, recognise in (RECOGNISERS | {TABLE: is_table}).items():
+        check_replaceable(folder / name, recognise)
 
 
 def result_files(path: Path) -> list[Path]:
@@ -47,9 +52,10 @@ def result_files(path: Path) -> list[Path]:
 
 
 def render(result: Findings, folder: Path) -> dict[Path, bytes]:
-    """The content of each output file."""
+    """The content of each output file, if the folder may take it."""
     contents = {name: write(result) for name, write in WRITERS.items()}
     contents[MULTIQC_STATUS] = status_json(result)
+    check_folder(folder, result.sources, result)
     return {
         folder / name: each if isinstance(each, bytes) else each.encode(errors="backslashreplace")
         for name, each in contents.items()
@@ -58,7 +64,5 @@ def render(result: Findings, folder: Path) -> dict[Path, bytes]:
 
 def write_outputs(result: Findings, folder: Path) -> list[Path]:
     """Write every file or none, and return the four outputs."""
-    files = render(result, folder)
-    check_folder(folder, result.sources)
-    write_together(files, result.sources)
+    write_together(render(result, folder), result.sources)
     return [folder / name for name in WRITERS]

@@ -6,38 +6,59 @@ A writer must keep its marks, or the next run into the same folder is refused.
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from io import BufferedReader, TextIOWrapper
+from pathlib import Path
 from typing import Any
+
+from labelsift.model._words import Verdict
 
 #: Bytes at the start of a file within which its marks lie.
 HEAD = 4096
-#: Every verdict that any release has written. A laboratory's own are other words, such as "pass".
-VERDICTS = frozenset({"mislabelled", "ambiguous", "outlier", "ok", "unassessed"})
+#: A laboratory's own verdicts are other words, such as "pass".
+VERDICTS = frozenset(Verdict)
 
 _RESULT = re.compile(rb'\{\s*"format":\s*"labelsift-result"')
 _GENERATOR = b'<meta name="generator" content="labelsift'
 #: The reports of 0.1.0 name no generator.
 _REPORT_MARKS = (b"content=\"default-src 'none'; script-src", b"<title>Sample label check: ")
-#: Every column that any release has written for one label, and for the sample as a whole.
-_LABEL_COLUMNS = (
-    *("label", "verdict", "score", "suggested_label", "reason", "probability", "position"),
-    *("swap_partner", "genes_against", "removed_in_pass"),
-)
-_SAMPLE_COLUMNS = (
-    *("sample", "verdict", "probability", "reason", "duplicate_of", "mixed_with", "mixed_share"),
-    *("inferred_sex", "sex_mismatch", "suggested_subject", "fits_row_of"),
-)
 
 
-def is_table(file: BufferedReader) -> bool:
-    """``samples.tsv``, which is also the commonest name of a sample sheet."""
+def is_table(file: BufferedReader, coming: Collection[str] | None = ()) -> bool:
+    """``samples.tsv``, which is also the commonest name of a sample sheet.
+
+    Any column but ours holds a user's work. Ours are those of the result that was written with it,
+    and those of the ``coming`` table, as a workflow manager may have removed that result. ``None``
+    says that the coming table is not known yet, and that the question will be put again.
+    """
     rows = tsv_rows(file)
     header = next(rows, [])
-    if not _is_our_header(header):
+    prefixes = [name.removesuffix("verdict") for name in header if name.endswith("verdict")]
+    if header[:1] != ["sample"] or not prefixes or len(set(header)) < len(header):
         return False
-    at = next(at for at, name in enumerate(header) if name.endswith("verdict"))
-    return all(at < len(row) <= len(header) and row[at] in VERDICTS for row in rows)
+    names, prefix = set(map(_unguarded, header[1:])), _unguarded(prefixes[0])
+    has_marks = f"{prefix}reason" in names and names & {f"{prefix}score", f"{prefix}probability"}
+    stored = _stored_columns(Path(file.name).with_name("result.json"))
+    is_ours = names <= set(map(_unguarded, [*stored, *(coming or ())]))
+    at = header.index(f"{prefixes[0]}verdict")
+    return (
+        bool(has_marks)
+        and (is_ours or (coming is None and not stored))
+        and all(at < len(row) <= len(header) and row[at] in VERDICTS for row in rows)
+    )
+
+
+def _unguarded(name: str) -> str:
+    """A column's name without what keeps a spreadsheet from running it or breaking its row."""
+    return name.lstrip("'").replace("\r", "\n")
+
+
+def _stored_columns(result: Path) -> list[str]:
+    with suppress(OSError, LookupError, TypeError), result.open("rb") as file:
+        table = json_object(file)["table"]
+        return [*table[0]] if isinstance(table, list) else [one["name"] for one in table["value"]]
+    return []
 
 
 def is_result(file: BufferedReader) -> bool:
@@ -82,20 +103,3 @@ def json_object(file: BufferedReader) -> dict[str, Any]:
 def _multiqc_plot(file: BufferedReader) -> object:
     content = json_object(file)
     return str(content.get("id")).startswith("labelsift") and content.get("plot_type")
-
-
-def _is_our_header(header: list[str]) -> bool:
-    """Whether it has verdicts, and no column but ours: any other holds a user's work."""
-    names = set(header)
-    prefixes = [
-        prefix
-        for prefix in (name.removesuffix("verdict") for name in header)
-        if {prefix + each for each in ("label", "verdict", "score", "reason")} <= names
-    ]
-    ours = {*_SAMPLE_COLUMNS, *(prefix + each for prefix in prefixes for each in _LABEL_COLUMNS)}
-    return (
-        header[:1] == ["sample"]
-        and len(names) == len(header)
-        and (bool(prefixes) or {"verdict", "probability", "reason"} <= names)
-        and all(name in ours or name.endswith("_belongs_to") for name in header)
-    )

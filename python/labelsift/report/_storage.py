@@ -1,11 +1,11 @@
-"""``result.json``: plain records and arrays, which any JSON reader takes as they are.
+"""``result.json``: the fields of :class:`Findings` as plain records, which any JSON reader takes.
 
 A table is a list of records. What pandas needs to restore its types stands apart, under ``types``.
 """
 
 import json
-import math
-from dataclasses import replace
+from dataclasses import fields, replace
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,95 +14,78 @@ import numpy as np
 import pandas as pd
 
 from labelsift._errors import InputError
-from labelsift.model._findings import (
-    Assay,
-    Assessment,
-    Details,
-    Findings,
-    Flag,
-    Provenance,
-    Settings,
-    SheetColumn,
-)
+from labelsift.model._findings import Assessment, Findings
 from labelsift.model._repair import Move, Repair
-from labelsift.model._words import Verdict
-from labelsift.report._version_1 import decode_bits, findings_of_version_1, typed_column
+from labelsift.report._earlier_formats import (
+    Document,
+    decode_bits,
+    from_version_1,
+    from_version_2,
+    hashable,
+    typed_column,
+)
+from labelsift.report._soundness import require_sound
 
 FILE_NAME = "result.json"
 FORMAT = "labelsift-result"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 #: The key of a record that holds its sample's name, in the tables that have a row for each.
 SAMPLE = "sample"
-_TABLES = ("table", "coordinates", "measures")
-_LABEL_COLUMNS = ("label", "verdict", "score", "suggested_label", "reason")
-Document = dict[str, Any]
+_TABLES = [field.name for field in fields(Findings) if field.type is pd.DataFrame]
+#: Stored as they print, by which a sheet's samples are found, and not in msgspec's own notations.
+_AS_TEXT = (bytes, date, datetime, time, timedelta)
+#: What msgspec, pandas and NumPy raise for a value that does not fit.
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
 
 def result_json(findings: Findings) -> str:
-    """The whole result. ``status`` and ``suspects`` are repeated for the sake of other programs."""
-    tables = {name: getattr(findings, name) for name in _TABLES}
+    """The whole result but its paths, a line for each key. ``suspects`` is for other programs."""
+    members = {field.name: getattr(findings, field.name) for field in fields(findings)}
+    del members["sources"]
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "labelsift_version": findings.version,
+        "labelsift_version": members.pop("version"),
         "status": findings.status,
-        "caught_share": findings.caught_share,
         "suspects": findings.suspects,
-        "repairs": findings.repairs,
-        "flags": findings.flags,
-        "columns": findings.columns,
-        "assays": findings.assays,
-        "notes": findings.notes,
-        "settings": findings.settings,
-        "provenance": findings.provenance,
-        "n_genes": findings.n_genes,
-        "assessments": [_assessment(each) for each in findings.assessments],
-        **{name: _records(table, table.index.tolist()) for name, table in tables.items()},
-        # Its columns are the user's, and one may be called "sample". Its rows are the table's.
-        "sheet": _records(findings.sheet),
-        "explained": findings.explained,
+        **members,
+        "assessments": [_assessment(assessment) for assessment in findings.assessments],
+        # The sheet's columns are the user's, and one may be called "sample".
+        **{name: _records(members[name], named=name != "sheet") for name in _TABLES},
         "types": {
             SAMPLE: _type(findings.table.index),
-            **{name: _types(table) for name, table in (tables | {"sheet": findings.sheet}).items()},
-            "markers": [_types(each.markers) for each in findings.assessments],
+            **{name: _types(members[name]) for name in _TABLES},
+            "markers": [_types(assessment.markers) for assessment in findings.assessments],
         },
     }
-    lines = (f" {json.dumps(key)}: {json.dumps(_plain(value))}" for key, value in document.items())
-    return "{\n" + ",\n".join(lines) + "\n}\n"
+    return "{\n" + ",\n".join(f' "{key}": {_json(document[key])}' for key in document) + "\n}\n"
 
 
-def _plain(value: Any) -> Any:
-    """Lists, dicts, numbers and text. A number that is not finite is null, an odd type text."""
-    match value:
-        case None | bool() | int() | str():
-            return value
-        case float():
-            return float(value) if math.isfinite(value) else None
-        case dict():
-            return {str(key): _plain(each) for key, each in value.items()}
-        case list() | tuple():
-            return [_plain(each) for each in value]
-        case np.ndarray() | np.number() | np.bool_():
-            return _plain(value.tolist())
-    if hasattr(value, "__dataclass_fields__"):
-        return _plain(vars(value))
+def _json(value: Any) -> str:
+    """The text is json's, as msgspec's refuses the surrogates of a file name that is not UTF-8."""
+    plain = msgspec.to_builtins(value, builtin_types=_AS_TEXT, enc_hook=_builtin)
+    text = json.dumps(plain, default=str)
+    is_strict = "NaN" not in text and "Infinity" not in text
+    return text if is_strict else json.dumps(json.loads(text, parse_constant=lambda _: None))
+
+
+def _builtin(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.number | np.bool_):
+        return value.tolist()
     return None if pd.isna(value) is True else str(value)
 
 
-def _records(table: pd.DataFrame, samples: list[Any] | None = None) -> list[Document]:
-    columns = {} if samples is None else {SAMPLE: samples}
+def _records(table: pd.DataFrame, named: bool) -> list[Document]:
+    columns = {SAMPLE: table.index.tolist()} if named else {}
     columns |= {str(name): cells.tolist() for name, cells in table.items()}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _type(cells: "pd.Series[Any] | pd.Index[Any]") -> Document:
-    found = {"name": cells.name, "dtype": str(cells.dtype)}
+    stored: Document = {"name": cells.name, "dtype": str(cells.dtype)}
     if isinstance(cells.dtype, pd.CategoricalDtype):
-        return found | {
-            "categories": cells.dtype.categories.tolist(),
-            "ordered": cells.dtype.ordered,
-        }
-    return found
+        stored |= {"categories": cells.dtype.categories.tolist(), "ordered": cells.dtype.ordered}
+    return stored
 
 
 def _types(table: pd.DataFrame) -> list[Document]:
@@ -114,13 +97,9 @@ def _assessment(assessment: Assessment) -> Document:
     if "loopc_wrong" in details:  # It can hold a million entries: a row is one text of 0s and 1s.
         digits = details["loopc_wrong"].astype(np.uint8) + ord("0")
         details["loopc_wrong"] = [row.tobytes().decode() for row in digits]
-    return vars(assessment) | {
-        "class_sizes": [
-            {"class": name, "size": size} for name, size in assessment.class_sizes.items()
-        ],
-        "details": details,
-        "markers": _records(assessment.markers),
-    }
+    sizes = [{"class": name, "size": size} for name, size in assessment.class_sizes.items()]
+    markers = _records(assessment.markers, named=False)
+    return vars(assessment) | {"class_sizes": sizes, "details": details, "markers": markers}
 
 
 def load(path: Path) -> Findings:
@@ -135,113 +114,79 @@ def load(path: Path) -> Findings:
         raise InputError(f"{path} is not a labelsift {FILE_NAME}: {error}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a labelsift {FILE_NAME}")
-    if (version := document.get("format_version")) not in (1, FORMAT_VERSION):
+    if (version := document.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"{path} has format version {version!r}, and this labelsift reads up to version "
             f"{FORMAT_VERSION}; upgrade labelsift"
         )
     try:
-        findings = findings_of_version_1(document) if version == 1 else _findings(document)
-        _require_whole(findings)
+        members = from_version_1(document) if version == 1 else _with_tables(document)
+        return _findings(members if version == FORMAT_VERSION else from_version_2(members))
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks {error}") from None
-    except (
-        AttributeError,
-        LookupError,
-        OverflowError,
-        TypeError,
-        ValueError,
-        msgspec.ValidationError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path} is damaged: {error}") from None
-    return findings
 
 
-def _findings(document: Document) -> Findings:
+def _with_tables(document: Document) -> Document:
+    """The document with frames and arrays in place of its records and lists."""
     types = document["types"]
-    stored_names = [_hashable(each[SAMPLE]) for each in document["table"]]
-    names = typed_column(values=stored_names, **types[SAMPLE])
+    names = typed_column(values=[row[SAMPLE] for row in document["table"]], **types[SAMPLE])
     samples = pd.Index(names, dtype=names.dtype, tupleize_cols=False)
-    tables = {name: _table(document[name], types[name], samples) for name in (*_TABLES, "sheet")}
-    own_names = dict(zip(stored_names, samples.tolist(), strict=True))
-    assessments = zip(document["assessments"], types["markers"], strict=True)
-    return Findings(
-        table=tables["table"],
-        coordinates=tables["coordinates"],
-        measures=tables["measures"],
-        sheet=tables["sheet"],
-        assessments=tuple(_read_assessment(*each) for each in assessments),
-        settings=msgspec.convert(document["settings"], Settings),
-        notes=msgspec.convert(document["notes"], tuple[str, ...]),
-        n_genes=msgspec.convert(document["n_genes"], int),
-        version=document["labelsift_version"],
-        caught_share=msgspec.convert(document["caught_share"], float | None),
-        repairs=_named(msgspec.convert(document["repairs"], tuple[Repair, ...]), own_names),
-        flags=msgspec.convert(document["flags"], tuple[Flag, ...]),
-        columns=msgspec.convert(document["columns"], tuple[SheetColumn, ...]),
-        assays=msgspec.convert(document["assays"], tuple[Assay, ...]),
-        explained=msgspec.convert(document["explained"], tuple[float, ...]),
-        provenance=msgspec.convert(document["provenance"], Provenance),
-    )
+    for stored, marker_types in zip(document["assessments"], types["markers"], strict=True):
+        rows, details = pd.RangeIndex(len(stored["markers"])), stored["details"]
+        stored["markers"] = _table(stored["markers"], marker_types, rows)
+        stored["class_sizes"] = {
+            hashable(row["class"]): row["size"] for row in stored["class_sizes"]
+        }
+        for name, decode in (("loopc_wrong", decode_bits), ("counts", np.array)):
+            if name in details:
+                details[name] = decode(details[name])
+    tables = {
+        name: _table(document[name], types[name], samples) for name in _TABLES if name in types
+    }
+    return document | tables
+
+
+def _table(records: list[Document], types: list[Document], index: pd.Index) -> pd.DataFrame:
+    columns = {
+        kind["name"]: typed_column(values=[row[str(kind["name"])] for row in records], **kind)
+        for kind in types
+    }
+    return pd.DataFrame(columns).set_axis(index) if columns else pd.DataFrame(index=index)
+
+
+def _findings(members: Document) -> Findings:
+    """Each field is checked against its annotation, and then against the others."""
+    if lacking := {"status", "repairs", "flags", "caught_share"} - members.keys():
+        raise KeyError(min(lacking))
+    every_detail = [assessment["details"] for assessment in members["assessments"]]
+    for assessment, details in zip(members["assessments"], every_detail, strict=True):
+        assessment["details"] = {key: details[key] for key in details if details[key] is not None}
+    own = {"version": members["labelsift_version"], "sources": ()}
+    findings = msgspec.convert(members | own, Findings)
+    # A number that was not finite is null, and a method may keep details that have no annotation.
+    for assessment, details in zip(findings.assessments, every_detail, strict=True):
+        assessment.details.update(details)
+    require_sound(findings)
+    samples = findings.table.index.tolist()
+    names = dict(zip(map(hashable, json.loads(_json(samples))), samples, strict=True))
+    return replace(findings, repairs=_named(findings.repairs, names | {k: k for k in samples}))
 
 
 def _named(repairs: tuple[Repair, ...], names: dict[Any, Any]) -> tuple[Repair, ...]:
     """The repairs with the table's own names, as JSON keeps neither a tuple nor a time."""
 
     def own(stored: Any) -> Any:
-        return names[_hashable(stored)]
+        return names[hashable(stored)]
 
     return tuple(
         replace(
             repair,
             samples=tuple(map(own, repair.samples)),
             alternatives=_named(repair.alternatives, names),
-            changes=tuple(replace(each, sample=own(each.sample)) for each in repair.changes),
-            moves=tuple(Move(own(each.sample), own(each.source)) for each in repair.moves),
+            changes=tuple(replace(change, sample=own(change.sample)) for change in repair.changes),
+            moves=tuple(Move(own(move.sample), own(move.source)) for move in repair.moves),
         )
         for repair in repairs
     )
-
-
-def _hashable(value: Any) -> Any:
-    return tuple(map(_hashable, value)) if isinstance(value, list) else value
-
-
-def _table(records: list[Document], types: list[Document], index: pd.Index) -> pd.DataFrame:
-    columns = {
-        each["name"]: typed_column(
-            values=[_hashable(row[str(each["name"])]) for row in records], **each
-        )
-        for each in types
-    }
-    return pd.DataFrame(columns).set_axis(index) if columns else pd.DataFrame(index=index)
-
-
-def _read_assessment(stored: Document, marker_types: list[Document]) -> Assessment:
-    details: Details = stored["details"]
-    if "loopc_wrong" in details:
-        details["loopc_wrong"] = decode_bits(stored["details"]["loopc_wrong"])
-    if "counts" in details:
-        details["counts"] = np.array(details["counts"])
-    sizes = {_hashable(each["class"]): each["size"] for each in stored["class_sizes"]}
-    markers = _table(stored["markers"], marker_types, pd.RangeIndex(len(stored["markers"])))
-    fields: Document = {"class_sizes": sizes, "details": details, "markers": markers}
-    return Assessment(**stored | fields)
-
-
-def _require_whole(findings: Findings) -> None:
-    """Damage must show now, and not as a fault in a later call."""
-    table = findings.table
-    labels = [each.prefix + name for each in findings.assessments for name in _LABEL_COLUMNS]
-    needed = [(table, name) for name in ("verdict", "probability", "reason", *labels)]
-    needed += [(findings.coordinates, "x"), (findings.coordinates, "y")]
-    needed += [(findings.sheet, name) for each in findings.repairs for name in each.columns]
-    for frame, name in needed:
-        if name not in frame:
-            raise KeyError(name)
-    if not table["verdict"].isin(list(Verdict)).all() or not table.index.is_unique:
-        raise ValueError("its table has an unknown verdict, or a sample twice")
-    sizes = [size for each in findings.assessments for size in each.class_sizes.values()]
-    msgspec.convert([findings.n_genes, *sizes], list[int])
-    if not all(0 <= each.row < len(table) for each in findings.flags):
-        raise ValueError("a flag names a sample that its table lacks")

@@ -35,10 +35,13 @@ def check_inputs_spared(targets: Iterable[Path], inputs: Iterable[Path]) -> None
             )
 
 
-def write_together(files: Mapping[Path, bytes], inputs: Iterable[Path]) -> None:
+def write_together(
+    files: Mapping[Path, bytes], inputs: Iterable[Path], mode: int | None = None
+) -> None:
     """Write every file, or on any failure or interruption leave all as it was.
 
     Each is first written in full beside its place, and only then are they all renamed.
+    ``mode`` gives their permissions.
     """
     check_writable(files, inputs)
     made: list[Path] = []
@@ -50,7 +53,7 @@ def write_together(files: Mapping[Path, bytes], inputs: Iterable[Path]) -> None:
         for target, content in files.items():
             with explained(target):
                 _make_folder(target.parent, made)
-                _write_durably(new[target], content)
+                _write_durably(new[target], content, mode)
         # All the old files go before any new one comes, so that not even a kill can mix two runs.
         for target in files:
             with explained(target), suppress(FileNotFoundError):
@@ -107,8 +110,11 @@ def _make_folder(folder: Path, made: list[Path]) -> None:
             each.mkdir(exist_ok=True)
 
 
-def _write_durably(path: Path, content: bytes) -> None:
+def _write_durably(path: Path, content: bytes, mode: int | None) -> None:
     with path.open("xb") as file:
+        if mode is not None:
+            with suppress(OSError):  # Some file systems have no modes.
+                os.chmod(path, mode)
         file.write(content)
         file.flush()
         # Network file systems report a full disk only here.

@@ -39,6 +39,7 @@ def write_new(
     *,
     fingerprints: Collection[tuple[int, str]] = (),
     force: bool = False,
+    mode: int | None = None,
 ) -> None:
     """Write a file that its user may go on to edit, so that even our own is not safe to replace.
 
@@ -61,7 +62,7 @@ def write_new(
         same = (len(content), hashlib.sha256(content).hexdigest())
         if not (force or _has_fingerprint(target, [same])):
             raise InputError(f"{target} exists; write elsewhere, or give --force to replace it")
-    write_together({target: content}, inputs)
+    write_together({target: content}, inputs, mode)
 
 
 def sha256(file: BufferedReader) -> str:
