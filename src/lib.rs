@@ -24,7 +24,7 @@ pub mod threads;
 #[cfg(feature = "python")]
 mod python;
 
-pub use detect::{Findings, detect};
+pub use detect::{Findings, Flag, FlagKind, Prepared, Suggested, detect};
 pub use error::{Error, Result};
 pub use ndarray;
 pub use posterior::{Column, Sheet, Verdict};

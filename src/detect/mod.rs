@@ -1,5 +1,11 @@
 //! The whole check in one call: prepare the values, screen the samples, and judge the sheet.
 
+mod flags;
+mod prepared;
+
+pub use flags::{Flag, FlagKind, Suggested};
+pub use prepared::Prepared;
+
 use ndarray::Array2;
 
 use crate::checks::{self, Failure, Records};
