@@ -1,4 +1,4 @@
-"""What a biologist knows beyond one study. This package resolves names, and the core weighs values."""
+"""What a biologist knows beyond one study. Names are resolved here, and weighed in the core."""
 
 from labelsift.knowledge._genes import positions, with_symbols
 from labelsift.knowledge._tissues import names_tissues
