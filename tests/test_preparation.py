@@ -119,6 +119,64 @@ def test_loading_is_removed_from_a_panel_of_any_size(genes, scale):
     assert (result.settings["scale"], result.suspects) == (scale, [0, 1])
 
 
+def panel(mean, genes=96):
+    rng = np.random.default_rng(0)
+    return rng.normal(mean, 2.5, genes) + rng.normal(0, 0.5, (24, genes))
+
+
+@pytest.mark.parametrize("mean", [15, 26])
+@pytest.mark.parametrize("failed", [0, 0.02])
+def test_a_panel_that_may_be_ct_or_logs_has_no_sign_until_it_is_given(mean, failed):
+    x = panel(mean)
+    x[np.random.default_rng(1).random(x.shape) < failed] = np.nan
+    assert not prepared(x).plan.is_sign_known
+    assert prepared(x, "ct").plan.is_sign_known
+    assert prepared(x, "log").plan.is_sign_known
+
+
+@pytest.mark.parametrize(
+    ("change", "scale"),
+    [
+        (lambda x: np.where(x > 28, np.nan, x), "ct"),
+        (lambda x: np.where(x > 30, 40, x), "ct"),
+        (lambda x: np.where(x < 24, np.nan, x), "log"),
+        (lambda x: x - 18, "log"),
+        (lambda x: np.tile(x, 9), "log"),
+    ],
+)
+def test_what_is_too_scarce_to_see_tells_ct_from_logs(change, scale):
+    plan = prepared(change(panel(26))).plan
+    assert (plan.scale, plan.is_sign_known) == (scale, True)
+
+
+@pytest.mark.parametrize("code", [99, 999])
+def test_a_failed_well_is_missing(code):
+    x = panel(26)
+    gaps = np.random.default_rng(1).random(x.shape) < 0.02
+    found = prepared(np.where(gaps, code, x))
+    assert (found.plan.scale, found.plan.is_sign_known) == ("ct", True)
+    assert np.array_equal(found.values, prepared(np.where(gaps, np.nan, x), "ct").values)
+
+
+@pytest.mark.parametrize(("methylated", "decimals"), [(0.5, 1), (0.5, 0), (0.08, 1)])
+def test_methylation_in_percent_is_beta(methylated, decimals):
+    rng = np.random.default_rng(0)
+    logits = np.where(rng.random(900) < methylated, 2.5, -3) + rng.normal(0, 0.5, (16, 900))
+    percent = (100 / (1 + np.exp(-logits))).round(decimals)
+    assert prepared(percent).plan.scale == prepared(percent / 100).plan.scale == "beta"
+    assert np.allclose(prepared(percent).values, prepared(percent / 100).values, atol=1e-5)
+
+
+def test_the_logarithm_of_zero_is_too_low_to_see():
+    with np.errstate(divide="ignore"):
+        logs = np.log2(on_scale("fpkm")[0] / 4)
+    gaps = np.isinf(logs)
+    found = prepared(logs)
+    assert np.array_equal(found.values, prepared(np.where(gaps, np.nan, logs)).values)
+    below = found.values < np.nanmean(np.where(gaps, np.nan, logs), axis=0)[found.plan.genes]
+    assert below[gaps[:, found.plan.genes]].all()
+
+
 @pytest.mark.parametrize("kind", ["beta", "logs with zeros", "floored"])
 def test_awkward_scales_show_an_exchange(kind):
     logs, y = log_study(12, 1000)

@@ -74,9 +74,9 @@ impl Profile {
 fn fills(moments: &GeneMoments, plan: &Plan, spread: f64) -> Vec<f32> {
     let means: Vec<f64> = moments.means().into_iter().map(f64::from).collect();
     let gaps = |gene: usize| plan.samples.len() as f64 - moments.count(gene);
-    let by_accident = match plan.scale {
-        Scale::Ratio | Scale::LogRatio | Scale::Beta => f64::INFINITY,
-        _ => median(
+    let by_accident = match plan.gaps_may_be_low {
+        false => f64::INFINITY,
+        true => median(
             largest(&means, means.len().div_ceil(4))
                 .into_iter()
                 .map(gaps),

@@ -6,6 +6,7 @@ use wide::f32x8;
 
 use super::plan::Plan;
 use super::source::Source;
+use super::survey::measured;
 use super::transform::Transform;
 use crate::error::Result;
 use crate::numeric::kernels::{GeneMoments, median, stripe_rows};
@@ -31,7 +32,8 @@ fn map_lanes(values: &mut [f32], change: impl Fn(f32x8) -> f32x8) {
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan) {
-    let narrow = |value: f64| (value * gain).clamp(-LARGEST, LARGEST) as f32;
+    let narrow =
+        |value: f64| (measured(value, plan.ceiling) * gain).clamp(-LARGEST, LARGEST) as f32;
     if plan.genes.len() == row.len() {
         out.iter_mut()
             .zip(row)

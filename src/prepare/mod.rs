@@ -17,6 +17,7 @@
 //! ```
 
 mod align;
+mod cycles;
 mod logarithm;
 mod normalise;
 mod plan;

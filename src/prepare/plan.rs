@@ -1,7 +1,7 @@
 //! What will be done to a matrix, decided from its survey.
 
-use super::scale::Scale;
-use super::scale::zeros_are_missing;
+use super::cycles::{FAILED_WELLS, SURE_LEAN, lean_of_gaps, may_be_cycles, may_hide_cycles};
+use super::scale::{PERCENT, Scale, zeros_are_missing};
 use super::source::Source;
 use super::survey::{MAX_MAGNITUDE, Survey};
 use super::transform::Transform;
@@ -36,6 +36,11 @@ const ORDINARY_MAGNITUDES: std::ops::Range<f64> = 1e-4..1e12;
 pub struct Plan {
     /// The scale given or recognised.
     pub scale: Scale,
+    /// False where the values may as well be cycle thresholds as logs. `scale` is then a guess, and
+    /// nothing may rest on whether a gene is high or low.
+    pub is_sign_known: bool,
+    /// Values from here up mark failed wells, and are missing. Infinite on other scales than Ct.
+    pub ceiling: f64,
     /// The samples that are not empty.
     pub samples: Vec<usize>,
     /// The genes that vary and, on a scale of reads, have some.
@@ -54,7 +59,9 @@ pub struct Plan {
     pub zeros_are_missing: bool,
     pub(crate) input_dim: (usize, usize),
     pub(super) transform: Transform,
-    /// A factor that brings absurdly large or small values into range.
+    /// Whether a gap can stand for a value too low to see, as it cannot among ratios or shares.
+    pub(super) gaps_may_be_low: bool,
+    /// A factor that brings percentages, and absurdly large or small values, into range.
     pub(super) unit: f64,
     /// The genes on which depth is measured, each with its level in a typical sample.
     pub(super) anchors: Vec<(usize, f64)>,
@@ -70,9 +77,8 @@ impl Plan {
     /// A `damped` plan flattens the dim values, which are mostly noise. The papers' methods take
     /// the plain logarithm.
     pub fn new(source: &Source, scale: Option<Scale>, damped: bool, job: &Job) -> Result<Self> {
-        let survey = Survey::new(source, job)?;
+        let (survey, scale, is_sign_known) = surveyed(source, scale, job)?;
         let (all, input_dim) = (survey.all, source.dim());
-        let scale = scale.unwrap_or_else(|| Scale::recognise(&survey));
         require!(
             all.min >= 0.0 || scale.is_logged() || scale == Scale::Intensity,
             "the scale {:?} has no negative values, but the matrix holds {}",
@@ -99,6 +105,7 @@ impl Plan {
             .map(|&gene| survey.genes.relative[gene] * per_sample)
             .collect();
         let unit = match ORDINARY_MAGNITUDES.contains(&all.mean_magnitude()) {
+            true if scale == Scale::Beta && all.max > PERCENT.sqrt() => PERCENT.recip(),
             true => 1.0,
             false => 1.0 / all.mean_magnitude(),
         };
@@ -119,8 +126,8 @@ impl Plan {
         let offset = if damped { DAMPING * median_gene } else { 0.0 };
         Ok(Self {
             transform: match scale {
-                Scale::Log | Scale::LogRatio | Scale::Beta => Transform::Times(1.0),
                 Scale::Ct => Transform::Times(-1.0),
+                _ if scale.is_logged() => Transform::Times(1.0),
                 Scale::Counts if shallow => Transform::log(1.0),
                 Scale::Counts => Transform::log(offset.max(PSEUDOCOUNT)),
                 Scale::Tpm => Transform::log(offset.max(tpm_offset(unit * depth))),
@@ -129,6 +136,17 @@ impl Plan {
             },
             trust: 1.0 / (1.0 + (GENES_FOR_HALF_TRUST / genes.len() as f64).powi(6)),
             anchors: anchors(scale, &genes, &typical),
+            gaps_may_be_low: match scale {
+                Scale::Ratio | Scale::Beta => false,
+                // The logs of TPM lie around zero too.
+                Scale::LogRatio => censored && lean_of_gaps(&survey) < -SURE_LEAN,
+                _ => true,
+            },
+            ceiling: match scale {
+                Scale::Ct => FAILED_WELLS[0],
+                _ => f64::INFINITY,
+            },
+            is_sign_known,
             missing,
             detected,
             levels,
@@ -153,6 +171,27 @@ impl Plan {
     pub fn removes_depth(&self) -> bool {
         !self.anchors.is_empty()
     }
+}
+
+/// The survey without failed wells, the scale, and whether its sign is known.
+fn surveyed(source: &Source, given: Option<Scale>, job: &Job) -> Result<(Survey, Scale, bool)> {
+    let wells = || Survey::new(source, FAILED_WELLS[0], job);
+    if given == Some(Scale::Ct) {
+        return Ok((wells()?, Scale::Ct, true));
+    }
+    let survey = Survey::new(source, f64::INFINITY, job)?;
+    let (scale, is_sign_known) = match given {
+        Some(Scale::LogOrCt) => (Scale::Log, false),
+        Some(scale) => (scale, true),
+        None if may_hide_cycles(&survey) => match wells() {
+            Ok(wells) if may_be_cycles(&wells) && wells.all.whole < wells.all.count => {
+                return Ok((wells, Scale::Ct, true));
+            }
+            _ => Scale::recognise(&survey),
+        },
+        None => Scale::recognise(&survey),
+    };
+    Ok((survey, scale, is_sign_known))
 }
 
 fn tpm_offset(mean: f64) -> f64 {

@@ -1,5 +1,6 @@
 //! Recognising what kind of values a matrix holds.
 
+use super::cycles::{log_or_cycles, may_be_cycles};
 use super::survey::Survey;
 use crate::error::{Error, Result};
 use crate::numeric::kernels::median;
@@ -23,11 +24,8 @@ const MIN_GENES_FOR_TOTALS: usize = 20;
 
 /// In a smaller panel a sample may well have no weak gene.
 const PANEL_GENES: usize = 50;
-/// The cycles that a qPCR machine reports, and the most assays on its largest common card.
-const CYCLES: std::ops::RangeInclusive<f64> = 5.0..=45.0;
-const MAX_QPCR_GENES: usize = 384;
-/// The typical gene of a qPCR panel appears later than this cycle.
-const MIN_MEAN_CYCLE: f64 = 20.0;
+/// What a share of 1 is written as, in percent.
+pub(super) const PERCENT: f64 = 100.0;
 
 /// The kind of values in a matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,12 +44,15 @@ pub enum Scale {
     LogRatio,
     /// The cycle thresholds of qPCR, which fall by 1 when an abundance doubles.
     Ct,
-    /// Shares between 0 and 1, such as methylation.
+    /// Shares between 0 and 1, or in percent, such as methylation.
     Beta,
+    /// Logs of which it is not known whether they rise or fall with abundance, as with ΔCt. It can
+    /// only be given: a plan then has [`Self::Log`], and does not know its sign.
+    LogOrCt,
 }
 
 impl Scale {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Counts,
         Self::Tpm,
         Self::Intensity,
@@ -60,6 +61,7 @@ impl Scale {
         Self::LogRatio,
         Self::Ct,
         Self::Beta,
+        Self::LogOrCt,
     ];
 
     /// The name that users type.
@@ -73,6 +75,7 @@ impl Scale {
             Self::LogRatio => "log-ratio",
             Self::Ct => "ct",
             Self::Beta => "beta",
+            Self::LogOrCt => "log-or-ct",
         }
     }
 
@@ -92,10 +95,21 @@ impl Scale {
 
     /// Whether the values need no logarithm.
     pub fn is_logged(self) -> bool {
-        matches!(self, Self::Log | Self::LogRatio | Self::Ct | Self::Beta)
+        !matches!(
+            self,
+            Self::Counts | Self::Tpm | Self::Intensity | Self::Ratio
+        )
     }
 
-    pub(super) fn recognise(survey: &Survey) -> Self {
+    /// The likeliest scale, and whether it is known which way the values run.
+    pub(super) fn recognise(survey: &Survey) -> (Self, bool) {
+        match Self::by_shape(survey) {
+            Self::Log if may_be_cycles(survey) => log_or_cycles(survey),
+            scale => (scale, true),
+        }
+    }
+
+    fn by_shape(survey: &Survey) -> Self {
         let all = &survey.all;
         let skewed = all.skewness() > MIN_LINEAR_SKEWNESS;
         if all.min < 0.0 {
@@ -111,17 +125,18 @@ impl Scale {
         let floor = median(survey.by_sample.iter().map(|sample| sample.min));
         let is_panel = survey.genes.min.len() < PANEL_GENES;
         let reaches_zero = (if is_panel { all.min } else { floor }) < MIN_INTENSITY_FLOOR;
+        let is_spread = !skewed && all.whole < all.count && typical_max(survey) > MAX_LOG;
+        if all.max <= PERCENT && reaches_zero && (is_spread || crowds_below(survey, PERCENT)) {
+            return Self::Beta;
+        }
         if all.whole == all.count && reaches_zero && !zeros_are_missing(survey, Self::Intensity) {
             return Self::Counts;
         }
         if skewed && has_equal_totals(survey) && (all.zeros > 0.0 || all.mean() > MAX_MEAN_LOG) {
             return Self::Tpm;
         }
-        if all.max <= 1.0 && !skewed {
+        if all.max <= 1.0 && (!skewed || crowds_below(survey, 1.0)) {
             return Self::Beta;
-        }
-        if is_qpcr(survey) {
-            return Self::Ct;
         }
         if floor > 0.0 && skewed && all.mean() < MAX_MEAN_RATIO {
             return Self::Ratio;
@@ -152,21 +167,14 @@ pub(super) fn zeros_are_missing(survey: &Survey, scale: Scale) -> bool {
     survey.all.min == 0.0 && survey.all.min_positive > least
 }
 
-/// Logged protein intensities have the range of cycle thresholds, but their gaps are among the
-/// low values, and those of qPCR among the high ones.
-fn is_qpcr(survey: &Survey) -> bool {
-    let (all, genes) = (&survey.all, &survey.genes);
-    let level_where = |complete: bool| {
-        let samples = survey.samples.len() as f64;
-        let chosen = (0..genes.seen.len()).filter(|&at| (genes.seen[at] == samples) == complete);
-        median(chosen.map(|at| genes.top[0][at]))
-    };
-    let gaps_are_low = level_where(false) < level_where(true);
-    genes.seen.len() <= MAX_QPCR_GENES
-        && CYCLES.contains(&all.min_positive)
-        && CYCLES.contains(&all.max)
-        && all.sum / (all.count - all.zeros) > MIN_MEAN_CYCLE
-        && !gaps_are_low
+/// Whether more genes peak in the last fifth below `bound` than in the fifth before it. Shares
+/// do, even where most are near 0, while the tail of an abundance thins out.
+fn crowds_below(survey: &Survey, bound: f64) -> bool {
+    /// So few genes may lie there by chance.
+    const FEW: usize = 10;
+    let peaks = &survey.genes.top[0];
+    let above = |share: f64| peaks.iter().filter(|&&peak| peak > share * bound).count();
+    2 * above(0.8) > above(0.6) + FEW
 }
 
 /// The largest value that some gene reaches in three samples, so that one wild cell is ignored.

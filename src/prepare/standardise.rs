@@ -4,6 +4,7 @@ use ndarray::{ArrayViewMut1, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
 use super::source::Source;
+use super::survey::measured;
 use crate::error::Result;
 use crate::error::require;
 use crate::numeric::kernels::stripe_rows;
@@ -14,7 +15,7 @@ const GENE_BLOCK: usize = 256;
 /// A spread this small beside the mean is rounding error, and the values are taken as constant.
 const ROUNDING: f64 = 1e-12;
 
-/// Copies the given samples and genes into `out`, as they are.
+/// Copies the given samples and genes into `out` as they are, but for NaN in place of an infinity.
 pub fn copy_values(
     source: &Source,
     samples: &[usize],
@@ -41,7 +42,7 @@ pub fn copy_values(
                 source.read(samples, &mut |at, row| {
                     Zip::from(out.row_mut(at))
                         .and(genes)
-                        .for_each(|out, &gene| *out = row[gene]);
+                        .for_each(|out, &gene| *out = measured(row[gene], f64::INFINITY));
                     job.check()
                 })
             })

@@ -1,5 +1,7 @@
 //! One pass over the input, which gathers all that the plan is made from.
 
+use std::borrow::Cow;
+
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -209,7 +211,8 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn new(source: &Source, job: &Job) -> Result<Self> {
+    /// Minus infinity, which is the logarithm of zero, and values from `ceiling` up are missing.
+    pub fn new(source: &Source, ceiling: f64, job: &Job) -> Result<Self> {
         let (samples, genes) = source.dim();
         require!(
             samples > 0 && genes > 0,
@@ -220,7 +223,7 @@ impl Survey {
         let stripes: Vec<_> = job.install(|| {
             let stripes = everyone.par_chunks(stripe_rows(samples));
             stripes
-                .map(|stripe| survey_stripe(source, stripe, job))
+                .map(|stripe| survey_stripe(source, stripe, ceiling, job))
                 .collect()
         });
         // Errors are taken in order, so that the cell named does not depend on the threads.
@@ -249,16 +252,19 @@ impl Survey {
 fn survey_stripe(
     source: &Source,
     stripe: &[usize],
+    ceiling: f64,
     job: &Job,
 ) -> Result<(Vec<(usize, Totals)>, Genes)> {
     let (mut found, mut genes) = (Vec::new(), Genes::new(source.dim().1));
     source.read(stripe, &mut |at, row| {
-        let totals = totals_of(row);
-        if totals.max > MAX_MAGNITUDE || totals.min < -MAX_MAGNITUDE {
-            require_measurable(stripe[at], row)?;
+        let (mut row, mut totals) = (Cow::Borrowed(row), totals_of(row));
+        if totals.max >= ceiling.min(MAX_MAGNITUDE) || totals.min < -MAX_MAGNITUDE {
+            require_measurable(stripe[at], &row)?;
+            row = row.iter().map(|&value| measured(value, ceiling)).collect();
+            totals = totals_of(&row);
         }
         if !totals.is_empty() {
-            genes.add(row, totals.mean_magnitude());
+            genes.add(&row, totals.mean_magnitude());
             found.push((stripe[at], totals));
         }
         job.step()
@@ -266,10 +272,19 @@ fn survey_stripe(
     Ok((found, genes))
 }
 
+/// The value, or NaN if it only says that too little was there to be measured.
+#[inline(always)]
+pub fn measured(value: f64, ceiling: f64) -> f64 {
+    match value > f64::NEG_INFINITY && value < ceiling {
+        true => value,
+        false => f64::NAN,
+    }
+}
+
 fn require_measurable(sample: usize, row: &[f64]) -> Result<()> {
     for (gene, value) in row.iter().enumerate() {
         require!(
-            value.is_nan() || value.abs() <= MAX_MAGNITUDE,
+            value.is_nan() || value.abs() <= MAX_MAGNITUDE || *value == f64::NEG_INFINITY,
             "the matrix holds {value:e} at row {sample}, column {gene}; values must be finite and \
              no larger than {MAX_MAGNITUDE:e}"
         );

@@ -46,6 +46,10 @@ pub struct PreparationPlan {
     #[pyo3(get)]
     scale: &'static str,
     #[pyo3(get)]
+    is_sign_known: bool,
+    #[pyo3(get)]
+    ceiling: f64,
+    #[pyo3(get)]
     samples: Py<PyArray1<i64>>,
     #[pyo3(get)]
     genes: Py<PyArray1<i64>>,
@@ -79,6 +83,8 @@ fn plan_preparation(
     let plan = runtime.run(py, |job| Plan::new(&source, scale, damped, job))?;
     Ok(PreparationPlan {
         scale: plan.scale.name(),
+        is_sign_known: plan.is_sign_known,
+        ceiling: plan.ceiling,
         samples: to_positions(py, &plan.samples),
         genes: to_positions(py, &plan.genes),
         missing: to_positions(py, &plan.missing),

@@ -3,7 +3,7 @@
 
 /// How R, pandas, spreadsheets, databases, Spectronaut and qPCR instruments write a missing value,
 /// in any letter case.
-const MISSING: [&str; 13] = [
+const MISSING: [&str; 14] = [
     "NA",
     "NaN",
     "N/A",
@@ -14,6 +14,7 @@ const MISSING: [&str; 13] = [
     "#NUM!",
     "Filtered",
     "Undetermined",
+    "Undet.",
     "No Ct",
     "No Cq",
     "n.d.",

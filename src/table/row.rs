@@ -179,6 +179,10 @@ impl Part {
                 self.tally.add(form, describe);
                 return Ok(value);
             }
+            // R writes it for the logarithm of zero: a value too low to see.
+            Some((f64::NEG_INFINITY, _)) if !text.contains(|c: char| c.is_ascii_digit()) => {
+                return Ok(f64::NAN);
+            }
             Some(_) => "a finite number",
             None => "a number",
         };

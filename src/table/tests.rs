@@ -85,7 +85,7 @@ fn doubtful_numbers_are_refused() {
     ] {
         assert!(fault(&[word], '\t').contains("not a number"), "{word}");
     }
-    for infinite in ["inf", "-Inf", "1e999"] {
+    for infinite in ["inf", "-1e999", "1e999"] {
         assert!(
             fault(&[infinite], '\t').contains("not a finite"),
             "{infinite}"
