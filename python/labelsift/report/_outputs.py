@@ -40,7 +40,9 @@ def check_folder(folder: Path, inputs: Iterable[Path], result: Findings | None =
     Call it before long work. :func:`render` calls it again, with the ``result``.
     """
     check_writable([folder / name for name in RECOGNISERS], inputs)
-    is_table = partial(ownership.is_table, coming=None if result is None else result.table.columns)
+    is_table = partial(
+        ownership.is_table, coming=None if result is None else [*result.table.columns]
+    )
     for name, recognise in (RECOGNISERS | {TABLE: is_table}).items():
         check_replaceable(folder / name, recognise)
 
