@@ -13,7 +13,6 @@ import pytest
 from made_results import made_result
 
 from labelsift import InputError
-from labelsift.audit import _workers as workers
 from labelsift.cli import _console as console
 from labelsift.cli import main
 from labelsift.runtime._atomic import check_writable
@@ -86,10 +85,3 @@ def test_a_bad_file_name_is_not_taken_for_a_closed_pipe(monkeypatch, capsys):
         raise OSError(errno.EINVAL, "Invalid argument", "what?.tsv")
     assert ended.value.exit_code == 2
     assert "what?.tsv" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("asked", [None, 100])
-def test_no_more_workers_run_than_can_be_waited_on(asked, monkeypatch):
-    monkeypatch.setattr(workers, "cores", lambda: 128)
-    monkeypatch.setattr(workers, "sys", Windows())
-    assert workers.share_cores(500, asked, None) == (61, 2)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 from labelsift._errors import InputError
-from labelsift.audit._subprocess import run_in_subprocess
 from labelsift.audit._task import StudyRun, Task, died
+from labelsift.audit._workers import run_locally
 from labelsift.io._source import optional
 
 CONNECT_SECONDS = 10
@@ -54,4 +54,5 @@ def _work(task: Task, threads: int) -> StudyRun | None:
 
     worker = get_worker()
     state = worker.state.tasks[worker.get_current_task()]
-    return run_in_subprocess(task, threads, lambda: state.state == "cancelled")
+    runs = list(run_locally([task], 1, threads, lambda: state.state != "cancelled"))
+    return runs[0] if runs else None

@@ -22,10 +22,6 @@ from labelsift.runtime._replacing import check_replaceable, holds, sha256
 
 #: Written with a study's outputs, and last: what they were made from.
 STAMP = ".labelsift-audit.json"
-#: A process that dies may have been another study's victim, as when memory runs out.
-ATTEMPTS = 2
-#: How long a stopped process gets to remove its half-written files.
-GRACE_SECONDS = 1.0
 #: The summary counts the samples that have a flag of these kinds.
 COUNTED_FLAGS = {
     "mislabelled": MISMATCHES,

@@ -1,95 +1,109 @@
-"""Running tasks in local processes."""
+"""Running tasks in processes that can die or be stopped at no cost to their caller.
 
-import multiprocessing
+They are plain interpreters, as ``multiprocessing`` allows no children to a daemon such as a Dask
+worker. Each takes one study after another through its pipes, and so pays for its imports once.
+"""
+
+import os
+import pickle
 import signal
 import sys
+import threading
 from collections import deque
-from collections.abc import Generator, Sequence
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import redirect_stdout, suppress
+from subprocess import PIPE, Popen, TimeoutExpired
 from typing import Any
 
-from labelsift.audit._task import ATTEMPTS, GRACE_SECONDS, StudyRun, Task, died, run_task
+import psutil
+
+from labelsift.audit._task import StudyRun, Task, died, run_task
 from labelsift.runtime._signals import exit_on_sigterm
 from labelsift.runtime._threads import cores
 
-#: Windows waits on at most 63 handles. This is the limit of ``concurrent.futures`` there.
-MOST_WORKERS_ON_WINDOWS = 61
+#: A process that dies may have been another study's victim, as when memory runs out.
+ATTEMPTS = 2
+#: How long a stopped process gets to remove its half-written files.
+GRACE_SECONDS = 1.0
+#: Seconds between two looks at whether the studies are still wanted.
+POLL_SECONDS = 0.2
+#: Ctrl-C reaches the whole process group. Only the caller answers it, even during the imports.
+_PROGRAM = f"from signal import *; signal(SIGINT, SIG_IGN); import {__name__} as it; it.serve()"
 
 
 def share_cores(studies: int, workers: int | None, threads: int | None) -> tuple[int, int]:
     """The workers, and the threads of each. What was not asked for is set to fill the cores."""
     workers = min(workers or max(cores() // (threads or 1), 1), studies)
-    if sys.platform == "win32":
-        workers = min(workers, MOST_WORKERS_ON_WINDOWS)
     return workers, threads or max(cores() // workers, 1)
 
 
 def run_locally(
-    tasks: Sequence[Task], workers: int, threads: int
+    tasks: Sequence[Task], workers: int, threads: int, is_wanted: Callable[[], bool] = lambda: True
 ) -> Generator[StudyRun, None, None]:
-    """Yield each run as it ends. A study has its own process, as one death would break a pool."""
-    context = _process_context()
+    """Yield each run as it ends. Closing the generator stops the studies that are under way."""
     waiting = deque((task, 1) for task in tasks)
-    running: dict[Any, tuple[Any, Task, int]] = {}
-    try:
-        while waiting or running:
-            while waiting and len(running) < workers:
-                task, attempt = waiting.popleft()
-                receiver, sender = context.Pipe(duplex=False)
-                process = context.Process(target=_work, args=(task, threads, sender), daemon=True)
-                with sender:
-                    process.start()
-                running[receiver] = (process, task, attempt)
-            for receiver in wait(running):
-                process, task, attempt = running.pop(receiver)
-                run = _receive(receiver)
-                process.join()
-                if run:
-                    yield run
-                elif attempt < ATTEMPTS:
-                    waiting.append((task, attempt + 1))
-                else:
-                    yield died(task)
-    finally:
-        _stop([process for process, _, _ in running.values()])
+    idle: list[Popen[bytes]] = []
+    busy: dict[Future[StudyRun | None], tuple[Popen[bytes], Task, int]] = {}
+    with ThreadPoolExecutor(workers) as listeners:
+        try:
+            while (waiting or busy) and is_wanted():
+                while waiting and len(busy) < workers:
+                    (task, attempt), process = waiting.popleft(), idle.pop() if idle else _start()
+                    busy[listeners.submit(_ask, process, task, threads)] = process, task, attempt
+                for answer in wait(busy, POLL_SECONDS, FIRST_COMPLETED).done:
+                    process, task, attempt = busy.pop(answer)
+                    if run := answer.result():
+                        idle.append(process)
+                        yield run
+                        continue
+                    _stop([process])
+                    if attempt < ATTEMPTS:
+                        waiting.append((task, attempt + 1))
+                    else:
+                        yield died(task)
+        finally:
+            _stop([*idle, *(process for process, _, _ in busy.values())])
 
 
-def _process_context() -> Any:
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        return multiprocessing.get_context("spawn")
-    from multiprocessing import forkserver, resource_tracker
-
-    # Imported once in the server, these cost each study's process nothing.
-    forkserver.set_forkserver_preload([__name__, "labelsift._detect", "labelsift.io._reading"])
-    # The server inherits a blocked SIGINT, or Ctrl-C during its imports would print a traceback.
-    # The tracker goes first, because starting it unblocks the signal.
-    resource_tracker.ensure_running()
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        forkserver.ensure_running()
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
-    return multiprocessing.get_context("forkserver")
+def _start() -> Popen[bytes]:
+    """The child must import what this process does, and nothing from its working folder."""
+    command = [sys.executable, "-P", "-c", _PROGRAM, str(os.getpid())]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return Popen(command, stdin=PIPE, stdout=PIPE, env=environment)
 
 
-def _work(task: Task, threads: int, sender: Connection) -> None:
-    # Ctrl-C reaches the whole process group. The parent answers it, and stops the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with exit_on_sigterm(), suppress(BrokenPipeError):
-        sender.send(run_task(task, threads))
-
-
-def _receive(receiver: Any) -> StudyRun | None:
-    with receiver, suppress(EOFError, OSError):
-        run: StudyRun = receiver.recv()
+def _ask(process: Any, task: Task, threads: int) -> StudyRun | None:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        pickle.dump((task, threads), process.stdin)
+        process.stdin.flush()
+        run: StudyRun = pickle.load(process.stdout)
         return run
     return None
 
 
-def _stop(processes: list[Any]) -> None:
+def _stop(processes: list[Popen[bytes]]) -> None:
     for process in processes:
         process.terminate()
     for process in processes:
-        process.join(GRACE_SECONDS)
-        process.kill()
+        with suppress(BrokenPipeError), process:
+            with suppress(TimeoutExpired):
+                process.wait(GRACE_SECONDS)
+            process.kill()
+
+
+def serve() -> None:
+    """A worker's whole life: answer each task, until the process that started it has gone."""
+    answers = sys.stdout.buffer
+    with exit_on_sigterm(), redirect_stdout(sys.stderr), suppress(EOFError):
+        threading.Thread(target=_stop_after, args=(int(sys.argv[1]),), daemon=True).start()
+        while True:
+            pickle.dump(run_task(*pickle.load(sys.stdin.buffer)), answers)
+            answers.flush()
+
+
+def _stop_after(parent: int) -> None:
+    """A dead Dask worker's study goes to another, and must not be written twice at once."""
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    signal.raise_signal(signal.SIGTERM)
