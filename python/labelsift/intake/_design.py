@@ -1,18 +1,23 @@
 """From the arguments of ``detect`` and the sheet to a design."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import quoted
-from labelsift.intake._factors import factor_of, in_rising_order, numbers_of
-from labelsift.intake._layout import are_tubes, groups_in_names, tubes_in_names, turns
+from labelsift.intake import _layout as layout
+from labelsift.intake import _roles as roles
+from labelsift.intake._factors import factor_of, in_rising_order, without
 from labelsift.intake._objects import columns
-from labelsift.intake._roles import has_classes, is_called_a_label, role_of, words_of
+from labelsift.intake._roles import has_classes, is_design
+from labelsift.intake._sexes import with_sexes
+from labelsift.knowledge import names_tissues
 from labelsift.model._codes import Codes, combined, determines, sizes_of
 from labelsift.model._design import Design, Factor
 from labelsift.model._findings import GROUP_FROM_NAMES
@@ -22,10 +27,12 @@ from labelsift.model._words import MEASUREMENT, Role
 
 #: The names of columns that may say which samples are one tube.
 _TUBE = re.compile(
-    r"(?:bio ?|geo )?(?:sample|library|tube|specimen|source|extract|experiment)"
-    r"(?: (?:id|name|accession|number))?|geo accession.*"
+    r"(?:bio ?|geo )?(?:sample|library|tube|specimen|extract|experiment)"
+    r"(?: (?:id|name|accession|no|number))?|geo accession.*"
 )
 _SPECIMEN = (Role.LABEL, Role.SUBJECT, Role.SEX)
+#: A column is compared with this many of the likeliest others, which keeps the work linear.
+MAX_COMPARED = 24
 
 
 def design_of(
@@ -38,6 +45,7 @@ def design_of(
     ignore: Iterable[str],
     one_label: bool,
     needs_label: bool,
+    has_reference: bool = False,
 ) -> Design:
     """Give each column its role: the one that the user named, or else the one that it suggests.
 
@@ -45,35 +53,44 @@ def design_of(
     """
     if y is None and study.labels_named:
         y = list(study.label_columns)
-    named = _named(study, y, batch, subject, sex)
+    named = _named(study, y, batch, subject, sex, has_reference)
     ignored = {find_column(study.sheet, name, role="ignored") for name in ignore}
     if both := ignored & {each.name for each in named}:
         raise InputError(f"the column {quoted(min(both))} is both named and ignored")
     taken = {each.name for each in named}
-    others = [_guessed(cells) for name, cells in study.sheet.items() if str(name) not in taken]
-    others = [_unused(each) if each.name in ignored else each for each in others]
-    others = [replace(f, role=Role.TECHNICAL) if _names_samples(f, study) else f for f in others]
-    factors = _one_of_each([*named, *sorted(others, key=lambda each: _rank(each, study))])
-    factors, tubes, tubes_from = _with_tubes(factors, study, ignored)
+    unnamed = (cells for name, cells in study.sheet.items() if str(name) not in taken)
+    others = [guessed(cells, study.key_column) for cells in unnamed]
+    factors = [*named, *sorted(others, key=lambda each: _rank(each, study))]
+    controls = layout.controls(study.samples, factors)
+    if controls.any():
+        factors = [_without_controls(each, controls) for each in factors]
+    factors = _one_of_each([_unused(each) if each.name in ignored else each for each in factors])
+    free = {each.name for each in others} - ignored
+    factors, tubes, tubes_from = _with_tubes(factors, study, free)
     factors = _counted_once(factors)
+    if y is None:
+        factors = _with_known_classes(factors, free, has_reference)
+        if not any(each.role == Role.LABEL and len(each.levels) > 1 for each in factors):
+            factors = _with_only_grouping(factors, study, tubes, free, needs_label, one_label)
     if y is not None or one_label:
-        first = next((each for each in factors if each.role == Role.LABEL), None)
-        kept = None if y is not None else first
+        kept = next((each for each in factors if each.role == Role.LABEL), None)
         factors = [each if each.named or each is kept else _suggested(each) for each in factors]
-
-    design = Design(tuple(factors), tubes, np.zeros(len(tubes), dtype=bool), tubes_from)
-    if not design.having(*(Role.LABEL,) if one_label else (Role.LABEL, Role.SUBJECT)):
-        design = _with_groups_from_names(design, study, needs_label, one_label)
-    labels = design.having(Role.LABEL)
-    main = [each for each in labels if each.named or is_called_a_label(each)] or labels
-    return replace(
-        design,
-        factors=tuple(replace(each, is_main=each in main) for each in design.factors),
-        turns=turns(design.first(Role.WELL), design.first(Role.PLATE)),
+    factors, sexes = with_sexes(factors)
+    main = {each: replace(each, is_main=True) for each in _main(factors)}
+    design = Design(
+        factors=tuple(main.get(each, each) for each in factors),
+        tubes=tubes,
+        controls=controls,
+        sexes=tuple(replace(each, factor=main.get(each.factor, each.factor)) for each in sexes),
+        tubes_from=tubes_from,
     )
+    _require_something(design, study, needs_label, one_label)
+    return replace(design, turns=layout.turns(design.first(Role.WELL), design.first(Role.PLATE)))
 
 
-def _named(study: Study, y: Any, batch: Any, subject: Any, sex: Any) -> list[Factor]:
+def _named(
+    study: Study, y: Any, batch: Any, subject: Any, sex: Any, has_reference: bool
+) -> list[Factor]:
     given = {Role.LABEL: y, Role.BATCH: batch, Role.SUBJECT: subject, Role.SEX: sex}
     found = {
         role: [
@@ -85,51 +102,66 @@ def _named(study: Study, y: Any, batch: Any, subject: Any, sex: Any) -> list[Fac
     if y is not None and (not labels or len({each.name for each in labels}) < len(labels)):
         raise InputError("give at least one label column, and each under a name of its own")
     for each in labels:
-        _require_classes(each, study)
+        if not (has_classes(each) or (len(each.levels) and _is_known(each, has_reference))):
+            raise _no_classes(each, study)
     for role in (Role.SUBJECT, Role.SEX):
         if len(found[role]) > 1:
             raise InputError(f"give one {role} column, not {len(found[role])}")
     return [each for factors in found.values() for each in factors]
 
 
-def _require_classes(label: Factor, study: Study) -> None:
+def _is_known(factor: Factor, has_reference: bool) -> bool:
+    """Whether its classes can be checked without replicates to learn them from."""
+    return has_reference or names_tissues(factor.levels)
+
+
+def _no_classes(label: Factor, study: Study) -> InputError:
     sizes = sizes_of(label.codes)
     if len(sizes) == 0:
         cause = "is empty"
     elif len(sizes) == 1:
         cause = f"has only one class, {quoted(label.levels[0])}; at least two are needed"
-    elif not has_classes(label):
+    else:
         cause = (
             f"has {len(sizes):,} different values in {sizes.sum():,} samples, "
             "like names or measurements and not like classes"
         )
-    else:
-        return
     others = study.sheet.columns.difference([label.name], sort=False)
     advice = f" {suggest_label_columns(study.sheet, exclude=[label.name])}" if len(others) else ""
-    raise InputError(f"the label column {quoted(label.name)} {cause}.{advice}")
+    return InputError(f"the label column {quoted(label.name)} {cause}.{advice}")
 
 
-def _guessed(cells: Any) -> Factor:
+def guessed(cells: pd.Series, key: str | None = None) -> Factor:
+    """A column that nobody named, in the role that it suggests."""
     try:
         factor = factor_of(cells)
     except InputError:  # lists or the like, which nobody asked to have checked
         factor = factor_of(cells.astype(str))
-    role = role_of(factor)
-    if role == Role.NUMBER and (numbers := numbers_of(factor)) is not None:
-        factor = in_rising_order(factor, numbers)
-    return replace(factor, role=role)
+    # Several samples may share a row, as a patient's do. The key then says more than the name.
+    is_key = factor.name == key and not has_classes(factor)
+    if is_key or cells.tolist() == cells.index.tolist():
+        return replace(factor, role=Role.TECHNICAL)
+    return _in_its_role(factor)
 
 
-def _names_samples(factor: Factor, study: Study) -> bool:
-    """Several samples may share a row, as a patient's do. The key then says more than the name."""
-    is_key = factor.name == study.key_column and not has_classes(factor)
-    return is_key or factor.cells.tolist() == study.samples.tolist()
+def _in_its_role(factor: Factor) -> Factor:
+    role = roles.role_of(factor)
+    return replace(in_rising_order(factor) if role == Role.NUMBER else factor, role=role)
 
 
-def _rank(factor: Factor, study: Study) -> tuple[bool, bool]:
-    is_obvious = factor.name in study.label_columns
-    return not is_obvious, not is_called_a_label(factor)
+def _without_controls(factor: Factor, controls: NDArray[np.bool_]) -> Factor:
+    if factor.role in MEASUREMENT:
+        return factor
+    return without(factor, controls) if factor.named else _in_its_role(without(factor, controls))
+
+
+def _rank(factor: Factor, study: Study) -> tuple[bool, ...]:
+    is_likely = roles.names_design(factor.words) or roles.names_subject(factor.words)
+    return (
+        factor.name not in study.label_columns,
+        not is_likely,
+        bool(roles.names_title(factor.words)),
+    )
 
 
 def _unused(factor: Factor) -> Factor:
@@ -143,13 +175,8 @@ def _suggested(factor: Factor) -> Factor:
 
 
 def _one_of_each(factors: list[Factor]) -> list[Factor]:
-    """A study has one subject, sex, plate and well. Further such columns play a plainer part."""
-    plainer = {
-        Role.SUBJECT: Role.LABEL,
-        Role.SEX: Role.LABEL,
-        Role.PLATE: Role.BATCH,
-        Role.WELL: Role.TECHNICAL,
-    }
+    """A study has one subject, plate and well. Further such columns play a plainer part."""
+    plainer = {Role.SUBJECT: Role.LABEL, Role.PLATE: Role.BATCH, Role.WELL: Role.TECHNICAL}
     seen, result = set(), []
     for each in factors:
         is_further = each.role in seen and each.role in plainer
@@ -161,44 +188,36 @@ def _one_of_each(factors: list[Factor]) -> list[Factor]:
 
 
 def _with_tubes(
-    factors: list[Factor], study: Study, ignored: set[str]
+    factors: list[Factor], study: Study, free: set[str]
 ) -> tuple[list[Factor], Codes, str | None]:
     """The finest column that marks technical replicates, or else the samples' names."""
-    free = [each for each in factors if not each.named and each.name not in ignored]
-    candidates = [each for each in free if _TUBE.fullmatch(words_of(each.name))]
+    candidates = [each for each in factors if each.name in free and _TUBE.fullmatch(each.words)]
     design = [each for each in factors if each.role in _SPECIMEN and each not in candidates]
     for each in sorted(candidates, key=lambda each: -len(each.levels)):
-        if design and are_tubes(each.codes, design):
+        # A "sample" such as WT_day1 may only spell out the group.
+        labels = combined((f.codes for f in design if f.role == Role.LABEL), len(each.codes))
+        if design and layout.are_tubes(each.codes, design) and not determines(labels, each.codes):
             same = [other for other in candidates if determines(other.codes, each.codes)]
             marked = [replace(f, role=Role.TUBE) if f in same else f for f in factors]
             return marked, each.codes, each.name
-    tubes = tubes_in_names(study.samples) if study.samples.dtype.kind == "O" else None
-    design = design or [factor_of(groups_in_names(study.samples))] if tubes is not None else []
-    if tubes is None or not are_tubes(tubes, design):
+    tubes = layout.tubes_in_names(study.samples)
+    if tubes is None or not layout.are_tubes(tubes, design or [_groups(study.samples, study)]):
         tubes = np.arange(len(study.samples))
     return factors, tubes, None
 
 
 def _counted_once(factors: list[Factor]) -> list[Factor]:
     """Mark as derived each column that nobody named, and that the others make up."""
-    derived: list[Factor] = []
-    # The least likely go first, so that of two names for one split the likelier stays.
-    for each in reversed(factors):
-        if each.named or each.role not in (Role.LABEL, Role.NUMBER, Role.OUTCOME):
-            continue
-        others = [f for f in factors if f is not each and f not in derived and f.role in _SPECIMEN]
-        if _is_combination(each, others):
-            derived.append(each)
-    for each in reversed(factors):
-        if (
-            each.named
-            or each in derived
-            or each.role not in (Role.LABEL, Role.NUMBER, Role.OUTCOME)
-        ):
-            continue
-        others = [f for f in factors if f is not each and f not in derived and f.role in _SPECIMEN]
-        if any(_adds_nothing(each, other) for other in others):
-            derived.append(each)
+    likeliest = [each for each in factors if each.role in _SPECIMEN][:MAX_COMPARED]
+    open_ = [
+        f for f in factors if not f.named and f.role in (Role.LABEL, Role.NUMBER, Role.OUTCOME)
+    ]
+    derived: set[Factor] = set()
+    for is_made_of in (_is_combination, _adds_nothing):
+        # The least likely go first, so that of two names for one split the likelier stays.
+        for each in reversed(open_):
+            if is_made_of(each, [f for f in likeliest if f is not each and f not in derived]):
+                derived.add(each)
     return [replace(each, role=Role.DERIVED) if each in derived else each for each in factors]
 
 
@@ -209,36 +228,107 @@ def _is_combination(factor: Factor, others: list[Factor]) -> bool:
     return len(parts) > 1 and determines(combined(parts, len(factor.codes)), factor.codes)
 
 
-def _adds_nothing(factor: Factor, other: Factor) -> bool:
-    """Whether ``other`` determines it, and is the better one to check.
+def _adds_nothing(factor: Factor, others: list[Factor]) -> bool:
+    """Whether another determines it, and is the better one to check.
 
-    A genotype is a label although the animal, or its cage, determines it.
+    A genotype is a label although the animal, its cage or its sex determines it.
     """
-    if not determines(other.codes, factor.codes) or ((other.codes < 0) & (factor.codes >= 0)).any():
-        return False
-    if factor.role == Role.NUMBER or len(other.levels) == len(factor.levels):
-        return True
-    return other.role == Role.LABEL and (other.named or is_called_a_label(other))
+    for other in others:
+        if len(other.levels) < len(factor.levels) or not determines(other.codes, factor.codes):
+            continue
+        is_label, is_twin = other.role == Role.LABEL, len(other.levels) == len(factor.levels)
+        is_better = is_label and (is_twin or other.named or is_design(other))
+        is_enough = factor.role == Role.NUMBER or (is_twin and not is_design(factor))
+        if (is_better or is_enough) and not ((other.codes < 0) & (factor.codes >= 0)).any():
+            return True
+    return False
 
 
-def _with_groups_from_names(
-    design: Design, study: Study, needs_label: bool, one_label: bool
-) -> Design:
-    groups = factor_of(groups_in_names(study.samples).rename(GROUP_FROM_NAMES))
-    tubes = sizes_of(groups.codes[np.unique(design.tubes, return_index=True)[1]])
-    has_others = bool(design.having(Role.SEX, Role.NUMBER, Role.OUTCOME)) and not one_label
-    name_batches = any(determines(groups.codes, each.codes) for each in design.having(Role.BATCH))
-    # Beside an assay, which needs no groups, 05CO006 is rather a code than a group's sixth sample.
-    are_codes = not needs_label and all(str(name).isalnum() for name in study.samples)
-    is_design = not (are_codes or (has_others and name_batches))
-    if has_classes(groups) and (tubes > 1).sum() > 1 and is_design:
-        label = replace(groups, role=Role.LABEL)
-        return replace(design, factors=(label, *design.factors), from_names=True)
-    if one_label or (needs_label and not has_others):
-        if study.sheet.columns.empty and not study.sources:
-            raise InputError("no labels were given; pass one for each sample as y")
-        raise InputError(
-            "there is nothing to check: neither a column nor the samples' names put the samples "
-            f"into groups. {suggest_label_columns(study.sheet)}"
-        )
-    return design
+def _with_known_classes(factors: list[Factor], free: set[str], has_reference: bool) -> list[Factor]:
+    """A column of one tissue, or of one sample to a tissue, is a label where no other names any."""
+    for each in factors:
+        is_idle = each.role == Role.UNUSED and each.name in free and len(each.levels) > 0
+        if is_idle and _is_known(each, has_reference and is_design(each)):
+            if any(f.role == Role.LABEL and _is_known(f, has_reference) for f in factors):
+                break
+            return [f for f in factors if f is not each] + [replace(each, role=Role.LABEL)]
+    return factors
+
+
+def _with_only_grouping(
+    factors: list[Factor],
+    study: Study,
+    tubes: Codes,
+    free: set[str],
+    needs_label: bool,
+    one_label: bool,
+) -> list[Factor]:
+    """Where no column is a label, the study is about an outcome, its samples' names or a batch."""
+    groupings = [each for each in factors if each.name in free and has_classes(each)]
+    for each in groupings:
+        if each.role == Role.OUTCOME:
+            is_label = one_label or not roles.is_prognosis(each)
+            return _first(replace(each, role=Role.LABEL), factors) if is_label else factors
+    subjects = [each for each in factors if each.role == Role.SUBJECT]
+    batches = [f for f in groupings if f.role == Role.BATCH and not roles.names_replicate(f.words)]
+    for groups in _groups_in_names(factors, study, tubes, free, needs_label):
+        is_repeated = any(determines(each.codes, groups.codes) for each in subjects)
+        is_batch = any(determines(groups.codes, each.codes) for each in batches)
+        if one_label or not (is_repeated or is_batch):
+            return _first(groups, factors)
+    # Identity is a study's whole subject, unless a set of samples says otherwise.
+    sets = [each for each in batches if roles.names_set(each.words)]
+    batches = sets or (batches if needs_label and not subjects else [])
+    return _first(replace(batches[0], role=Role.LABEL), factors) if batches else factors
+
+
+def _first(label: Factor, factors: list[Factor]) -> list[Factor]:
+    return [label, *(each for each in factors if each.name != label.name)]
+
+
+def _groups(names: Iterable[Any], study: Study) -> Factor:
+    cells = pd.Series(layout.groups_in_names(names), study.samples, object, GROUP_FROM_NAMES)
+    return replace(factor_of(cells), role=Role.LABEL)
+
+
+def _groups_in_names(
+    factors: list[Factor], study: Study, tubes: Codes, free: set[str], needs_label: bool
+) -> Iterator[Factor]:
+    """The groups that the samples' names hold, or their titles where the names are accessions."""
+    titles = [f.cells for f in factors if f.name in free and roles.names_title(f.words)]
+    firsts = np.unique(tubes, return_index=True)[1]
+    for names in (study.samples, *titles):
+        groups = _groups(names, study)
+        # Beside an assay, which needs no groups, 05CO006 is a code and not a group's sixth sample.
+        are_codes = not needs_label and all(str(name).isalnum() for name in names)
+        if has_classes(groups) and (sizes_of(groups.codes[firsts]) > 1).sum() > 1 and not are_codes:
+            yield groups
+
+
+def _main(factors: list[Factor]) -> list[Factor]:
+    """What the study is about. In doubt a label is main, as that can only withhold a pass."""
+    labels = [each for each in factors if each.role == Role.LABEL]
+    if given := [each for each in labels if each.named]:
+        return given
+    several = [each for each in labels if len(each.levels) > 1]
+    design = {each for each in several if is_design(each)}
+    # The parts of a derived group are what it would have been.
+    joined = [f.codes for f in factors if f.role == Role.DERIVED and is_design(f)][:MAX_COMPARED]
+    design |= {f for f in several if any(determines(each, f.codes) for each in joined)}
+    plain = [each for each in several if each not in design and not roles.is_covariate(each)]
+    outcomes = [each for each in factors if each.role == Role.OUTCOME]
+    if design:
+        return [*design, *filter(roles.could_be_design, plain)]
+    return plain or several or outcomes[:1] or labels
+
+
+def _require_something(design: Design, study: Study, needs_label: bool, one_label: bool) -> None:
+    others = () if one_label else (Role.SUBJECT, Role.SEX, Role.NUMBER, Role.OUTCOME)
+    if design.having(Role.LABEL, *others) or not (one_label or needs_label):
+        return
+    if study.sheet.columns.empty and not study.sources:
+        raise InputError("no labels were given; pass one for each sample as y")
+    raise InputError(
+        "there is nothing to check: neither a column nor the samples' names put the samples "
+        f"into groups. {suggest_label_columns(study.sheet)}"
+    )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import fold, quoted
-from labelsift.model._codes import NONE, names_of
+from labelsift.model._codes import NONE, compact, names_of
 from labelsift.model._design import Factor
 from labelsift.model._sheet_columns import is_unrecorded
 
@@ -17,10 +17,10 @@ from labelsift.model._sheet_columns import is_unrecorded
 def factor_of(cells: pd.Series) -> Factor:
     """Code one column. Values that differ only in letter case or spaces are one value."""
     try:
-        codes, found = pd.factorize(cells)
+        codes, found = pd.factorize(np.asarray(cells.array, dtype=object))
     except TypeError:
         raise InputError(f"the column {quoted(cells.name)} must hold words or numbers") from None
-    values = list(found)
+    values = found.tolist()
     groups = _spellings(values, np.bincount(codes[codes != NONE]))
     recode = np.full(len(values) + 1, NONE, dtype=np.int64)
     for code, group in enumerate(groups):
@@ -36,14 +36,21 @@ def factor_of(cells: pd.Series) -> Factor:
 def numbers_of(factor: Factor) -> NDArray[np.float64] | None:
     """The number that each level spells, if they all do."""
     try:
-        return np.array([float(str(each).replace(",", ".")) for each in factor.levels])
+        return np.array([float(str(each).replace(",", ".")) for each in factor.levels.tolist()])
     except ValueError:
         return None
 
 
-def in_rising_order(factor: Factor, numbers: NDArray[np.float64]) -> Factor:
-    """The same column, with codes that rise with its ``numbers``."""
-    order = np.argsort(numbers, kind="stable")
+def without(factor: Factor, rows: NDArray[np.bool_]) -> Factor:
+    """The same column, in which these samples are of no class."""
+    codes = np.where(rows, NONE, factor.codes)
+    levels = factor.levels[np.unique(codes[codes != NONE])]
+    return replace(factor, codes=compact(codes), levels=levels)
+
+
+def in_rising_order(factor: Factor) -> Factor:
+    """A column of numbers, with codes that rise with them."""
+    order = np.argsort(np.asarray(numbers_of(factor)), kind="stable")
     ranks = np.append(np.argsort(order), NONE)
     return replace(factor, codes=ranks[factor.codes], levels=factor.levels[order])
 

@@ -1,20 +1,36 @@
 """How the samples were handled: on which plates they lay, and which are one tube."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from labelsift.model._codes import NONE, Codes, combined, determines, sizes_of
 from labelsift.model._design import Factor, Turn
+from labelsift.model._sheet_columns import as_text
+from labelsift.model._words import Role
 
 WELL = re.compile(r"([A-Pa-p])[ _:-]?0?([1-9]|1\d|2[0-4])")
 #: Rows and columns of the plates of 96 and 384 wells.
 PLATES = ((8, 12), (16, 24))
-#: What the name of one measurement of a tube ends in. A bare number is a biological replicate.
+FILE_ENDING = r"\.(?:f(?:ast)?q|bam|cram|cel|idat|raw|mzml|sf|txt|tsv|h5)(?:\.gz)?"
+#: What the name of one measurement of a tube ends in: Illumina's lane with all that follows, or a
+#: lane or an injection that comes last. L3 before a replicate's number is a larval stage.
 _MEASUREMENT = re.compile(
-    r"[\W_]+(?:l|lane|run|inj|injection|tr|tech|techrep|technical)[\W_]?\d+(?:[\W_]+R?\d+)*$", re.I
+    r"(?:_S\d+)?[\W_]L00\d(?!\d).*|[\W_]+(?:l0?\d|(?:lane|run|inj|injection|tr|tech|techrep"
+    rf"|technical)[\W_]?\d+)(?:_R[12])?(?:_001)?(?:(?:\.\w+)*{FILE_ENDING})?$|{FILE_ENDING}$",
+    re.I,
+)
+#: A sample that is no specimen. "Control" and "reference" alone are classes like any other.
+_CONTROL = re.compile(
+    r"(?:(?:pooled|internal|reference|ref|global|common|extraction|solvent|water)[\W_]*)?"
+    r"(?:pool(?:ed)?|blank|bridge|qc|ntc|no[\W_]*template|plate[\W_]*control"
+    r"|(?:internal|common|pooled)[\W_]*(?:reference|standard))"
+    r"(?:[\W_]*(?:pool|sample|channel|reference|ref|control))?[\W_\d]*(?:(?<![a-z])[a-z]\d*)?",
+    re.I,
 )
 #: A sample's name without this ending is its group.
 _REPLICATE = re.compile(
@@ -45,9 +61,33 @@ def turns(well: Factor | None, plate: Factor | None) -> tuple[Turn, ...]:
     return tuple(found)
 
 
-def tubes_in_names(samples: pd.Index) -> Codes:
-    """A code for each name without its lane or injection."""
-    return pd.factorize(np.array([_MEASUREMENT.sub("", str(each)) for each in samples]))[0]
+def controls(samples: pd.Index, factors: Sequence[Factor]) -> NDArray[np.bool_]:
+    """The pools, blanks, bridges and QC samples, which their class or their name marks.
+
+    A third of the study is no set of controls, nor is a sample in a class of specimens.
+    """
+    labels = [each for each in factors if each.role == Role.LABEL]
+    found = _are_controls(samples)[:-1]
+    for label in labels[:1] if found.any() else ():
+        found &= (label.codes == NONE) | ~np.isin(label.codes, label.codes[~found])
+    for label in labels:
+        marked = _are_controls(label.levels)
+        if not label.named or len(label.levels) - marked.sum() > 1:
+            found |= marked[label.codes]
+    return found & (3 * found.sum() < len(found))
+
+
+def _are_controls(names: pd.Index) -> NDArray[np.bool_]:
+    """For each name, and last for ``NONE``."""
+    marks = (isinstance(each, str) and bool(_CONTROL.fullmatch(each)) for each in names.tolist())
+    return np.array([*marks, False])
+
+
+def tubes_in_names(samples: pd.Index) -> Codes | None:
+    """A code for each name without its lane or injection, if any two are then the same."""
+    names = [_MEASUREMENT.sub("", each) for each in samples.tolist() if isinstance(each, str)]
+    is_shared = len(set(names)) < len(names) == len(samples)
+    return pd.factorize(np.array(names))[0] if is_shared else None
 
 
 def are_tubes(codes: Codes, design: Sequence[Factor]) -> bool:
@@ -62,7 +102,6 @@ def are_tubes(codes: Codes, design: Sequence[Factor]) -> bool:
     return any(np.median(sizes_of(each)) > 1 for each in columns if (each != NONE).any())
 
 
-def groups_in_names(samples: pd.Index) -> pd.Series:
+def groups_in_names(names: Iterable[Any]) -> list[str | None]:
     """``WT`` for ``WT_REP1``. A name that is a number alone has no group."""
-    names = (_REPLICATE.sub("", _MEASUREMENT.sub("", str(each))) or None for each in samples)
-    return pd.Series(list(names), index=samples, dtype=object)
+    return [_REPLICATE.sub("", _MEASUREMENT.sub("", as_text(each))) or None for each in names]

@@ -1,13 +1,17 @@
 """What is recorded about the samples: each column of the sheet, and the part that it plays."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from labelsift._text import fold
 from labelsift.model._codes import Codes, names_of
+from labelsift.model._findings import GROUP_FROM_NAMES
 from labelsift.model._words import Role
 
 
@@ -42,9 +46,40 @@ class Factor:
     spellings: tuple[tuple[Any, ...], ...] = ()
     is_main: bool = False
 
+    @property
+    def words(self) -> str:
+        """Its name as lower-case words, without GEO's ``ch1``."""
+        return _words(self.name)
+
     def values_of(self, codes: Codes) -> NDArray[Any]:
         """The user's value for each code, and ``None`` for ``NONE``."""
         return names_of(self.levels, codes)
+
+
+@lru_cache(4096)
+def _words(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name)
+    return re.sub(r"\b(?:characteristics|ch[12])\b", "", fold(spaced)).strip()
+
+
+@dataclass(frozen=True, eq=False)
+class SexRecord:
+    """A column that may hold the specimen's sex.
+
+    Attributes
+    ----------
+    sexes
+        ``FEMALE``, ``MALE`` or ``NONE`` for each sample.
+    is_worded
+        False for two unknown codes, which mean whatever fits the genes.
+    is_own
+        False where it may be another's sex, or no sex at all. It then counts only if it fits.
+    """
+
+    factor: Factor
+    sexes: Codes
+    is_worded: bool
+    is_own: bool
 
 
 @dataclass(frozen=True)
@@ -67,16 +102,19 @@ class Design:
         Which samples are pools, blanks, bridges or QC samples, and so no specimens of the study.
     tubes_from
         The column that says so, or ``None`` where the samples' names do or there are none.
-    from_names
-        Whether the one label was read from the samples' names.
     """
 
     factors: tuple[Factor, ...]
     tubes: Codes
     controls: NDArray[np.bool_]
+    sexes: tuple[SexRecord, ...] = ()
     tubes_from: str | None = None
     turns: tuple[Turn, ...] = ()
-    from_names: bool = False
+
+    @property
+    def from_names(self) -> bool:
+        """Whether the first label was read from the samples' names."""
+        return bool(self.factors) and self.factors[0].name == GROUP_FROM_NAMES
 
     def having(self, *roles: Role) -> list[Factor]:
         """The columns in any of these roles."""
