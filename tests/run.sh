@@ -28,7 +28,8 @@ install_plain() {
     python -m venv --without-pip "$PLAIN"
     requirements plain > "$PLAIN/requirements.txt"
     pip --python "$PLAIN/bin/python" install --quiet --no-compile \
-        --requirement "$PLAIN/requirements.txt" "pandas>=3" hypothesis pytest pytest-xdist
+        --requirement "$PLAIN/requirements.txt" "pandas>=3" hypothesis pytest pytest-xdist \
+        scikit-learn scipy  # the tests' oracles; test_estimator.py runs labelsift without them
     local packages=("$PLAIN"/lib/python*/site-packages)
     echo "$PWD/python" > "${packages[0]}/labelsift.pth"
 }

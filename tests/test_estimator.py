@@ -121,3 +121,20 @@ def test_the_parameters_of_other_steps_pass(study):
     model = sifting(ls.LabelSifter(), RidgeClassifier())
     model.fit(*study, ridgeclassifier__sample_weight=np.ones(29))
     assert design_of(model[0]) == []
+
+
+def test_only_the_estimator_needs_scikit_learn_and_it_says_so(tmp_path):
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["sklearn", "scipy", "joblib", "rich"]))
+from labelsift import *
+from labelsift.cli import main
+assert not main(["demo", "--out", sys.argv[1]], standalone_mode=False)
+made = synthetic.realistic(20, 100)
+for method in (CLStability, Furey, MFMWOutlier):
+    detect(made.values, made.labels, method=method()).write(sys.argv[1])
+LabelSifter(action="relabel")
+"""
+    ran = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
+    assert ran.stderr.splitlines()[-1].startswith("ImportError: LabelSifter needs scikit-learn")
+    assert (tmp_path / "report.html").exists()

@@ -10,6 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -120,12 +121,22 @@ def test_progress_shows_only_when_wanted_and_slow(
 ):
     monkeypatch.setattr(progress, "PATIENCE", patience)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    monkeypatch.setenv("TERM", "xterm")
     with progress.Progress(show) as bar:
         if report := bar.stage("Normalising").on_progress:
             report(1, 4)
     captured = capsys.readouterr()
     assert (captured.out, "25%" in captured.err) == ("", shown)
+
+
+def test_the_bar_tells_the_time_left_and_is_wiped_at_the_end(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=iter([0, 0, 30]).__next__))
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "80")
+    with progress.Progress(None) as bar:
+        for done in (0, 1):
+            bar.stage("LOOPC").on_progress(done, 4)
+    line = "LOOPC: 25% [#####               ] 0:01:30 left"
+    assert capsys.readouterr().err == f"\r{line}\r\r{' ' * len(line)}\r"
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -7,14 +7,24 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, _safe_indexing
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from labelsift._detect import detect
 from labelsift._errors import InputError
 from labelsift.detectors._base import Method
+
+try:
+    from sklearn.base import BaseEstimator
+    from sklearn.utils import Tags, _safe_indexing
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import validate_data
+except ImportError:
+
+    class BaseEstimator:  # type: ignore[no-redef]
+        """Fails only on use, so that ``help(labelsift)`` and ``from labelsift import *`` work."""
+
+        def __new__(cls, *_: object, **__: object) -> Self:
+            advice = 'install the extra "sklearn", or run `pip install "scikit-learn>=1.6"`'
+            raise ImportError(f"LabelSifter needs scikit-learn: {advice}", name="sklearn")
 
 
 class LabelSifter(BaseEstimator):  # type: ignore[misc]
@@ -80,7 +90,7 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
             values = pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
         settings = self.get_params(deep=False)
         del settings["action"]
-        batch, subject = (_by_position(each) for each in (batch, subject))
+        batch, subject = _by_position(batch), _by_position(subject)
         self.result_ = detect(
             values, labels, batch=batch, subject=subject, progress=False, **settings
         )
@@ -88,7 +98,7 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
         self.mislabelled_ = (table["verdict"] == "mislabelled").to_numpy()
         self.scores_ = table["score"].to_numpy()
         wrong = self.result_.wrong_labels(self.result_.assessment().label)
-        dropped = [each.row for each in wrong if self.action == "drop" or each.suggested is None]
+        dropped = [flag.row for flag in wrong if self.action == "drop" or flag.suggested is None]
         self.sample_indices_ = np.delete(np.arange(len(table)), dropped)
         return self
 
@@ -118,7 +128,7 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
         requests.fit_resample = requests.fit
         return requests
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
@@ -126,7 +136,7 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
 
 
 # scikit-learn would make a separate request, and only if imbalanced-learn was imported first.
-LabelSifter.set_fit_resample_request = vars(LabelSifter)["set_fit_request"]
+LabelSifter.set_fit_resample_request = vars(LabelSifter).get("set_fit_request")
 
 
 def _refuse_dropped_parameters() -> None:

@@ -21,8 +21,7 @@ def check_writable(targets: Collection[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"cannot write {target}: it exists and is not a plain file")
     for folder in {target.parent for target in targets}:
         with explained(folder):
-            nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
-            _probe(nearest)
+            _probe(next(filter(os.path.lexists, (folder, *folder.parents))))
 
 
 def check_inputs_spared(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -104,10 +103,10 @@ def _identity(path: Path) -> tuple[int, int] | str | None:
 
 
 def _make_folder(folder: Path, made: list[Path]) -> None:
-    for each in (*reversed(folder.parents), folder):
-        if not each.is_dir():
-            made.append(each)
-            each.mkdir(exist_ok=True)
+    for level in (*reversed(folder.parents), folder):
+        if not level.is_dir():
+            made.append(level)
+            level.mkdir(exist_ok=True)
 
 
 def _write_durably(path: Path, content: bytes, mode: int | None) -> None:

@@ -49,5 +49,5 @@ def _groups(controller: str) -> Iterator[tuple[int, Path]]:
             continue
         version, root = (1, MOUNT / controller) if controllers else (2, MOUNT)
         own = Path(path.lstrip("/"))
-        for each in (own, *own.parents):
-            yield version, root / each
+        for group in (own, *own.parents):
+            yield version, root / group

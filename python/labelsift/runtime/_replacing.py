@@ -43,14 +43,8 @@ def write_new(
 ) -> None:
     """Write a file that its user may go on to edit, so that even our own is not safe to replace.
 
-    Parameters
-    ----------
-    inputs
-        Files that are never replaced, under any name or link.
-    fingerprints
-        The size and hexadecimal SHA-256 of further inputs, whose paths are not known.
-    force
-        Replace an existing file with other content, unless it is an input.
+    ``force`` replaces a file with other content, but never one of ``inputs`` under any name, nor
+    one whose size and hexadecimal SHA-256 are among ``fingerprints``: inputs of unknown path.
     """
     inputs = list(inputs)
     check_writable([target], inputs)
