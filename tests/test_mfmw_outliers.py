@@ -117,8 +117,8 @@ def test_frequency_of_occurrence():
 
 def test_a_run_of_hours_says_so_and_one_past_the_limit_is_refused():
     with pytest.warns(RuntimeWarning, match="may take hours"):
-        warn_if_long((2500, 20_000), mfmw.Settings(genes_per_filter=150), Runtime(2), passes=3)
-    with pytest.raises(InputError, match="at most 3,000 samples"):
+        warn_if_long((900, 20_000), mfmw.Settings(genes_per_filter=1000), Runtime(2), passes=3)
+    with pytest.raises(InputError, match="at most 900 samples"):
         mfmw.remove_outliers(np.zeros((MAX_SAMPLES + 1, 2)), np.arange(MAX_SAMPLES + 1) % 2)
 
 

@@ -30,7 +30,9 @@ def precision_recall(suspects: Iterable[Any], truth: Iterable[Any]) -> Precision
     """
     accused, wrong = _samples("suspects", suspects), _samples("truth", truth)
     found = len(accused & wrong)
-    return PrecisionRecall(*(found / len(each) if each else math.nan for each in (accused, wrong)))
+    return PrecisionRecall(
+        *(found / len(group) if group else math.nan for group in (accused, wrong))
+    )
 
 
 def roc_curve(scores: ArrayLike, truth: Iterable[Any]) -> pd.DataFrame:
@@ -63,13 +65,8 @@ def roc_curve(scores: ArrayLike, truth: Iterable[Any]) -> pd.DataFrame:
         scored = np.sort(group[~np.isnan(group)])
         return np.asarray((len(scored) - np.searchsorted(scored, thresholds)) / len(group))
 
-    return pd.DataFrame(
-        {
-            "threshold": thresholds,
-            "false_positive_rate": rate(values[~wrong]),
-            "true_positive_rate": rate(values[wrong]),
-        }
-    )
+    rates = {"false_positive_rate": rate(values[~wrong]), "true_positive_rate": rate(values[wrong])}
+    return pd.DataFrame({"threshold": thresholds} | rates)
 
 
 def loo_accuracy(X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None) -> float:
@@ -87,7 +84,7 @@ def disagreement(predicted: ArrayLike, labels: ArrayLike) -> float:
 
     The paper's CE compares a classifier's predictions for all samples with the original labels.
     """
-    first, second = (np.asarray(each, dtype=object) for each in (predicted, labels))
+    first, second = np.asarray(predicted, dtype=object), np.asarray(labels, dtype=object)
     if first.ndim != 1 or first.shape != second.shape or not first.size:
         raise InputError(
             f"the labellings must match, but have shapes {first.shape}, {second.shape}"
@@ -117,10 +114,7 @@ def svm_rfe(
 ) -> NDArray[np.int64]:
     """Rank genes by recursive feature elimination with a linear SVM. ``X`` is used as it is.
 
-    Parameters
-    ----------
-    share
-        Each round drops this share of the *remaining* genes, rounded down, but at least one.
+    Each round drops a ``share`` of the *remaining* genes, rounded down, but at least one.
 
     Returns
     -------
@@ -142,7 +136,7 @@ def top_k_overlap(first: ArrayLike, second: ArrayLike, k: int) -> int:
     """How many genes two rankings, each with the best first, share among their top ``k``."""
     k = whole_number("k", k)
     rankings = np.asarray(first), np.asarray(second)
-    if any(each.ndim != 1 or len(each) < k for each in rankings):
+    if any(ranking.ndim != 1 or len(ranking) < k for ranking in rankings):
         raise InputError(f"both rankings must be lists of at least {k} genes")
     return len(set(rankings[0][:k].tolist()) & set(rankings[1][:k].tolist()))
 
@@ -151,7 +145,7 @@ def _samples(role: str, given: Iterable[Any]) -> set[Any]:
     if not pd.api.types.is_list_like(given):
         raise InputError(f"{role} must be a list of sample names or positions, not {given!r}")
     listed = list(given)
-    if any(isinstance(each, bool | np.bool_) for each in listed):
+    if any(isinstance(sample, bool | np.bool_) for sample in listed):
         raise InputError(f"{role} must list samples, not mark them; use numpy.flatnonzero(mask)")
     return set(listed)
 

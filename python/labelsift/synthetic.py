@@ -61,7 +61,7 @@ class Synthetic:
     @property
     def mislabelled(self) -> list[int]:
         """Positions of the samples whose given label is wrong."""
-        return [int(each) for each in np.flatnonzero(self.labels != self.true_labels)]
+        return [int(row) for row in np.flatnonzero(self.labels != self.true_labels)]
 
 
 def malossini(

@@ -88,7 +88,7 @@ def _several(cell: str) -> list[str]:
 
 
 def _assays(cell: str, base: Path, study: str) -> dict[str, Path]:
-    parts = [[part.strip() for part in each.partition("=")] for each in _several(cell)]
+    parts = [[part.strip() for part in assay.partition("=")] for assay in _several(cell)]
     assays = {name: base / Path(path).expanduser() for name, _, path in parts if name and path}
     if len(assays) < len(parts):
         raise InputError(
@@ -112,7 +112,7 @@ def _names(rows: list[dict[str, str]]) -> list[str]:
 def _folders(names: list[str]) -> list[str]:
     """Folder names that stay inside the output folder, and differ on every file system."""
     folders = [re.sub(r"[^\w.-]|^\.|\.$|^$", "_", name[:NAME_LENGTH]) for name in names]
-    uses = Counter(each.casefold() for each in [*folders, SUMMARY])
+    uses = Counter(folder.casefold() for folder in [*folders, SUMMARY])
     for name, folder in zip(names, folders, strict=True):
         if uses[folder.casefold()] > 1:
             raise InputError(

@@ -42,14 +42,5 @@ def summary_tsv(tasks: Sequence[Task], runs: Mapping[str, StudyRun]) -> str:
 def _row(task: Task, run: StudyRun) -> list[object]:
     counts = [run.counts.get(name) for name in _COUNTS]
     report = "" if run.status == "failed" else f"{task.folder.name}/{REPORT}"
-    suspects = ", ".join(run.suspects)
-    return [
-        task.name,
-        run.status,
-        run.check_status,
-        run.caught_share,
-        *counts,
-        suspects,
-        run.message,
-        report,
-    ]
+    answer = [task.name, run.status, run.check_status, run.caught_share]
+    return [*answer, *counts, ", ".join(run.suspects), run.message, report]

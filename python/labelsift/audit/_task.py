@@ -9,6 +9,8 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 import labelsift as ls
 from labelsift._errors import InputError
 from labelsift._result import Result
@@ -39,12 +41,7 @@ COUNTED_FLAGS = {
 class Task:
     """A study and all that decides its result. Paths are absolute, for workers elsewhere.
 
-    Attributes
-    ----------
-    options : dict
-        Keyword arguments of :func:`labelsift.detect`, with ``method`` as a detector.
-    assays : dict
-        The file of each further assay.
+    ``options`` are keyword arguments of :func:`labelsift.detect`, with ``method`` as a detector.
     """
 
     name: str
@@ -125,7 +122,7 @@ def _check(task: Task, threads: int | None) -> StudyRun:
 
 def _summarise(task: Task, result: Result) -> StudyRun:
     counts = {
-        name: len({each.row for each in result.flags if each.kind in kinds})
+        name: len({flag.row for flag in result.flags if flag.kind in kinds})
         for name, kinds in COUNTED_FLAGS.items()
     }
     counts |= {
@@ -133,7 +130,7 @@ def _summarise(task: Task, result: Result) -> StudyRun:
         "unassessed": int((result.table["verdict"] == Verdict.UNASSESSED).sum()),
         "repairs": len(result.repairs),
     }
-    repairs = [f"{each} {sureness(each)}" for each in result.repairs[:1]]
+    repairs = [f"{repair} {sureness(repair)}" for repair in result.repairs[:1]]
     if len(result.repairs) > 1:
         repairs.append(f"The report has {counted(len(result.repairs) - 1, 'more repair')}.")
     message = " ".join([headline(result), *repairs, *reach(result)])
@@ -148,8 +145,8 @@ def _earlier_run(task: Task) -> StudyRun | None:
         stamp = json.loads((task.folder / STAMP).read_bytes())
         if stamp["key"] != _key(task) or stamp["outputs"] != _digests(task.folder, RECOGNISERS):
             return None
-        earlier = StudyRun(**stamp["outcome"])
-        return replace(earlier, status="reused", check_status=Status(str(earlier.check_status)))
+        earlier = msgspec.convert(stamp["outcome"], StudyRun)
+        return replace(earlier, status="reused") if earlier.check_status else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
@@ -175,11 +172,10 @@ def _content(path: Path) -> dict[str, str | None] | str | None:
     if not path.is_dir():
         return _digest(path)
     # Workflow managers stage per-sample folders as links.
-    found = os.walk(path, followlinks=True)
-    return _digests(
-        path,
-        [os.path.relpath(Path(root, name), path) for root, _, names in found for name in names],
+    files = (
+        Path(root, name) for root, _, names in os.walk(path, followlinks=True) for name in names
     )
+    return _digests(path, [os.path.relpath(file, path) for file in files])
 
 
 def _digests(folder: Path, names: Iterable[str]) -> dict[str, str | None]:

@@ -78,15 +78,15 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
     summary = summary_tsv(tasks, runs).encode(errors="backslashreplace")
     check_summary(out / SUMMARY, inputs)
     write_together({out / SUMMARY: summary}, inputs)
-    found = Counter(each.check_status for each in runs.values() if each.check_status)
+    found = Counter(run.check_status for run in runs.values() if run.check_status)
     if found:
-        say(f"Status: {', '.join(f'{found[each]:,} {each}' for each in Status if found[each])}.")
-    statuses = Counter(each.status for each in runs.values())
+        say(f"Status: {', '.join(f'{found[word]:,} {word}' for word in Status if found[word])}.")
+    statuses = Counter(run.status for run in runs.values())
     tally = ", ".join(f"{count:,} {status}" for status, count in sorted(statuses.items()))
     say(f"{tally}. Summary: {out / SUMMARY}")
     if statuses["failed"]:
         context.exit(BAD_INPUT)
-    if any(options.stops_pipeline(each, given) for each in found):
+    if any(options.stops_pipeline(status, given) for status in found):
         context.exit(SUSPECTS_FOUND)
 
 

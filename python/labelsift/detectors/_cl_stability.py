@@ -56,7 +56,7 @@ class CLStability(LoopcDetector):
             margins = signs * _core.svm_leave_one_out(kernel, signs, self.C, runtime)
             counted = _core.loopc_count_columns(kernel, signs, self.C, cuts, runtime)
             found = _judge(np.array(counted.wrong), np.array(counted.fits))
-            return replace(found, extra=found.extra | {"loo_wrong": margins < -svm.TIE})
+            return replace(found, extra={"loo_wrong": margins < -svm.TIE})
 
         return run
 
@@ -66,9 +66,5 @@ def _judge(wrong: NDArray[np.int64], fits: NDArray[np.int64]) -> Run:
     samples = len(wrong)
     counts = np.rint(wrong * samples / fits).astype(np.int64)
     return Run(
-        accused=counts > threshold(samples),
-        score=wrong / fits,
-        claim=counts - samples / 2,
-        measure=counts,
-        extra={"count": counts},
+        counts > threshold(samples), wrong / fits, claim=counts - samples / 2, measure=counts
     )

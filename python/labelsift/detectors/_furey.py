@@ -37,7 +37,7 @@ class Furey(Detector):
 
     name: ClassVar[str] = "furey"
     preparation: ClassVar[Preparation] = "gene-scaled"
-    max_samples: ClassVar[int] = 3_000
+    max_samples: ClassVar[int] = 1_500
     diagonal_factors: tuple[float, ...] = (0.0, 0.1, 0.5, 1.0, 1.5)
     top_genes: int = 3_500
     C: float = 1.0
@@ -65,11 +65,11 @@ class Furey(Detector):
                 score=-margins.max(axis=0),
                 claim=-np.median(margins, axis=0) - svm.TIE,
                 measure=counts,
-                extra={"count": counts, "first_wrong": wrong[0]},
+                extra={"first_wrong": wrong[0]},
             )
 
         runs = contest.run(run)
-        counts = contest.own(runs, "count")
+        counts = contest.own(runs, "measure")
         details = Details(top_genes=top_genes, threshold=2 * len(factors), counts=counts)
         return contest.findings(runs, runtime, details, missed="first_wrong")
 

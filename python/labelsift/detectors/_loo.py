@@ -40,10 +40,9 @@ class LOO(Detector):
 
         def run(signs: NDArray[np.float64]) -> Run:
             margins = signs * _core.svm_leave_one_out(kernel, signs, self.C, runtime)
-            wrong = margins < -svm.TIE
-            return Run(wrong, -margins, -margins - svm.TIE, margins, {"wrong": wrong})
+            return Run(margins < -svm.TIE, -margins, -margins - svm.TIE, margins)
 
-        return contest.findings(contest.run(run), runtime, {}, missed="wrong")
+        return contest.findings(contest.run(run), runtime, {}, missed="accused")
 
     def working_bytes(self, samples: int, genes: int) -> int:
         return _core.Footprint(samples, genes, cores()).svm_leave_one_out()

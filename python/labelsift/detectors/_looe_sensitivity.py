@@ -37,11 +37,5 @@ class LOOESensitivity(LoopcDetector):
 
     def _read(self, wrong: NDArray[np.bool_]) -> Run:
         # A row shares its diagonal entry with plain leave-one-out, so the sample itself cancels.
-        gain = np.trace(wrong) - wrong.sum(axis=1)
-        return Run(
-            accused=gain >= self.beta,
-            score=gain,
-            claim=gain,
-            measure=gain,
-            extra={"count": gain},
-        )
+        repaired = np.trace(wrong) - wrong.sum(axis=1)
+        return Run(repaired >= self.beta, score=repaired, claim=repaired, measure=repaired)

@@ -46,17 +46,16 @@ class LoopcDetector(LoopcSettings, Detector):
         return 0
 
     def _runner(self, values: NDArray[np.float64], runtime: Runtime) -> Runner:
-        """Do the work that needs no labels. Runs have the extras ``count`` and ``loo_wrong``."""
+        """Do the work that needs no labels. Runs have the extra ``loo_wrong``."""
         fill = self.prepare(values, runtime)
 
         def run(signs: NDArray[np.float64]) -> Run:
             # A tie speaks against neither label, so the names of the classes change nothing.
             wrong = fill(signs) == -signs.astype(np.int8)
-            found = self._read(wrong)
-            extra = {"count": found.extra["count"], "loo_wrong": wrong.diagonal().copy()}
+            extra = {"loo_wrong": wrong.diagonal().copy()}
             if len(values) <= MAX_SAMPLES_MAPPED:
                 extra["loopc_wrong"] = wrong
-            return replace(found, extra=extra)
+            return replace(self._read(wrong), extra=extra)
 
         return run
 
@@ -66,7 +65,7 @@ class LoopcDetector(LoopcSettings, Detector):
         contest = Contest(problem, max(SMALLEST_CLASS, voters))
         samples = len(contest.values)
         runs = contest.run(self._runner(contest.values, runtime))
-        details = Details(threshold=self._threshold(samples), counts=contest.own(runs, "count"))
+        details = Details(threshold=self._threshold(samples), counts=contest.own(runs, "measure"))
         if runs and samples <= MAX_SAMPLES_MAPPED:
             details["loopc_wrong"] = contest.own(runs, "loopc_wrong")
         findings = contest.findings(runs, runtime, details, missed="loo_wrong")

@@ -62,7 +62,7 @@ class MFMWOutlier(Settings, Detector):
             runtime,
             details,
             columns=["removed_in_pass"],
-            informative=any(each.outliers or not each.stopped_early for each in removals),
+            informative=any(removal.outliers or not removal.stopped_early for removal in removals),
         )
         blocked = np.flatnonzero(contest.fitted)[contest.own(runs, "blocked") != 0]
         findings.verdict[blocked] = Verdict.UNASSESSED
@@ -96,9 +96,9 @@ def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
     samples = len(signs)
     wrong, lean, last_pass = np.zeros(samples), np.zeros(samples), np.zeros(samples, np.int64)
     right = np.zeros(samples, bool)
-    for number, each in enumerate(removal.passes, 1):
-        wrong[each.samples], last_pass[each.samples] = each.errors.mean(axis=1), number
-        lean[each.samples], right[each.samples] = _lean(each.decisions), each.right
+    for number, folds in enumerate(removal.passes, 1):
+        wrong[folds.samples], last_pass[folds.samples] = folds.errors.mean(axis=1), number
+        lean[folds.samples], right[folds.samples] = _lean(folds.decisions), folds.right
     removed = last_pass < len(removal.passes)
     return Run(
         accused=removed,
@@ -117,7 +117,7 @@ def _as_run(removal: Removal, signs: NDArray[np.float64]) -> Run:
 def _details(contest: Contest, runs: dict[int, Run], removals: list[Removal]) -> Details:
     """With several runs, a gene has its highest frequency and a sample its own class's outcome."""
     frequencies: dict[int, float] = {}
-    pairs = (pair for each in removals for pair in each.gene_frequencies.items())
+    pairs = (pair for removal in removals for pair in removal.gene_frequencies.items())
     for gene, share in sorted(pairs, key=lambda pair: -pair[1]):
         frequencies.setdefault(gene, share)
     names, shares = contest.problem.genes[list(frequencies)].tolist(), list(frequencies.values())
@@ -127,6 +127,6 @@ def _details(contest: Contest, runs: dict[int, Run], removals: list[Removal]) ->
         "stable_genes": names[: sum(share >= STABLE_FREQUENCY for share in shares)],
         "accuracy": right / kept if kept else None,
         "samples_left": kept,
-        "passes": max((len(each.passes) for each in removals), default=0),
-        "stopped_early": any(each.stopped_early for each in removals),
+        "passes": max((len(removal.passes) for removal in removals), default=0),
+        "stopped_early": any(removal.stopped_early for removal in removals),
     }

@@ -24,24 +24,17 @@ from labelsift.runtime._threads import Runtime
 SMALLEST_CLASS = 3
 #: The papers' cost, for the SVM that suggests labels for samples that have none.
 SUGGESTING_C = 1.0
+#: By whether a sample is accused, and last for one that is not judged.
+_VERDICTS = np.array([Verdict.OK, Verdict.MISLABELLED, Verdict.UNASSESSED], dtype=object)
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     """A method's answer on one class against the rest, with an entry for each labelled sample.
 
-    Attributes
-    ----------
-    accused
-        Whether the sample is a suspect.
-    score
-        Higher is more suspicious.
-    claim
-        Positive if the sample looks like the other side, and higher the more it does.
-    measure
-        The count or the margin on which a suspect is named.
-    extra
-        Further arrays by name, with the samples on the last axis.
+    ``score`` is higher for the more suspicious. ``claim`` is positive if the sample looks like the
+    other side, and higher the more it does. ``measure`` is the count or the margin on which a
+    suspect is named. Arrays in ``extra`` have the samples on their last axis.
     """
 
     accused: NDArray[np.bool_]
@@ -54,13 +47,8 @@ class Run:
 class Contest:
     """The labelled samples of a problem, and the classes that are large enough to be judged.
 
-    Attributes
-    ----------
-    fitted : ndarray of shape (samples,)
-        Which samples have a label. Those of a small class still serve among the rest.
-    values : ndarray of shape (labelled samples, genes)
-    judged : ndarray
-        The codes of the classes with at least ``smallest_class`` samples.
+    ``fitted`` marks the samples that have a label, and ``values`` and ``codes`` are theirs. Classes
+    below ``smallest_class`` are not ``judged``, but still serve among the rest.
     """
 
     def __init__(self, problem: Problem, smallest_class: int = SMALLEST_CLASS) -> None:
@@ -72,11 +60,6 @@ class Contest:
         self.present, sizes = np.unique(self.codes, return_counts=True)
         self.judged = self.present[sizes >= smallest_class]
 
-    @property
-    def samples(self) -> list[Any]:
-        """The names of the labelled samples."""
-        return list(self.problem.samples[self.fitted].tolist())
-
     def run(self, method: Callable[[NDArray[np.float64]], Run]) -> dict[int, Run]:
         """Call ``method`` with each judged class as +1. Two classes share a single run."""
         if len(self.present) == 2 and len(self.judged):
@@ -85,12 +68,11 @@ class Contest:
         return {c: method(np.where(self.codes == c, 1.0, -1.0)) for c in self.judged.tolist()}
 
     def own(self, runs: dict[int, Run], name: str) -> NDArray[Any]:
-        """An extra array, with each sample's entries from its own class's run, or else zero."""
-        if not runs:
-            return np.zeros(len(self.codes))
-        picked = np.zeros_like(next(iter(runs.values())).extra[name])
-        for code, run in runs.items():
-            np.copyto(picked, run.extra[name], where=self.codes == code)
+        """A field or an extra, with each sample's entries from its own class's run, or zero."""
+        arrays = {code: (vars(run) | run.extra)[name] for code, run in runs.items()}
+        picked: NDArray[Any] = np.zeros_like(next(iter(arrays.values()), np.zeros(len(self.codes))))
+        for code, array in arrays.items():
+            np.copyto(picked, array, where=self.codes == code)
         return picked
 
     def findings(
@@ -105,46 +87,37 @@ class Contest:
     ) -> LabelFindings:
         """Join the runs into verdicts for all samples.
 
-        ``missed`` names the extra that holds the errors of leave-one-out, and ``columns`` those for
+        ``missed`` names the array that holds the errors of leave-one-out, and ``columns`` those for
         the table.
         """
-        size = len(self.fitted)
-        verdict = np.array([Verdict.UNASSESSED] * size, dtype=object)
-        score, measure, suggested = (
-            np.full(size, np.nan),
-            np.full(size, np.nan),
-            np.full(size, NONE),
-        )
-        rival = self._rivals(runs)
-        for code, run in runs.items():
-            rows, own = self.problem.codes == code, self.codes == code
-            verdict[rows] = [
-                Verdict.MISLABELLED if each else Verdict.OK for each in run.accused[own]
-            ]
-            score[rows], measure[rows] = run.score[own], run.measure[own]
-            suggested[rows] = np.where(run.accused[own], rival[own], NONE)
+        is_judged = np.isin(self.problem.codes, self.judged)
+
+        def column(own: NDArray[Any], blank: Any = np.nan) -> NDArray[Any]:
+            cells = np.full(len(is_judged), blank)
+            cells[is_judged] = own[is_judged[self.fitted]]
+            return cells
+
+        accused = self.own(runs, "accused").astype(np.intp)
+        verdict = _VERDICTS[column(accused, len(_VERDICTS) - 1)]
+        suggested = column(np.where(accused, self._rivals(runs), NONE), NONE)
         if not self.fitted.all():
             suggested[~self.fitted] = self._predict_unlabelled(runtime)
-        checked = np.isin(self.codes, self.judged)
-        right = int((checked & (self.own(runs, missed) == 0)).sum()) if missed else 0
+        right = int((column(self.own(runs, missed)) == 0).sum()) if missed else 0
+        standing = Standing.CHECKED if informative else Standing.NO_SIGNAL
+        small_classes = self.problem.classes[np.setdiff1d(self.present, self.judged)]
         remarks = LabelRemarks(
-            Standing.TOO_FEW
-            if not runs
-            else Standing.CHECKED
-            if informative
-            else Standing.NO_SIGNAL,
+            standing if runs else Standing.TOO_FEW,
             skipped={
                 row: Skipped.SMALL_CLASS if self.fitted[row] else Skipped.NO_LABEL
-                for row in np.flatnonzero(np.isnan(score)).tolist()
+                for row in np.flatnonzero(~is_judged).tolist()
             },
             smallest_class=self.smallest_class,
-            small_classes=tuple(
-                self.problem.classes[np.setdiff1d(self.present, self.judged)].tolist()
-            ),
-            leave_one_out=(right, int(checked.sum())) if missed else None,
+            small_classes=tuple(small_classes.tolist()),
+            leave_one_out=(right, int(is_judged.sum())) if missed else None,
         )
-        table = {name: self._column(self.own(runs, name), np.isnan(score)) for name in columns}
-        details = Details(samples=self.samples) | details
+        table = {name: column(self.own(runs, name)) for name in ("score", "measure", *columns)}
+        details = Details(samples=self.problem.samples[self.fitted].tolist()) | details
+        score, measure = table.pop("score"), table.pop("measure")
         return LabelFindings(verdict, score, suggested, remarks, measure, table, details)
 
     def _rivals(self, runs: dict[int, Run]) -> NDArray[np.int64]:
@@ -168,8 +141,3 @@ class Contest:
         decisions = [_core.svm_decisions(kernel, signs, SUGGESTING_C, runtime) for signs in sides]
         predicted: NDArray[np.int64] = self.present[np.argmax(decisions, axis=0)[~self.fitted]]
         return predicted
-
-    def _column(self, own: NDArray[Any], unassessed: NDArray[np.bool_]) -> NDArray[np.float64]:
-        column = np.zeros(len(self.fitted))
-        column[self.fitted] = own
-        return np.where(unassessed, np.nan, column)

@@ -13,33 +13,21 @@ from labelsift.runtime._threads import Runtime
 def snr(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
     """Golub's signal-to-noise ratio of each gene: the difference in means over the sum of SDs.
 
-    Returns
-    -------
-    ndarray of shape (genes,)
-        Positive where the class that sorts last is higher. A constant gene scores 0, and one
-        that differs between the classes but not within them scores 1e8 or -1e8.
+    It is positive where the class that sorts last is higher. A constant gene scores 0, and one
+    that differs between the classes but not within them scores 1e8 or -1e8.
     """
     return _scores("snr", X, y, n_jobs)
 
 
 def t_statistic(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
-    """Welch's t statistic of each gene.
-
-    Returns
-    -------
-    ndarray of shape (genes,)
-        With the signs and the special cases of :func:`snr`.
-    """
+    """Welch's t statistic of each gene, with the signs and the special cases of :func:`snr`."""
     return _scores("t", X, y, n_jobs)
 
 
 def auc(X: Any, y: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
     """The area under each gene's ROC curve, with a tie counting half.
 
-    Returns
-    -------
-    ndarray of shape (genes,)
-        Above 0.5 where the class that sorts last is higher. A constant gene scores 0.5.
+    It is above 0.5 where the class that sorts last is higher. A constant gene scores 0.5.
     """
     return _scores("auc", X, y, n_jobs)
 

@@ -75,7 +75,7 @@ class Removal:
     @property
     def outliers(self) -> list[int]:
         """The samples that were removed, pass by pass."""
-        return [sample for each in self.passes[:-1] for sample in each.outliers]
+        return [sample for folds in self.passes[:-1] for sample in folds.outliers]
 
     @property
     def stopped_early(self) -> bool:
@@ -115,10 +115,7 @@ def leave_one_out(
 ) -> Pass:
     """For each sample, choose genes and train the wrappers without it, and let them judge it.
 
-    Parameters
-    ----------
-    progress
-        Whether to draw a progress bar. By default a long run draws one on a terminal.
+    By default a long run shows its ``progress`` on a terminal.
     """
     x, signs, _ = checked_problem(X, y)
     settings = settings or Settings()
@@ -155,7 +152,7 @@ def run_removal(
 ) -> Removal:
     """:func:`remove_outliers` on checked input."""
     passes = _core.mfmw_remove_outliers(x, signs, settings, runtime)
-    return Removal(tuple(_as_pass(each) for each in passes))
+    return Removal(tuple(map(_as_pass, passes)))
 
 
 def warn_if_long(shape: tuple[int, ...], settings: Settings, runtime: Runtime, passes: int) -> None:

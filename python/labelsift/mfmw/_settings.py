@@ -17,8 +17,8 @@ from labelsift.runtime._threads import Runtime
 Variant = Literal["paper", "union"]
 FILTERS = ("snr", "t", "auc")
 WRAPPERS = ("weighted-voting", "knn", "svm", "naive-bayes")
-#: Time grows with the cube of the samples, and here three passes take nearly an hour on two cores.
-MAX_SAMPLES = 3000
+#: The most that were run to the end. A pass grows with their cube, and the passes grow in number.
+MAX_SAMPLES = 900
 #: More genes or neighbours than any study has, and still an integer for the Rust core.
 LARGEST_COUNT = 2**31 - 1
 

@@ -24,7 +24,9 @@ _UNSET = {"scale": "auto", "batch": [], "preparation": ""} | dict.fromkeys(
 
 
 def from_version_2(members: Document) -> Document:
-    """0.2.0 did not judge safety, so only its sure repairs that move records are safe."""
+    """Its labels count as main, and only its sure repairs that move records as safe."""
+    for column in members["columns"]:
+        column["is_main"] = column["role"] == Role.LABEL
     for repair in members["repairs"]:
         is_sure = repair["probability"] > SURE and not repair["alternatives"]
         repair["is_safe"] = is_sure and bool(repair["moves"] and repair["changes"])
@@ -50,7 +52,7 @@ def from_version_1(stored: Document) -> Document:
         "caught_share": share,
         "repairs": [vars(with_sentence(repair, list(prefixes))) for repair in repairs],
         "flags": flags,
-        "columns": _columns(assessments, settings),
+        "columns": list(map(vars, _columns(assessments, settings))),
         "sheet": pd.DataFrame(sheet),
         "measures": pd.DataFrame(index=table.index),
     }

@@ -59,8 +59,8 @@ def render(result: Findings, folder: Path) -> dict[Path, bytes]:
     contents[MULTIQC_STATUS] = status_json(result)
     check_folder(folder, result.sources, result)
     return {
-        folder / name: each if isinstance(each, bytes) else each.encode(errors="backslashreplace")
-        for name, each in contents.items()
+        folder / name: text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
+        for name, text in contents.items()
     }
 
 
