@@ -10,12 +10,14 @@ from labelsift.model._findings import (
     Assay,
     Assessment,
     Flag,
+    Impact,
     InputFile,
+    NamedGene,
     Provenance,
     SheetColumn,
 )
 from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
-from labelsift.model._words import FlagKind, RepairKind, Role, Standing
+from labelsift.model._words import SERIOUS, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._repairs import with_sentence
 
 HOSTILE = [
@@ -100,10 +102,10 @@ def made_result(samples=12, classes=2, suspects=2, labels=("condition",), genes=
         found = Repair(kind, samples, tuple(labels), chance, changes=tuple(changes), **more)
         return with_sentence(found, list(labels))
 
-    repairs = []
+    repairs, status = [], Status.FAIL if suspects else Status.PASS
     if suspects >= 2:
         moves = (Move(names[0], names[1]), Move(names[1], names[0]))
-        repairs.append(repair(RepairKind.EXCHANGE, [0, 1], moves=moves))
+        repairs.append(repair(RepairKind.EXCHANGE, [0, 1], moves=moves, is_safe=True))
     repairs += [repair(RepairKind.RELABEL, [i]) for i in range(2 * len(repairs), suspects)]
     return Result(
         table=table.assign(duplicate_of=None).set_axis(index),
@@ -119,7 +121,13 @@ def made_result(samples=12, classes=2, suspects=2, labels=("condition",), genes=
             for i in range(suspects)
             for label in labels
         ),
-        columns=tuple(SheetColumn(each, Role.LABEL, Standing.CHECKED, 0.97) for each in labels),
+        status=status,
+        columns=tuple(
+            SheetColumn(
+                each, Role.LABEL, Standing.CHECKED, is_main=True, status=status, caught_share=0.9
+            )
+            for each in labels
+        ),
         sheet=pd.DataFrame({each: pd.Series(given, dtype=object) for each in labels}).set_axis(
             index
         ),
@@ -130,24 +138,44 @@ def made_result(samples=12, classes=2, suspects=2, labels=("condition",), genes=
     )
 
 
-def with_column(result, name, role, cells, standing=Standing.CHECKED):
+def with_column(result, name, role, cells, standing=Standing.CHECKED, **more):
     """The sheet gains a column, in which ``cells`` repeat."""
     settings = {role.value: name} if role in (Role.SEX, Role.SUBJECT) else {}
     return replace(
         result,
         sheet=result.sheet.assign(**{name: np.resize(cells, len(result.table))}),
-        columns=(*result.columns, SheetColumn(name, role, standing)),
+        columns=(*result.columns, SheetColumn(name, role, standing, **more)),
         settings=result.settings | settings,
     )
 
 
 def with_flags(result, *flags):
-    return replace(result, flags=(*result.flags, *flags))
+    flags = (*result.flags, *flags)
+    status = Status.FAIL if any(flag.kind in SERIOUS for flag in flags) else Status.REVIEW
+    return replace(result, flags=flags, status=status)
+
+
+def with_genes(result, *names, **expected):
+    """Genes that are high in the first two samples. With a ``column``, the labels name them."""
+    values = np.where(np.arange(len(result.table)) < 2, 9.0, 1.0)
+    return replace(
+        result,
+        measures=result.measures.assign(**{f"gene_{name}": values for name in names}),
+        named_genes=tuple(NamedGene(name, **expected) for name in names if expected),
+    )
+
+
+def with_subjects(result, name="patient"):
+    """Pairs, of which the first sample is more like another than like its own."""
+    count = len(result.table)
+    result = with_column(result, name, Role.SUBJECT, [f"P{at // 2}" for at in range(count)])
+    own = np.where(np.arange(count) == 0, -5.0, 8.0)
+    return replace(result, measures=result.measures.assign(subject_own=own, subject_other=3 - own))
 
 
 def with_sexes(result):
     """Women and men in turn, with their genes."""
-    result = with_column(result, "sex", Role.SEX, ["F", "M"])
+    result = with_column(result, "sex", Role.SEX, ["F", "M"], evidence=("sex genes",))
     is_male = (result.sheet["sex"] == "M").to_numpy()
     return replace(
         result,
@@ -195,5 +223,7 @@ def hostile_result():
     }
     result = made_result(HOSTILE, HOSTILE[:2], len(HOSTILE), HOSTILE[:2], HOSTILE, details)
     result = with_assay(with_column(result, HOSTILE[2], Role.SUBJECT, HOSTILE[3:]), HOSTILE[2])
+    result = with_genes(result, HOSTILE[5], column=HOSTILE[0], direction="low", level=HOSTILE[1])
+    result = replace(result, impact=(Impact(HOSTILE[0], 1, 2, 3),))
     origin = Provenance(HOSTILE[2], (InputFile(HOSTILE[0], 1, "0" * 64),), "2025-01-01", HOSTILE[2])
     return replace(result, provenance=origin, notes=(*HOSTILE, "<script id=plotly>", "$body"))

@@ -138,6 +138,6 @@ class Result(Findings):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from labelsift.report._notebook import notebook_html
+        from labelsift.report._terminal import notebook_html
 
         return notebook_html(self)

@@ -30,28 +30,31 @@ def demo(out: Path | None) -> None:
     from labelsift.cli._demo_study import SWAPPED, demo_files, demo_study
     from labelsift.model._findings import InputFile
     from labelsift.report._outputs import REPORT, check_folder, render
+    from labelsift.report._terminal import summary
     from labelsift.runtime._atomic import write_together
 
     study = demo_study()
-    result = ls.detect(study)
+    result, command = ls.detect(study), "labelsift demo"
     if out:
         inputs = {out / INPUT_FOLDER / name: data for name, data in demo_files(study).items()}
         made = tuple(
             InputFile(path.name, len(data), hashlib.sha256(data).hexdigest())
             for path, data in inputs.items()
         )
-        origin = replace(result.provenance, study="demo", inputs=made, command="labelsift demo")
+        expression, samples = (shlex.quote(str(path)) for path in inputs)
+        command = f"labelsift detect {expression} --samples {samples} --out {shlex.quote(str(out))}"
+        stored = "labelsift detect expression.tsv --samples samples.tsv"
+        origin = replace(result.provenance, study="demo", inputs=made, command=stored)
         files = render(replace(result, provenance=origin), out) | inputs
         check_folder(out, [])
         for path, content in inputs.items():
             _check_input_replaceable(path, content)
         write_together(files, [])
     say(f"In this made-up study, the tubes of {' and '.join(SWAPPED)} were exchanged.\n")
-    say(result.summary())
+    say(summary(result, command))
     if out:
-        expression, samples = (shlex.quote(str(path)) for path in inputs)
         say(f"Report: {out / REPORT}")
-        say(f"To repeat it: labelsift detect {expression} --samples {samples}")
+        say(f"To repeat it: {command}")
 
 
 def _check_input_replaceable(path: Path, content: bytes) -> None:

@@ -40,23 +40,26 @@ def _assays(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> di
     return assays
 
 
-def _command(context: click.Context) -> str:
-    """The command as it could be typed again, with only the names of its files."""
+def _command(context: click.Context, *, with_folders: bool) -> str:
+    """The command as it could be typed again. Results are passed on, and so hold no folders."""
+
+    def typed(value: object) -> str:
+        if not isinstance(value, Path):
+            return str(value)
+        name = str(value) if with_folders else value.name
+        return f"./{name}" if name.startswith("-") else name
+
     words = ["labelsift", "detect"]
     for parameter in context.command.params:
         if context.get_parameter_source(str(parameter.name)) != ParameterSource.COMMANDLINE:
             continue
         value = context.params[str(parameter.name)]
         if isinstance(value, dict):
-            value = tuple(f"{name}={path.name}" for name, path in value.items())
+            value = tuple(f"{name}={typed(path)}" for name, path in value.items())
         for each in value if isinstance(value, tuple) else [value]:
             option = parameter.secondary_opts[:1] if each is False else parameter.opts[:1]
             words += option if isinstance(parameter, click.Option) else []
-            words += (
-                []
-                if isinstance(each, bool)
-                else [each.name if isinstance(each, Path) else str(each)]
-            )
+            words += [] if isinstance(each, bool) else [typed(each)]
     return shlex.join(words)
 
 
@@ -146,6 +149,7 @@ def detect(context: click.Context, /, **given: Any) -> None:
     """
     import labelsift as ls
     from labelsift.report._outputs import REPORT, check_folder
+    from labelsift.report._terminal import summary
 
     out: Path | None = given["out"]
     method = configured(given["method"], given["assignments"])
@@ -171,14 +175,15 @@ def detect(context: click.Context, /, **given: Any) -> None:
         **{name: given[name] for name in _PASSED_ON},
         **how,
     )
-    provenance = replace(result.provenance, command=_command(context), title=given["title"])
+    command = _command(context, with_folders=False)
+    provenance = replace(result.provenance, command=command, title=given["title"])
     result = replace(result, provenance=provenance)
     try:
         if out:
             result.write(out)
     finally:
         # Even when the disk has filled up meanwhile, the findings need not be lost.
-        say(result.summary())
+        say(summary(result, _command(context, with_folders=True)))
     if out:
         say(f"Report: {out / REPORT}")
     if options.stops_pipeline(result.status, given):

@@ -152,6 +152,9 @@ class SheetColumn:
         What became of it, as of a study. ``None`` if it was not put to the test.
     caught_share
         The share of exchanges between its classes that would have been caught.
+    evidence
+        What else it was held against: ``sex genes``, ``tissue markers``, ``reference`` or
+        ``genotypes``.
     """
 
     name: str
@@ -165,6 +168,7 @@ class SheetColumn:
     is_main: bool = False
     status: Status | None = None
     caught_share: float | None = None
+    evidence: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,11 @@ class Change:
 
 @dataclass(frozen=True)
 class Move:
-    """The record of ``sample`` stands under the name ``source``."""
+    """The record of ``sample`` stands under the name ``source``. ``files`` hold its reads."""
 
     sample: Any
     source: Any
+    files: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

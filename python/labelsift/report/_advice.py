@@ -1,117 +1,151 @@
-"""What to check in the laboratory, and the caveats that apply to this result."""
+"""What to do next, and the caveats that apply to this result."""
 
+import shlex
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from labelsift._text import join_words, quoted
 from labelsift.model._findings import MOST, Findings
-from labelsift.model._repair import Repair
 from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS, Case, Concern
+from labelsift.report._commands import Commands
 from labelsift.report._mending import CAUTION
-from labelsift.report._wording import unchecked_parts
+from labelsift.report._repairs import place_of
+from labelsift.report._wording import DEFAULT_METHOD, EVEN_ODDS, disordered, unchecked_parts
 
-#: Below this many samples, a factor that nobody recorded can split them as cleanly as a label.
+#: Below this many samples a study is an experiment, which an unrecorded factor can split cleanly.
 SMALL_STUDY = 20
+#: Rows whose files are spelt out.
+LISTED_FILES = 12
 
-_TUBES = "Check the tube labels and the records of {}."
-_ENTRY = "Compare what the sheet says of {} with the original records and the tube labels."
-_ASSAY = "Trace the aliquots of {} through each assay."
-_PLATE = "Check which way round {} lay at each transfer, and compare its map with the sheet."
-_STRETCHES = {
-    RepairKind.SHIFT: "Compare {} with the original list. Look for a skipped or an extra line at "
-    "either end; the ends may be a row or two off.",
-    RepairKind.REVERSAL: "Compare {} with the order in which the tubes were handled; the ends may "
-    "be a row or two off.",
-    RepairKind.RECODE: "Ask how the codes were entered for {}, and check a few against the source.",
-}
-_WITHOUT_REPAIR = {
+_ENDS = "The ends may be a row or two off."
+#: By the kind of repair, else of flag, else by the concern.
+_CHECKS: dict[str, str] = {
+    RepairKind.EXCHANGE: "Check the tube labels and the records of {}.",
+    RepairKind.RELABEL: "Compare what the sheet says of {} with the original records.",
+    RepairKind.SHIFT: "Compare {} with the original list, for a skipped or an extra line. " + _ENDS,
+    RepairKind.REVERSAL: "Compare {} with the order in which the tubes were handled. " + _ENDS,
+    RepairKind.RECODE: "Ask how the codes were entered in {}, and check a few against the source.",
+    Role.PLATE: "Check which way round {} lay at each transfer, against its map and the sheet.",
+    FlagKind.ASSAY: "Trace the aliquots of {} through each assay.",
+    FlagKind.REVERSED_GENE: "Confirm which group {} belong to, as by their reads over the gene.",
+    FlagKind.SAME_INDIVIDUAL: "Ask whether {} come from twins, or one individual entered twice.",
     Concern.MISLABELLED: "Check the records or the genotype of {}.",
     Concern.DUPLICATE: "Trace the libraries of {}. Keep one copy of a sample that was run twice.",
     Concern.POSSIBLE: "Look over the records of {}. The evidence is too weak to change them.",
-    Concern.MIXTURE: "Look for contamination, mixed tissue or a borderline diagnosis in {}. Do not "
-    "relabel on this evidence.",
+    Concern.MIXTURE: "Look for foreign material in {}. Do not relabel on this evidence.",
     Concern.QUALITY: "Check the quality of the material and the library of {}.",
+    Concern.SPLIT: "Find what sets {} apart, such as a day or a litter, and add it to the sheet.",
 }
 
 
-def next_steps(result: Findings, cases: list[Case]) -> list[str]:
-    """One step for each kind of accident, however many there are of it."""
+class Step(NamedTuple):
+    """Something to do, and the lines that do it."""
+
+    text: str
+    commands: Sequence[str] = ()
+
+
+def next_steps(result: Findings, cases: list[Case], command: str | None = None) -> Iterator[Step]:
+    """One step for each kind of finding. Commands repeat ``command``, or else the stored one."""
+    commands = Commands(shlex.split(command or result.provenance.command))
     if result.status == Status.PASS:
-        unchecked = unchecked_parts(result)
-        rest = [f"Confirm {unchecked} against the original records."] if unchecked else []
-        return ["Nothing that was checked needs to be changed.", *rest]
+        yield Step("Nothing that was checked needs to be changed.")
+        if unchecked := unchecked_parts(result):
+            yield Step(f"Confirm {unchecked} against the original records.")
+        return
+    if disordered(result):
+        yield Step(
+            "Rebuild the sheet from the original records. One of its columns may have been sorted "
+            "alone, or it may belong to other samples."
+        )
     subjects: dict[str, list[Any]] = defaultdict(list)
     for case in cases:
-        step, names = _step(case)
-        subjects[step] += names
-    steps = [step.format(join_words([*dict.fromkeys(names)])) for step, names in subjects.items()]
-    if any(each.standing == Standing.OUT_OF_ORDER for each in result.columns):
-        steps.insert(
-            0,
-            "Rebuild the sheet from the original records. One of its columns may have been sorted "
-            "alone, or it may belong to other samples.",
-        )
-    if result.caught_share is None:
-        steps.append("Run the default method too, which says how many errors it would miss.")
-    elif result.caught_share < MOST:
-        which = "the other samples" if cases else "the samples"
-        steps.append(
-            f"Confirm {which} by genotype, or add to the check something that the data show "
-            "well, such as sex, tissue, donor or a second assay."
-        )
-    if weak := [quoted(each.name) for each in result.assays if each.caught_share < MOST]:
-        steps.append(f"Confirm the samples of {join_words(weak)} against the original records.")
-    return steps
+        check, names = _check(case)
+        subjects[_CHECKS[check]] += names
+    for text, names in subjects.items():
+        yield Step(text.format(join_words([*dict.fromkeys(names)])))
+    steps = [*_mending(cases, commands), *_strengthening(result, commands)]
+    yield from steps or [Step("When that is settled, check again.", commands.detect())]
 
 
-def _step(case: Case) -> tuple[str, list[Any]]:
+def _check(case: Case) -> tuple[str, Sequence[Any]]:
     repair = case.repair
     if repair is None or case.concern != Concern.MISLABELLED:
-        return _WITHOUT_REPAIR[case.concern], list(case.samples)
-    if repair.kind in _STRETCHES:
-        is_plate = repair.kind == RepairKind.REVERSAL and repair.extent is not None
-        return _PLATE if is_plate else _STRETCHES[repair.kind], [place_of(repair)]
-    if repair.assays:
-        return _ASSAY, list(case.samples)
-    return _TUBES if repair.kind == RepairKind.EXCHANGE else _ENTRY, list(case.samples)
+        kind = next((flag.kind for flag in case.flags), None)
+        return kind if kind in _CHECKS else case.concern, case.samples
+    if repair.kind in (RepairKind.EXCHANGE, RepairKind.RELABEL):
+        return FlagKind.ASSAY if repair.assays else repair.kind, case.samples
+    is_plate = repair.kind == RepairKind.REVERSAL and repair.stretch is None
+    return Role.PLATE if is_plate else repair.kind, [place_of(repair)]
 
 
-def place_of(repair: Repair) -> str:
-    """Where a shift, a reversal or a recode lies."""
-    if repair.extent:
-        column, value = repair.extent.column, repair.extent.value
-        return "the plate" if value is None else f"{column} {value}"
-    assert repair.stretch is not None
-    span = f"{repair.stretch.first} to {repair.stretch.last}"
-    if repair.stretch.order == "sheet":
-        return f"rows {span} of the sheet"
-    return f"samples {span} of the matrix"
+def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:
+    repairs = {case.number: case.repair for case in cases if case.repair and case.repair.changes}
+    if safe := [number for number, repair in repairs.items() if repair.is_safe]:
+        text = f"Write a sheet with repair{'s' * (len(safe) > 1)} {join_words(safe)} applied."
+        yield Step(text, commands.correct("corrected"))
+    if others := [number for number in repairs if number not in safe]:
+        more = " Accept any other in the same way." * (len(others) > 1)
+        text = f"If the records confirm repair {others[0]}, apply it.{more}"
+        yield Step(text, commands.correct("confirmed", accept=others[0]))
+    likely = [repair for repair in repairs.values() if repair.probability > EVEN_ODDS]
+    moves = [move for repair in likely for move in repair.moves if move.files]
+    for move in moves[:LISTED_FILES]:
+        yield Step(f"The files {join_words(move.files)} belong in the row of {move.source}.")
+    for repair in likely[:1]:
+        if repair.kind == RepairKind.EXCHANGE and len(repair.samples) == 2:
+            text = f"If the tubes of {join_words(repair.samples)} were exchanged, move all columns."
+            yield Step(text, commands.correct("exchanged", exchange=repair.samples))
+
+
+def _strengthening(result: Findings, commands: Commands) -> Iterator[Step]:
+    """The one thing that would do most to make this study checkable."""
+    if weak := [quoted(assay.name) for assay in result.assays if assay.caught_share < MOST]:
+        yield Step(f"Confirm the samples of {join_words(weak)} against the original records.")
+    shares = [result.caught_share, *(each.caught_share for each in result.columns if each.is_main)]
+    used = {source for column in result.columns for source in column.evidence}
+    if result.settings["method"] != DEFAULT_METHOD:
+        text = "Run the default method too, which says how many errors it would miss."
+        yield Step(text, commands.detect("set", method=DEFAULT_METHOD))
+    elif (
+        disordered(result)
+        or min(filter(lambda share: share is not None, shares), default=0) >= MOST
+    ):
+        return
+    elif (subject := result.settings["subject"]) and "genotypes" not in used:
+        text = (
+            f"Genotypes would show which samples share a {subject}. Give somalier's pairs as FILE."
+        )
+        yield Step(text, commands.detect(genotypes="FILE"))
+    elif result.assessments and len(result.table) < SMALL_STUDY and not result.named_genes:
+        text = (
+            "A gene that must differ between the groups would help most. Give its symbol as GENE."
+        )
+        yield Step(text, commands.detect(expect="GENE"))
+    elif result.assessments and "reference" not in used:
+        text = "A trusted study of the same groups would help most. Give it as FILE and SHEET."
+        files = {"reference": "FILE"} | ({"reference-samples": "SHEET"} if commands.words else {})
+        yield Step(text, commands.detect(**files))
+    else:
+        yield Step("Confirm the samples against the original records, or add a second assay.")
 
 
 def caveats(result: Findings) -> Iterator[str]:
     """What this result cannot settle."""
-    misfits = [each for each in result.flags if each.kind in MISFITS]
-    if misfits:
+    misfits = [flag for flag in result.flags if flag.kind in MISFITS]
+    if misfits and not result.impact:
         yield CAUTION
-    struck = {each.column for each in misfits}
-    if outcomes := [
-        quoted(each.name)
-        for each in result.columns
-        if each.name in struck and Role.OUTCOME in (each.role, each.suggested)
-    ]:
-        yield f"A sample that does not fit {join_words(outcomes)} may show biology, not a mix-up."
-    if len(result.table) < SMALL_STUDY and any(each.kind == FlagKind.LABEL for each in misfits):
+    struck = {flag.column for flag in misfits}
+    outcomes = (each.name for each in result.columns if Role.OUTCOME in (each.role, each.suggested))
+    if names := join_words([quoted(name) for name in outcomes if name in struck]):
+        yield f"A sample that does not fit {names} may show biology, not a mix-up."
+    if len(result.table) < SMALL_STUDY and any(flag.kind == FlagKind.LABEL for flag in misfits):
         yield "In so small a study, an unrecorded batch or sex can look exactly like an exchange."
-    checked = [
-        each.name
-        for each in result.columns
-        if each.standing == Standing.CHECKED
-        and each.role not in MEASUREMENT
-        and each.name in result.sheet
-    ]
+    tested = (each for each in result.columns if each.role not in MEASUREMENT)
+    checked = [c.name for c in tested if c.standing == Standing.CHECKED and c.name in result.sheet]
     records = list(zip(*(result.sheet[name].tolist() for name in checked), strict=True))
-    if len(set(records)) < len(records) and not any(each.is_linked for each in result.assays):
+    if len(set(records)) < len(records) and not any(assay.is_linked for assay in result.assays):
         alike = join_words([quoted(name) for name in checked])
         yield f"An exchange between two samples with the same {alike} cannot be seen."

@@ -1,13 +1,15 @@
-"""The flags, gathered so that one accident is one case in every output."""
+"""The flags, gathered so that one accident or one cause is one case in every output."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from labelsift.model._findings import Findings, Flag
 from labelsift.model._repair import Repair
 from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Verdict, Word
+
+Key = TypeVar("Key")
 
 
 class Concern(Word):
@@ -18,92 +20,105 @@ class Concern(Word):
     POSSIBLE = "possible error"
     MIXTURE = "mixture"
     QUALITY = "poor quality"
+    SPLIT = "unexplained split"
     NOT_ASSESSED = "not assessed"
     NOTHING = "nothing found"
 
 
+_MIXTURES = (FlagKind.MIXTURE, FlagKind.FOREIGN_TISSUE, FlagKind.FOREIGN_GENES)
 CONCERN_OF = {
+    **dict.fromkeys(FlagKind, Concern.POSSIBLE),
     **dict.fromkeys(MISMATCHES, Concern.MISLABELLED),
-    FlagKind.DUPLICATE: Concern.DUPLICATE,
-    FlagKind.POSSIBLE: Concern.POSSIBLE,
-    FlagKind.MIXTURE: Concern.MIXTURE,
+    **dict.fromkeys(_MIXTURES, Concern.MIXTURE),
     **dict.fromkeys([FlagKind.EMPTY, *FAILURES], Concern.QUALITY),
+    FlagKind.DUPLICATE: Concern.DUPLICATE,
+    FlagKind.SPLIT: Concern.SPLIT,
 }
 FLAGGED = tuple(each for each in Concern if each in CONCERN_OF.values())
 #: The flags that a repair can explain.
 MISFITS = MISMATCHES | {FlagKind.POSSIBLE}
-_RANKS = {concern: rank for rank, concern in enumerate(Concern)}
+RANKS = {concern: rank for rank, concern in enumerate(Concern)}
 
 
 @dataclass(frozen=True)
 class Case:
-    """A repair with the flags that it explains, a set of duplicates, or one sample's other flags.
+    """A repair, with its ``number`` and the flags that it explains, or the flags of one cause.
 
-    Attributes
-    ----------
-    flags
-        By row.
-    samples
-        The names of the samples that are flagged, or that the repair changes.
+    ``samples`` are the names of those that are flagged, or that the repair changes.
     """
 
     concern: Concern
-    repair: Repair | None
-    flags: dict[int, list[Flag]]
+    flags: list[Flag]
     samples: tuple[Any, ...]
+    repair: Repair | None
+    number: int
 
 
 def cases_of(result: Findings) -> list[Case]:
     """The gravest first. Within a concern, repairs lead, in their order of probability."""
     names = result.table.index.tolist()
     rows = {name: row for row, name in enumerate(names)}
+    # Each duplicate names the first of its set that is not its own technical replicate.
+    duplicates = (flag for flag in result.flags if flag.kind == FlagKind.DUPLICATE)
+    copies = {flag.row: rows.get(flag.suggested, flag.row) for flag in duplicates}
 
-    def case(repair: Repair | None, flags: dict[int, list[Flag]]) -> Case:
-        own = sorted({*flags, *(rows[name] for name in (repair.samples if repair else ()))})
-        concern = gravest(each for group in flags.values() for each in group)
-        return Case(concern, repair, dict(sorted(flags.items())), tuple(names[at] for at in own))
+    def cause(flag: Flag) -> Hashable:
+        if flag.kind == FlagKind.DUPLICATE:
+            return min(other := copies[flag.row], copies.get(other, other))
+        if flag.kind == FlagKind.SAME_INDIVIDUAL:
+            return frozenset([flag.recorded, flag.suggested])
+        if flag.kind in (FlagKind.REVERSED_GENE, FlagKind.FOREIGN_GENES):
+            return frozenset(flag.genes)
+        if flag.kind == FlagKind.TISSUE:
+            return flag.recorded, flag.suggested
+        return flag.row if flag.kind in MISFITS else None if flag.column else flag.suggested
 
-    touching: dict[int, list[int]] = defaultdict(list)
-    struck = []
+    def case(flags: list[Flag], repair: Repair | None = None, number: int = 0) -> Case:
+        own = {flag.row for flag in flags} | {rows[n] for n in (repair.samples if repair else ())}
+        flags = sorted(flags, key=lambda flag: flag.row)
+        return Case(gravest(flags), flags, tuple(names[at] for at in sorted(own)), repair, number)
+
+    touching, struck = defaultdict(list), []
     for at, repair in enumerate(result.repairs):
         tied = (repair, *repair.alternatives)
         struck.append({name for each in tied for name in (*each.columns, *each.assays)})
         for name in {name for each in tied for name in each.samples}:
             touching[rows[name]].append(at)
-    explained: list[list[Flag]] = [[] for _ in result.repairs]
-    others = []
+    explained, others = defaultdict(list), defaultdict(list)
     for flag in result.flags:
         if flag.kind in MISFITS and (own := touching.get(flag.row)):
             for at in [at for at in own if flag.column in struck[at]] or own[:1]:
                 explained[at].append(flag)
-        elif flag.kind != FlagKind.DUPLICATE:
-            others.append(flag)
-    cases = list(map(case, result.repairs, map(by_row, explained)))
-    cases += [case(None, {row: flags}) for row, flags in by_row(others).items()]
-    cases += [case(None, flags) for flags in _duplicates(result, rows)]
-    return sorted(cases, key=lambda each: _RANKS[each.concern])
+        else:
+            others[flag.kind, flag.column, cause(flag)].append(flag)
+    cases = [case(explained[at], repair, at + 1) for at, repair in enumerate(result.repairs)]
+    return sorted([*cases, *map(case, others.values())], key=lambda each: RANKS[each.concern])
+
+
+def grouped(flags: Iterable[Flag], key: Callable[[Flag], Key]) -> dict[Key, list[Flag]]:
+    """The groups are in the order of their first flags."""
+    groups = defaultdict(list)
+    for flag in flags:
+        groups[key(flag)].append(flag)
+    return dict(groups)
 
 
 def by_row(flags: Iterable[Flag]) -> dict[int, list[Flag]]:
-    """Each row's flags, with the rows in the order of their first."""
-    groups = defaultdict(list)
-    for flag in flags:
-        groups[flag.row].append(flag)
-    return dict(groups)
+    """Each sample's flags."""
+    return grouped(flags, lambda flag: flag.row)
 
 
 def gravest(flags: Iterable[Flag]) -> Concern:
     """A repair that rests on no flag is no more than possible."""
-    concerns = (CONCERN_OF[each.kind] for each in flags)
-    return min(concerns, key=_RANKS.__getitem__, default=Concern.POSSIBLE)
+    concerns = (CONCERN_OF[flag.kind] for flag in flags)
+    return min(concerns, key=RANKS.__getitem__, default=Concern.POSSIBLE)
 
 
-def concerns_of(verdicts: Iterable[str], flags: Iterable[Flag]) -> list[Concern]:
-    """One for each sample. The verdicts say only which of the unflagged were not assessed."""
-    concerns = [
-        Concern.NOT_ASSESSED if each == Verdict.UNASSESSED else Concern.NOTHING for each in verdicts
-    ]
-    for row, own in by_row(flags).items():
+def concerns_of(result: Findings) -> list[Concern]:
+    """One for each sample."""
+    unflagged = {Verdict.UNASSESSED: Concern.NOT_ASSESSED}
+    concerns = [unflagged.get(each, Concern.NOTHING) for each in result.table["verdict"].tolist()]
+    for row, own in by_row(result.flags).items():
         concerns[row] = gravest(own)
     return concerns
 
@@ -111,18 +126,6 @@ def concerns_of(verdicts: Iterable[str], flags: Iterable[Flag]) -> list[Concern]
 def samples_by_concern(result: Findings) -> dict[Concern, list[Any]]:
     """Every sample once, under its gravest concern and in input order."""
     groups: dict[Concern, list[Any]] = {concern: [] for concern in Concern}
-    concerns = concerns_of(result.table["verdict"].tolist(), result.flags)
-    for name, concern in zip(result.table.index.tolist(), concerns, strict=True):
+    for name, concern in zip(result.table.index.tolist(), concerns_of(result), strict=True):
         groups[concern].append(name)
     return groups
-
-
-def _duplicates(result: Findings, rows: dict[Any, int]) -> Iterator[dict[int, list[Flag]]]:
-    """Each duplicate names the first of its set that is not its own technical replicate."""
-    flags = [each for each in result.flags if each.kind == FlagKind.DUPLICATE]
-    named = {each.row: rows.get(each.suggested, each.row) for each in flags}
-    sets = defaultdict(list)
-    for flag in flags:
-        other = named[flag.row]
-        sets[min(flag.row, other, named.get(other, other))].append(flag)
-    return map(by_row, sets.values())

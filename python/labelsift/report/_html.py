@@ -40,6 +40,11 @@ def tag(element: str, /, *content: Content, **attributes: object) -> Markup:
     return Markup(f"<{name}{written}>{markup(*content)}</{name}>")
 
 
+def section(title: str, *content: Content, **attributes: object) -> Markup:
+    """A part of the page, under its heading."""
+    return tag("section", tag("h2", title), *content, **attributes)
+
+
 def bullets(element: str, items: Iterable[Content]) -> Markup:
     """A list."""
     return tag(element, (tag("li", each) for each in items))

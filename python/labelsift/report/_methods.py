@@ -2,19 +2,13 @@
 
 from collections.abc import Iterator
 
-from labelsift._core import MODEL_GENES
+from labelsift._core import __version__
 from labelsift._text import counted, join_words
-from labelsift.model._findings import Assessment, Findings
+from labelsift.model._findings import Findings, SheetColumn
 from labelsift.model._words import MEASUREMENT, Standing, Status
+from labelsift.report import _wording as wording
 from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
-from labelsift.report._wording import (
-    DEFAULT_METHOD,
-    SILENT,
-    is_from_first_release,
-    power,
-    probability_text,
-    share_text,
-)
+from labelsift.report._columns import class_sizes
 
 #: A longer list belongs in a supplementary table.
 NAMES_IN_A_PAPER = 20
@@ -33,18 +27,13 @@ _PAPERS = {
     "furey": "Samples were flagged when support vector machines misclassified them in every one "
     f"of several leave-one-out runs (Furey's method, as described in {_MALOSSINI})",
 }
-#: The default method of 0.1.0, for a large study and for a small one.
-_FIRST_RELEASE = (
-    "Each sample was scored by cross-validated ridge models on genes selected by the other "
-    "samples' labels and on genes chosen without labels, and a Student-t mixture of the scores, "
-    "with an unknown error rate, gave the probability that its label is wrong",
-    "As fewer than 20 samples were labelled, whole labellings were compared by their prior and by "
-    "the moderated evidence for differential expression under each, which gave the probability "
-    "that each label is wrong",
+_NETWORK = (
+    "Statistics of how well each sample fits each class were turned into evidence by a small "
+    "neural network, trained on public studies with planted errors."
 )
-_ACCIDENTS = (
-    "a prior over accidents (exchanged samples, slips in one cell, shifted or reversed rows, "
-    "turned plates and exchanged codes)"
+_SUM = (
+    "One sum over laboratory accidents (exchanged samples, slips in one cell, shifted or reversed "
+    "rows, turned plates and exchanged codes) gave the probability of each repair."
 )
 _FLAGGED_AS = {
     Concern.MISLABELLED: "probably mislabelled",
@@ -52,16 +41,25 @@ _FLAGGED_AS = {
     Concern.POSSIBLE: "possibly mislabelled",
     Concern.MIXTURE: "possibly mixed",
     Concern.QUALITY: "poor in quality",
+    Concern.SPLIT: "set apart by an unrecorded factor",
 }
 
 
 def methods_paragraph(result: Findings) -> str:
     """The data, the method and its settings, what it could see, and the outcome."""
+    tested = [each for each in result.columns if each.standing and each.role not in MEASUREMENT]
+    sizes = {each.name: class_sizes(result, each.name, NAMES_IN_A_PAPER) for each in tested}
+    columns = [_named(name) + f" ({own})" * bool(own) for name, own in sizes.items()]
+    parts = [f"the recorded {join_words(columns, NAMES_IN_A_PAPER)}"] if columns else []
+    parts += [f"the assay {_named(assay.name)}" for assay in result.assays]
     sentences = [
-        _opening(result),
+        f"We compared {join_words(parts) or 'the sample sheet'} with the expression of "
+        f"{counted(result.n_genes, 'gene')} in {counted(len(result.table))}, using labelsift "
+        f"{result.version}.",
         result.settings["preparation"],
-        *_method(result),
-        *_power(result),
+        *_method(result, tested),
+        "The samples were also screened for duplicates and failed libraries.",
+        *_power(result, tested),
         *_outcome(result),
     ]
     return " ".join(filter(None, sentences))
@@ -71,112 +69,47 @@ def _named(*columns: str) -> str:
     return join_words([f"\u201c{each}\u201d" for each in columns], NAMES_IN_A_PAPER)
 
 
-def _tested(result: Findings) -> dict[str, Standing]:
-    return {
-        each.name: each.standing
-        for each in result.columns
-        if each.standing is not None and each.role not in MEASUREMENT
-    }
-
-
-def _opening(result: Findings) -> str:
-    sizes = {each.label: f" ({_sizes(each)})" for each in result.assessments}
-    columns = [_named(name) + sizes.get(name, "") for name in sizes | _tested(result)]
-    parts = [f"the recorded {join_words(columns, NAMES_IN_A_PAPER)}"] if columns else []
-    parts += [f"the assay {_named(each.name)}" for each in result.assays]
-    return (
-        f"We compared {join_words(parts) or 'the sample sheet'} with the expression of "
-        f"{counted(result.n_genes, 'gene')} in {counted(len(result.table))}, using labelsift "
-        f"{result.version}."
-    )
-
-
-def _sizes(assessment: Assessment) -> str:
-    sizes = [f"{name}, n = {size:,}" for name, size in assessment.class_sizes.items()]
-    return "; ".join(sizes) if len(sizes) <= NAMES_IN_A_PAPER else f"{len(sizes)} classes"
-
-
-def _method(result: Findings) -> Iterator[str]:
-    settings, is_old = result.settings, is_from_first_release(result)
-    is_default = settings["method"] == DEFAULT_METHOD
-    if is_default and not is_old:
-        yield from _model(result)
-    else:
-        is_small = all(each.details.get("small_study") for each in result.assessments)
-        method = _FIRST_RELEASE[is_small] if is_default else _PAPERS.get(settings["method"])
+def _method(result: Findings, tested: list[SheetColumn]) -> Iterator[str]:
+    settings = result.settings
+    is_default = settings["method"] == wording.DEFAULT_METHOD
+    if "tube" in result.measures and is_default:
+        yield "Technical replicates were averaged."
+    if not is_default:
         chosen = {"method": settings["method"], **settings["method_settings"]}
         listed = ", ".join(f"{name} = {each}" for name, each in chosen.items() if each is not None)
-        yield f"{method or 'A custom detector was used'}; settings: {listed}."
-        if settings["batch"]:
-            yield f"The check was adjusted for {_named(*settings['batch'])}."
-        if settings["subject"]:
-            yield f"Each sample was compared with the others of its {_named(settings['subject'])}."
-        if _sexed_share(result):
-            yield "The recorded sex was compared with the expression of sex genes."
+        method = _PAPERS.get(settings["method"], "A custom detector was used")
+        yield f"{method}; settings: {listed}."
+    elif result.version != __version__:
+        yield "Samples were judged by the default method of that release."
+    elif result.assessments:
+        yield _NETWORK
+    if settings["batch"]:
+        yield f"The check allowed for {_named(*settings['batch'])}."
+    if settings["subject"] and is_default:
+        yield f"Each sample was compared with the others of its {_named(settings['subject'])}."
+    for column in tested:
+        genes = [gene.name for gene in result.named_genes if gene.column == column.name]
+        if sources := [*(f"the {source}" for source in column.evidence), *genes]:
+            yield f"{_named(column.name)} was also held against {join_words(sources)}."
+        if column.confounded_with:
+            yield f"{_named(column.name)} was confounded with {_named(*column.confounded_with)}."
+    if is_default and result.version == __version__:
+        yield _SUM
     if is_default and (rate := settings["expected_error_rate"]):
         yield f"The expected error rate was set to {rate:g}."
-    yield "The samples were also screened for duplicates and failed libraries."
 
 
-def _sexed_share(result: Findings) -> float:
-    """The share of samples whose sex the genes tell."""
-    told = result.table.get("inferred_sex")
-    return 0.0 if told is None else float(told.notna().mean())
-
-
-def _model(result: Findings) -> Iterator[str]:
-    # Where the genes tell the sex of only a few, the column is judged like any other.
-    by_markers = result.settings["sex"] if _sexed_share(result) > 1 / 2 else None
-    by_kernels = [name for name in _tested(result) if name != by_markers]
-    if "tube" in result.measures:
-        yield "Technical replicates were averaged."
-    if by_kernels:
-        genes = (
-            f"the {MODEL_GENES:,} most variable genes"
-            if result.n_genes > MODEL_GENES
-            else "the genes"
-        )
-        removed = [_named(name) for name in result.settings["batch"]]
-        removed += ["the other checked columns"] * (len(_tested(result)) > 1)
-        cleaned = f", with {join_words(removed)} regressed out," if removed else ""
-        yield (
-            f"The clipped values of {genes}{cleaned} were used to predict each column under a bank "
-            "of kernels, built on the most variable genes and on genes chosen without the judged "
-            "sample. The fit of a sheet was its restricted likelihood (Wilks' statistic with a "
-            "ridge), averaged over the kernels."
-        )
-    for each in result.columns:
-        if each.confounded_with and each.name in by_kernels:
-            batches = _named(*each.confounded_with)
-            yield f"{_named(each.name)} was confounded with {batches}, which was left in for it."
-    markers = {"xist": "XIST", "y_genes": "the Y genes"}
-    sources = [name for key, name in markers.items() if by_markers and key in result.measures]
-    sources += [f"the match with {_named(each.name)}" for each in result.assays if each.is_linked]
-    if sources:
-        which = "Further likelihoods" if by_kernels else "Likelihoods"
-        yield f"{which} came from {join_words(sources)}."
-    if by_kernels or sources:
-        yield f"The evidence was combined with {_ACCIDENTS} to give the probability of each repair."
-
-
-def _power(result: Findings) -> Iterator[str]:
-    unchecked = [name for name, standing in _tested(result).items() if standing in SILENT]
-    if unchecked := unchecked + [each.name for each in result.assays if not each.is_linked]:
+def _power(result: Findings, tested: list[SheetColumn]) -> Iterator[str]:
+    unchecked = [column.name for column in tested if column.standing in wording.SILENT]
+    if unchecked := unchecked + [assay.name for assay in result.assays if not assay.is_linked]:
         yield f"The data did not allow {_named(*unchecked)} to be checked."
+    shares = {f"in {_named(a.name)}": a.caught_share for a in result.assays if a.is_linked}
     if result.caught_share is None:
         yield "The method gives no estimate of the share of errors that it would miss."
-    elif is_from_first_release(result):
-        yield power(result)
-    elif result.caught_share or Standing.CHECKED in _tested(result).values():
-        yield (
-            "When exchanges between unlike samples were planted in the "
-            f"{'repaired ' * bool(result.repairs)}sheet and searched for, "
-            f"{share_text(result.caught_share)} were detected."
-        )
-    for each in result.assays:
-        if each.is_linked:
-            share = share_text(each.caught_share)
-            yield f"Of exchanges planted in {_named(each.name)}, {share} were detected."
+    elif any(column.standing == Standing.CHECKED for column in tested):
+        shares = {"between unlike samples": result.caught_share} | shares
+    if said := [f"{wording.share_of(share)} exchanges {kind}" for kind, share in shares.items()]:
+        yield f"By its own estimate, the check would have detected {join_words(said)}."
 
 
 def _outcome(result: Findings) -> Iterator[str]:
@@ -187,9 +120,8 @@ def _outcome(result: Findings) -> Iterator[str]:
         yield "No sample was flagged."
     elif result.status == Status.UNCHECKED:
         yield "The check therefore neither confirms nor contradicts the sample sheet."
-    for name, standing in _tested(result).items():
-        if standing == Standing.OUT_OF_ORDER:
-            yield f"The sex genes fitted {_named(name)} no better than chance."
+    if columns := wording.disordered(result):
+        yield f"The samples fitted {_named(*columns)} no better than chance."
     if parts := [
         f"{counted(len(names))} as {_FLAGGED_AS[concern]} ({join_words(names, NAMES_IN_A_PAPER)})"
         for concern in FLAGGED
@@ -198,12 +130,11 @@ def _outcome(result: Findings) -> Iterator[str]:
         yield f"The check flagged {join_words(parts)}."
     if len(result.repairs) > REPAIRS_IN_A_PAPER:
         yield f"It suggested {counted(len(result.repairs), 'repair')}."
-    elif result.repairs:
-        repairs = [
-            f"\u201c{str(each).removesuffix('.')}\u201d (probability "
-            f"{probability_text(each.probability)}{', with rivals' * bool(each.alternatives)})"
-            for each in result.repairs
-        ]
+    elif repairs := [
+        f"{_named(str(each).removesuffix('.'))} (probability "
+        f"{wording.probability_text(each.probability)}{', with rivals' * bool(each.alternatives)})"
+        for each in result.repairs
+    ]:
         yield f"It suggested {join_words(repairs)}."
     if groups[Concern.MISLABELLED]:
         yield (

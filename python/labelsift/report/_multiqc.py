@@ -6,12 +6,12 @@ import re
 from html import escape
 from typing import Any
 
-from labelsift._text import join_words, printable
+from labelsift._text import estimated_share, join_words, printable
 from labelsift.model._findings import Findings
 from labelsift.model._words import Status
-from labelsift.report._cases import FLAGGED, Concern
+from labelsift.report import _wording as wording
+from labelsift.report._cases import FLAGGED, Concern, cases_of
 from labelsift.report._samples import Line, number_name, sample_lines
-from labelsift.report._wording import STATUS_MEANINGS, headline, reach, share_text, sureness
 
 #: MultiQC's own limit for a table. Flagged samples are listed even beyond it.
 LISTED_SAMPLES = 500
@@ -20,8 +20,8 @@ LISTED_REPAIRS = 10
 TAG_LENGTH = 8
 
 _CONCERN_COLOURS = {
+    **dict.fromkeys(FLAGGED, "#f9e6b3"),
     **dict.fromkeys([Concern.MISLABELLED, Concern.DUPLICATE], "#f6c7a8"),
-    **dict.fromkeys([Concern.POSSIBLE, Concern.MIXTURE, Concern.QUALITY], "#f9e6b3"),
 }
 #: Two decimals would round a probability to a certainty.
 _PROBABILITY = {
@@ -35,17 +35,20 @@ def section_json(result: Findings) -> str:
     """The answer, and a table with the most suspicious samples first."""
     lines, tag = sample_lines(result), _tag(result)
     listed = lines[: max(LISTED_SAMPLES, len({each.row for each in result.flags}))]
-    repairs = [f"{each} {sureness(each)}" for each in result.repairs[:LISTED_REPAIRS]]
+    cases = [case for case in cases_of(result) if case.repair]
+    repairs = [
+        f"{wording.case_title(case)} {wording.outlook(case)}" for case in cases[:LISTED_REPAIRS]
+    ]
     if len(result.repairs) > LISTED_REPAIRS:
         repairs.append(f"The report lists all {len(result.repairs):,} repairs.")
-    about = reach(result)
+    about = [wording.impact_sentence(result, impact) for impact in result.impact]
+    about += [wording.NO_EVIDENCE] * bool(about) + wording.reach(result)
     if len(listed) < len(lines):
         about.append(f"The {len(listed):,} most suspicious samples are listed.")
-    if origin := result.provenance.command or join_words(
-        [f.name for f in result.provenance.inputs]
-    ):
+    files = [file.name for file in result.provenance.inputs]
+    if origin := result.provenance.command or join_words(files):
         about.append(f"From: {origin}")
-    paragraphs = [f"Status: {result.status}. {headline(result)}", *repairs, " ".join(about)]
+    paragraphs = [f"Status: {result.status}. {wording.headline(result)}", *repairs, " ".join(about)]
     headers: dict[str, Any] = {
         "verdict": {"title": "Verdict", "scale": False, "bgcols": _CONCERN_COLOURS}
     }
@@ -69,7 +72,7 @@ def section_json(result: Findings) -> str:
             "sort_rows": False,
         },
         headers=headers,
-        data={_row_name(each): _cells(each, name) for each in listed},
+        data={_row_name(line): _cells(line, name) for line in listed},
     )
 
 
@@ -77,8 +80,10 @@ def status_json(result: Findings) -> str:
     """A row of General Statistics for the study. All studies share its columns."""
     cells = {"status": result.status, "flagged": len({each.row for each in result.flags})}
     if result.caught_share is not None:
-        cells["caught"] = share_text(result.caught_share)
-    meanings = "; ".join(f"{status}: {meaning}" for status, meaning in STATUS_MEANINGS.items())
+        cells["caught"] = estimated_share(result.caught_share)
+    meanings = "; ".join(
+        f"{status}: {meaning}" for status, meaning in wording.STATUS_MEANINGS.items()
+    )
     headers = {
         "status": {
             "title": "Label check",
@@ -124,7 +129,7 @@ def _tag(result: Findings) -> str:
 
 def _title(result: Findings, tag: str) -> str:
     """MultiQC's menu undoes escapes, so the name keeps only harmless characters."""
-    name = re.sub(r"[^\w .+-]", "_", result.provenance.study) or "study"
+    name = re.sub(r"[^\w .+-]", "_", result.provenance.title or result.provenance.study) or "study"
     return _untrimmable(f"{name} ({tag})")
 
 

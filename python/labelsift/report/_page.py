@@ -2,24 +2,21 @@
 
 import json
 from collections.abc import Iterator
-from importlib.util import find_spec
-from pathlib import Path
 from string import Template
 from typing import Any
 
 from labelsift._text import counted, join_words
 from labelsift.model._findings import Findings
-from labelsift.model._words import Status
+from labelsift.report import _wording as wording
 from labelsift.report._advice import caveats, next_steps
 from labelsift.report._cards import Cards, Plots
 from labelsift.report._cases import Case, Concern, cases_of
 from labelsift.report._columns import column_lines
-from labelsift.report._figures import panels
+from labelsift.report._figures.panels import Panels
 from labelsift.report._figures.points import Points
-from labelsift.report._html import Markup, bullets, markup, table, tag, template
+from labelsift.report._html import Markup, bullets, markup, section, table, tag, template
 from labelsift.report._methods import methods_paragraph
 from labelsift.report._samples import number_name, sample_lines
-from labelsift.report._wording import STATUS_MEANINGS, headline, reach, sureness
 
 #: Repairs in the answer. The cards hold them all.
 LEADING_REPAIRS = 3
@@ -27,132 +24,90 @@ LEADING_REPAIRS = 3
 TABLE_COLUMNS = 4
 #: A longer list of input files is folded away.
 LISTED_FILES = 6
-#: Where plotly's script goes. Text is escaped, so no user's can spell it.
-_PLOTLY = b"<script id=plotly>"
 
 
 def report_html(result: Findings) -> bytes:
     """One page that needs no network."""
-    cases, points, plots = cases_of(result), Points.of(result), Plots()
+    from plotly.offline import get_plotlyjs
+
+    cases, plots, panels = cases_of(result), Plots(), Panels(result, Points.of(result))
     looks: dict[str, Any] = {}
+    stakes = [[tag("p", f.caption), plots.place(f.name, f.figure)] for f in panels.impact()]
+    steps = (
+        [step.text, (tag("pre", tag("code", line)) for line in step.commands)]
+        for step in next_steps(result, cases)
+    )
+    limits = (tag("p.caveat", caveat) for caveat in caveats(result))
+    columns = table("table.columns", ["Column", "Role", "Status", "Remarks"], column_lines(result))
     body = markup(
         _answer(result, cases),
-        _advice(result, cases),
-        Cards(result, points, plots).section(cases) if cases else None,
-        _columns(result),
-        _figures(result, points, plots, looks),
+        bool(stakes) and section("What is at stake", stakes, tag("p.caption", wording.NO_EVIDENCE)),
+        section("What to do", bullets("ul.steps", steps), limits),
+        bool(cases) and Cards(panels, plots).section(cases),
+        section("What was checked", columns),
+        _figures(panels, plots, looks),
         template("samples.html"),
-        tag(
-            "section",
-            tag("h2", "Methods, for a paper"),
-            tag("p", methods_paragraph(result), id="methods"),
-        ),
+        section("Methods, for a paper", tag("p", methods_paragraph(result), id="methods")),
         _record(result),
     )
-    data = {"figures": plots.figures, "looks": looks, "table": _table(result, points, cases)}
+    data = {"figures": plots, "looks": looks, "table": _table(result, panels.points, cases)}
     page = Template(template("report.html")).substitute(
         version=markup(result.version),
         title=markup(_study(result)),
         style=template("report.css"),
         body=body,
         data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+        plotly=get_plotlyjs(),
         script=template("report.js"),
     )
-    before, _, after = page.encode(errors="backslashreplace").partition(_PLOTLY)
-    return b"".join([before, _PLOTLY, _plotly_script(), after])
-
-
-def _plotly_script() -> bytes:
-    """As bytes, and without importing plotly: either would take longer than all the rest."""
-    package = find_spec("plotly")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("the report needs plotly", name="plotly")
-    return (Path(package.origin).with_name("package_data") / "plotly.min.js").read_bytes()
+    return page.encode(errors="backslashreplace")
 
 
 def _study(result: Findings) -> str:
-    labels = join_words([each.label for each in result.assessments])
-    return result.provenance.study or labels or counted(len(result.table))
+    origin, labels = result.provenance, join_words([each.label for each in result.assessments])
+    return origin.title or origin.study or labels or counted(len(result.table))
 
 
 def _answer(result: Findings, cases: list[Case]) -> Markup:
     facts = [counted(len(result.table)), counted(result.n_genes, "gene"), result.provenance.date]
+    about = tag("span", " \u00b7 ".join(filter(None, facts)))
     repairs = [
         tag(
             "p.repair" if case.concern == Concern.MISLABELLED else "p.weak",
-            tag("a", str(case.repair), href=f"#case-{number}"),
-            f" {sureness(case.repair)}",
+            tag("a", wording.case_title(case), href=f"#case-{at}"),
+            f" {wording.outlook(case)}",
         )
-        for number, case in enumerate(cases)
+        for at, case in enumerate(cases)
         if case.repair
     ]
     more = f"{counted(len(repairs) - LEADING_REPAIRS, 'more repair')} below."
-    return tag(
-        "header",
-        tag(
-            "p.about",
-            tag("strong", f"Sample label check: {_study(result)}"),
-            tag("span", " \u00b7 ".join(filter(None, facts))),
-        ),
-        tag(
-            f"div.answer.{result.status}",
-            tag(
-                "p.status",
-                tag("strong", result.status),
-                STATUS_MEANINGS[result.status].capitalize() + ".",
-            ),
-            tag("h1", headline(result)),
-            repairs[:LEADING_REPAIRS],
-            len(repairs) > LEADING_REPAIRS and tag("p", tag("a", more, href="#cards")),
-            tag("p.reach", " ".join(reach(result))),
-        ),
+    meaning = f"{wording.STATUS_MEANINGS[result.status].capitalize()}."
+    answer = tag(
+        f"div.answer.{result.status}",
+        tag("p.status", tag("strong", result.status), meaning),
+        tag("h1", wording.headline(result)),
+        repairs[:LEADING_REPAIRS],
+        len(repairs) > LEADING_REPAIRS and tag("p", tag("a", more, href="#cards")),
+        tag("p.reach", " ".join(wording.reach(result))),
     )
+    title = tag("strong", f"Sample label check: {_study(result)}")
+    return tag("header", tag("p.about", title, about), answer)
 
 
-def _advice(result: Findings, cases: list[Case]) -> Markup:
-    title = "What to do" if result.status == Status.PASS else "What to check"
-    return tag(
-        "section",
-        tag("h2", title),
-        bullets("ul.steps", next_steps(result, cases)),
-        (tag("p.caveat", each) for each in caveats(result)),
-    )
-
-
-def _columns(result: Findings) -> Markup:
-    headings = ["Column", "Taken for", "Checked", "How well"]
-    lines = table("table.columns", headings, column_lines(result))
-    return tag("section", tag("h2", "What was checked"), lines)
-
-
-def _figures(
-    result: Findings, points: Points, plots: Plots, looks: dict[str, Any]
-) -> Iterator[Markup]:
+def _figures(panels: Panels, plots: Plots, looks: dict[str, Any]) -> Iterator[Markup]:
     """``looks`` gains the other colourings of each figure that offers a choice."""
-    colouring = next(iter(points.colourings.values()), None)
+    colourings = panels.points.colourings
     # A label that could not be checked has scores, but they mean nothing.
-    checked = [each for each in result.assessments if each.informative]
-    shown = [
-        *panels.map_panel(result, points, colouring),
-        *(panel for each in checked for panel in panels.position_panel(result, points, each)),
-        *(panel for each in checked for panel in panels.method_panels(points, each)),
-        *panels.study_panels(result, points, colouring),
-    ]
-    for panel in shown:
-        name = f"{panel.name}-{len(plots.figures)}" if panel.name in plots.figures else panel.name
+    for panel in panels.of_study([each for each in panels.result.assessments if each.informative]):
         choice = None
-        if panel.scatter and len(points.colourings) > 1:
-            others = list(map(panel.scatter.look, points.colourings.values()))
-            looks[name] = {"cells": panel.scatter.cells, "columns": others}
-            options = (tag("option", column) for column in points.colourings)
-            choice = tag("label.controls", "Colour by ", tag("select", options, data_for=name))
-        yield tag(
-            "section.figure",
-            tag("h2", panel.title),
-            tag("p.caption", panel.caption),
-            choice,
-            plots.place(name, panel.figure),
-        )
+        if panel.scatter and len(colourings) > 1:
+            others = list(map(panel.scatter.look, colourings.values()))
+            looks[panel.name] = {"cells": panel.scatter.cells, "columns": others}
+            options = tag("select", (tag("option", c) for c in colourings), data_for=panel.name)
+            choice = tag("label.controls", "Colour by ", options)
+        plot = plots.place(panel.name, panel.figure)
+        caption = tag("p.caption", panel.caption)
+        yield tag("section.figure", tag("h2", panel.title), caption, choice, plot)
 
 
 def _table(result: Findings, points: Points, cases: list[Case]) -> dict[str, Any]:
@@ -169,7 +124,7 @@ def _table(result: Findings, points: Points, cases: list[Case]) -> dict[str, Any
         values = [str(column.value(column.codes[each.row])) for each in lines]
         columns.append((column.column, "value", values))
     columns.append(("finding", "prose", [each.finding or None for each in lines]))
-    cards = {row: at for at, case in reversed(list(enumerate(cases))) for row in case.flags}
+    cards = {flag.row: at for at, case in reversed(list(enumerate(cases))) for flag in case.flags}
     return {
         "columns": [
             {"title": title, "kind": kind, "cells": cells}
@@ -192,9 +147,8 @@ def _record(result: Findings) -> Markup:
     files = table("table.files", ["Input file", "Bytes", "SHA-256"], rows)
     if len(rows) > LISTED_FILES:
         files = tag("details", tag("summary", counted(len(rows), "input file")), files)
-    return tag(
-        "section",
-        tag("h2", "Record of this check"),
+    return section(
+        "Record of this check",
         tag("dl", ([tag("dt", name), tag("dd", fact)] for name, fact in facts.items() if fact)),
         bool(rows) and files,
         bool(result.notes)

@@ -2,11 +2,17 @@
 
 from dataclasses import replace
 
-from labelsift._text import join_words
+from labelsift._text import counted, join_words
 from labelsift.model._repair import Repair
 from labelsift.model._words import RepairKind
 
-_NUMBERS = {1: "one row", 2: "two rows", 3: "three rows"}
+_SIDES = {
+    None: "",
+    "sheet": " in the sheet",
+    "main": " in the main matrix",
+    "assay": " in {}",
+    "unknown": " in {} or in the main matrix; the data cannot tell which",
+}
 
 
 def with_sentence(repair: Repair, checked: list[str]) -> Repair:
@@ -16,93 +22,62 @@ def with_sentence(repair: Repair, checked: list[str]) -> Repair:
     return replace(repair, sentence=f"{_sentence(repair, checked)}.", alternatives=alternatives)
 
 
-def _sentence(repair: Repair, checked: list[str]) -> str:
-    struck = [name for name in repair.columns if name in checked]
-    if repair.kind == RepairKind.EXCHANGE:
-        return _exchange(repair) + _side(repair)
-    if repair.kind == RepairKind.RELABEL:
-        return _relabel(repair, struck)
-    if repair.kind == RepairKind.RECODE:
-        return _recode(repair, struck)
-    some = f" in {join_words(struck)}" if 0 < len(struck) < len(checked) else ""
-    if repair.extent:
-        plate = "The plate" if repair.extent.value is None else f"Plate {repair.extent.value}"
-        return f"{plate} is rotated by 180 degrees{_side(repair)}"
-    assert repair.stretch is not None
-    if repair.kind == RepairKind.REVERSAL:
-        return f"{_rows(repair).capitalize()} are in reverse order{some}{_side(repair)}"
-    by, ways = (
-        repair.stretch.by,
-        ("low", "high") if repair.stretch.order == "sheet" else ("late", "early"),
-    )
-    far = (
-        _NUMBERS[abs(by)]
-        if repair.stretch.order == "sheet"
-        else _NUMBERS[abs(by)].replace("row", "place")
-    )
-    return f"{_rows(repair).capitalize()} are {far} too {ways[by < 0]}{some}{_side(repair)}"
-
-
-def _rows(repair: Repair) -> str:
-    assert repair.stretch is not None
+def place_of(repair: Repair) -> str:
+    """Where a shift, a reversal or a recode lies."""
+    if extent := repair.extent:
+        return "the plate" if extent.value is None else f"{extent.column} {extent.value}"
+    if repair.stretch is None:
+        return "the whole sheet"
     span = f"{repair.stretch.first} to {repair.stretch.last}"
-    return (
-        f"rows {span}"
-        if repair.stretch.order == "sheet"
-        else f"the records of samples {span} of the matrix"
-    )
+    return f"rows {span}" if repair.stretch.order == "sheet" else f"samples {span} of the matrix"
+
+
+def _sentence(repair: Repair, checked: list[str]) -> str:
+    struck = [name for name in repair.columns if name in checked] or list(repair.columns)
+    changes = [change for change in repair.changes if change.column in struck[:1]]
+    side, stretch = _SIDES[repair.side].format(join_words(repair.assays)), repair.stretch
+    if repair.kind == RepairKind.EXCHANGE:
+        return _exchange(repair) + side
+    if repair.kind == RepairKind.RELABEL or (repair.kind == RepairKind.RECODE and not changes):
+        samples = join_words(repair.samples)
+        if repair.assays and not changes:
+            return f"Trace {samples} in {join_words(repair.assays)}: it is another specimen there"
+        if not changes:
+            return f"Check the record of {samples}"
+        if changes[0].new is None:
+            return f"Check the {struck[0]} of {samples}, which is not {changes[0].old}"
+        return f"Change the {struck[0]} of {samples} from {changes[0].old} to {changes[0].new}"
+    if repair.kind == RepairKind.RECODE:
+        old, new = changes[0].old, changes[0].new
+        if all(change.old == old for change in changes):
+            return f"In {place_of(repair)}, change the {struck[0]} from {old} to {new}"
+        return f"In {place_of(repair)}, {join_words(sorted(map(str, (old, new))))} are exchanged"
+    if stretch is None:
+        plate = repair.extent and repair.extent.value
+        return (
+            f"{'The plate' if plate is None else f'Plate {plate}'} is rotated by 180 degrees{side}"
+        )
+    side = f" in {join_words(struck)}" * (0 < len(struck) < len(checked)) + side
+    rows, unit, ways = place_of(repair).capitalize(), "row", ("low", "high")
+    if stretch.order != "sheet":
+        rows, unit, ways = f"The records of {place_of(repair)}", "place", ("late", "early")
+    if repair.kind == RepairKind.REVERSAL:
+        return f"{rows} are in reverse order{side}"
+    far = f"one {unit}" if abs(stretch.by) == 1 else counted(abs(stretch.by), unit)
+    return f"{rows} are {far} too {ways[stretch.by < 0]}{side}"
 
 
 def _exchange(repair: Repair) -> str:
-    tubes: dict[object, list[str]] = {}
+    members: dict[object, list[object]] = {}
     for move in repair.moves:
-        tubes.setdefault(move.source, []).append(str(move.sample))
-    names = ["/".join(each) for each in tubes.values()]
-    if len(names) == 2:
-        return f"Exchange {names[0]} and {names[1]}"
+        members.setdefault(move.source, []).append(move.sample)
+    names = ["/".join(map(str, samples)) for samples in members.values()]
+    if len(names) <= 2:
+        return f"Exchange {join_words(names or repair.samples)}"
     if not repair.in_any_order:
-        moves = [
-            f"{name} takes the record of {source}"
-            for name, source in zip(names, tubes, strict=True)
-        ]
-        return f"Rotate {len(names)} samples: {join_words(moves)}"
-    records = {
-        name: tuple(each.old for each in repair.changes if str(each.sample) == samples[0])
-        for name, samples in zip(names, tubes.values(), strict=True)
-    }
-    first = [name for name in names if records[name] == records[names[0]]]
+        moves = map("{} takes the record of {}".format, names, members)
+        return f"Rotate {len(names)} samples: {join_words([*moves])}"
+    records = [[c.old for c in repair.changes if c.sample == own[0]] for own in members.values()]
+    first = [name for name, record in zip(names, records, strict=True) if record == records[0]]
     others = [name for name in names if name not in first]
     return f"Exchange {join_words(first)} with {join_words(others)}, in any order"
-
-
-def _side(repair: Repair) -> str:
-    assays = join_words(repair.assays)
-    return {
-        None: "",
-        "sheet": " in the sheet",
-        "main": " in the main matrix",
-        "assay": f" in {assays}",
-        "unknown": f" in {assays} or in the main matrix; the data cannot tell which",
-    }[repair.side]
-
-
-def _relabel(repair: Repair, struck: list[str]) -> str:
-    samples = join_words(repair.samples)
-    if not struck:
-        return (
-            f"Trace {samples} in {join_words(repair.assays)}: it is not the specimen in the main "
-            "matrix"
-        )
-    change = next(each for each in repair.changes if each.column == struck[0])
-    if change.new is None:
-        return f"Check the {change.column} of {samples}, which is not {change.old}"
-    return f"Change the {change.column} of {samples} from {change.old} to {change.new}"
-
-
-def _recode(repair: Repair, struck: list[str]) -> str:
-    changes = [each for each in repair.changes if each.column == struck[0]]
-    where = f"{repair.extent.column} {repair.extent.value}" if repair.extent else _rows(repair)
-    if len({each.old for each in changes}) == 1:
-        return f"In {where}, change the {struck[0]} from {changes[0].old} to {changes[0].new}"
-    first, second = sorted(map(str, (changes[0].old, changes[0].new)))
-    return f"In {where}, {first} and {second} are exchanged"

@@ -1,16 +1,15 @@
 """A line for each sample, as the report's table and MultiQC's show it."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelsift.model._findings import Findings
-from labelsift.report._cases import Concern, by_row, concerns_of
-from labelsift.report._wording import DEFAULT_METHOD, evidence
+from labelsift.report._cases import RANKS, Concern, by_row, concerns_of
+from labelsift.report._reasons import evidence
+from labelsift.report._wording import DEFAULT_METHOD
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """One sample. ``number`` is what :func:`number_name` says."""
 
     row: int
@@ -30,7 +29,7 @@ def number_name(result: Findings) -> str | None:
 def sample_lines(result: Findings) -> list[Line]:
     """The gravest first, and then by falling number."""
     table, flags, column = result.table, by_row(result.flags), number_name(result)
-    concerns = concerns_of(table["verdict"].tolist(), result.flags)
+    concerns = concerns_of(result)
     numbers = table[column].astype(float).tolist() if column else [math.nan] * len(table)
     reasons = table["reason"].fillna("").tolist()
     lines = []
@@ -46,8 +45,4 @@ def sample_lines(result: Findings) -> list[Line]:
         number = numbers[row] if is_measured and math.isfinite(numbers[row]) else None
         why = reasons[row] if concern == Concern.NOT_ASSESSED else evidence(result, own)
         lines.append(Line(row, name, concern, number, why))
-    ranks = list(Concern)
-    return sorted(
-        lines,
-        key=lambda each: (ranks.index(each.concern), each.number is None, -(each.number or 0)),
-    )
+    return sorted(lines, key=lambda s: (RANKS[s.concern], s.number is None, -(s.number or 0)))

@@ -1,61 +1,82 @@
-"""The few plain lines that the command prints."""
+"""The short forms of the report: plain lines for the command, and HTML for a notebook."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
-from labelsift._text import counted, join_words, printable, quoted
-from labelsift.model._findings import Assessment, Findings
-from labelsift.model._words import Status
-from labelsift.report._advice import next_steps
+from labelsift._text import counted, join_words, printable
+from labelsift.model._findings import Findings
+from labelsift.report import _wording as wording
+from labelsift.report._advice import caveats, next_steps
 from labelsift.report._cases import Case, cases_of
-from labelsift.report._wording import evidence, headline, reach, statements, sureness
+from labelsift.report._columns import column_lines
+from labelsift.report._html import bullets, tag
 
 #: Cases of each concern, so that a flood of one hides no other.
 LISTED = 15
-#: A repair's samples get a line each if there are no more than this, in no more repairs than this.
+#: Sentences on the samples of a case, at most. With more repairs than this, theirs get none.
 FEW = 4
+#: The characters in the longest bar.
+BAR = 30
 
 
-def summary(result: Findings) -> str:
-    """The answer, the repairs, what to check, the status, and the notes."""
-    cases = cases_of(result)
-    status = [f"Status: {result.status}. {' '.join(reach(result))}"]
-    steps = ["What to check:", *(f"  {step}" for step in next_steps(result, cases))]
-    paragraphs = [
-        [headline(result)],
-        list(_case_lines(result, cases)),
-        [] if result.status == Status.PASS else steps,
-        status,
-        [*(_checked(result, each) for each in result.assessments), *result.notes],
-    ]
+def summary(result: Findings, command: str | None = None) -> str:
+    """The answer, what is at stake and to do, the status, the columns and the notes."""
+    paragraphs = [*_answer(result, command), _columns(result), result.notes]
     return "\n\n".join("\n".join(map(printable, lines)) for lines in paragraphs if lines)
 
 
-def _checked(result: Findings, assessment: Assessment) -> str:
-    """What was read, so that a wrong column or a misread table shows at a glance."""
-    sizes = [f"{quoted(name)} {size:,}" for name, size in assessment.class_sizes.items()]
-    read = (
-        f"Compared {quoted(assessment.label)} with {counted(result.n_genes, 'gene')} "
-        f"by {result.settings['method']}: {join_words(sizes)}."
+def notebook_html(result: Findings) -> str:
+    """The same, with the notes folded away."""
+    (headline,), *paragraphs = _answer(result, None)
+    notes = bullets("ul", [*caveats(result), *result.notes])
+    return tag(
+        "div.tex2jax_ignore.mathjax_ignore",
+        tag("p", tag("strong", headline)),
+        (
+            tag("p", "\n".join(map(printable, lines)), style="white-space: pre-wrap")
+            for lines in filter(None, [*paragraphs, _columns(result)])
+        ),
+        tag("details", tag("summary", "Notes and limits"), notes),
     )
-    return f"{read} {statements(result)[assessment.label]}".rstrip()
 
 
-def _case_lines(result: Findings, cases: list[Case]) -> Iterator[str]:
-    names = result.table.index.tolist()
-    for concern, group in groupby(cases, lambda each: each.concern):
+def _answer(result: Findings, command: str | None) -> list[list[str]]:
+    cases, steps = cases_of(result), ["What to do:"]
+    for step in next_steps(result, cases, command):
+        steps += [f"  {step.text}", *(f"    {line}" for line in step.commands)]
+    status = f"Status: {result.status}. {' '.join(wording.reach(result))}"
+    return [[wording.headline(result)], [*_cases(result, cases)], _impact(result), steps, [status]]
+
+
+def _cases(result: Findings, cases: list[Case]) -> Iterator[str]:
+    for concern, group in groupby(cases, lambda case: case.concern):
         own = list(group)
         for case in own[:LISTED]:
-            said = [(names[row], evidence(result, flags)) for row, flags in case.flags.items()]
+            said, count = wording.testimony(result, case), counted(len(case.samples))
             if case.repair is None:
-                yield from (f"{name} ({concern}): {text}" for name, text in said[:FEW])
-                if len(said) > FEW:
-                    yield f"  The same holds for {join_words(case.samples[FEW:])}."
-                continue
-            yield f"{case.repair} {sureness(case.repair)}"
-            if len(result.repairs) <= FEW < len(case.samples):
-                yield f"  It concerns {counted(len(case.samples))}: {join_words(case.samples)}."
-            elif len(result.repairs) <= FEW:
-                yield from (f"  {name}: {text}" for name, text in said)
+                yield from (f"{names} ({concern}): {text}" for names, text in said[:FEW])
+            else:
+                yield f"{wording.case_title(case)} {wording.outlook(case)}"
+                if max(len(result.repairs), len(case.samples)) <= FEW:
+                    yield from (f"  {names}: {text}" for names, text in said)
+            if len(case.samples if case.repair else said) > FEW:
+                yield f"  It concerns {count}: {join_words(case.samples)}."
         if len(own) > LISTED:
             yield f"... and {len(own) - LISTED:,} more ({concern}); the report has them all."
+
+
+def _impact(result: Findings) -> list[str]:
+    lines = []
+    for impact in result.impact:
+        counts = wording.impact_counts(result, impact)
+        lines.append(wording.impact_sentence(result, impact))
+        bars = {sheet: round(BAR * n / (max(counts.values()) or 1)) for sheet, n in counts.items()}
+        lines += [f"  {sheet:<21}|{'#' * length}" for sheet, length in bars.items()]
+    return [*lines, wording.NO_EVIDENCE] if lines else []
+
+
+def _columns(result: Findings) -> list[str]:
+    return [f"Columns, checked against {counted(result.n_genes, 'gene')}:"] + [
+        f"  {name} ({', '.join(filter(None, [role, status]))}){': ' * bool(remarks)}{remarks}"
+        for name, role, status, remarks in column_lines(result)
+    ]

@@ -1,14 +1,11 @@
 """The answer that every output shares: what was found, how surely, and what would be missed."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from labelsift._text import NAMES_IN_A_SENTENCE, counted, estimated_share, join_words, quoted
-from labelsift.model._findings import MOST, Findings, Flag
+from labelsift.model._findings import MOST, Findings, Impact, NamedGene
 from labelsift.model._repair import Repair
-from labelsift.model._words import Role, Standing, Status
-from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
-from labelsift.report._reasons import flag_sentence
+from labelsift.model._words import FlagKind, Role, Standing, Status
+from labelsift.report._cases import FLAGGED, Case, Concern, by_row, samples_by_concern
+from labelsift.report._reasons import evidence
 
 DEFAULT_METHOD = "posterior"
 STATUS_MEANINGS = {
@@ -24,9 +21,14 @@ _VERBS = {
     Concern.POSSIBLE: ("may be mislabelled", "may be mislabelled"),
     Concern.MIXTURE: ("looks like a mixture", "look like mixtures"),
     Concern.QUALITY: ("is of poor quality", "are of poor quality"),
+    Concern.SPLIT: ("stands apart for no recorded reason", "stand apart for no recorded reason"),
 }
 #: The standings of a column that was put to the test, and about which the data say nothing.
 SILENT = (Standing.NO_SIGNAL, Standing.OTHER_SPLIT, Standing.TOO_FEW)
+NO_EVIDENCE = (
+    "Mending by expression lengthens such a list even when the mend is wrong, so these counts are "
+    "no evidence for a repair."
+)
 #: Alternatives that are spelt out. Any more are counted.
 ALTERNATIVES = 3
 EVEN_ODDS = 0.5
@@ -40,72 +42,87 @@ def headline(result: Findings) -> str:
     if result.status == Status.PASS:
         judged = len(groups[Concern.NOTHING])
         which = "samples" if judged == total else f"samples that could be assessed (of {total:,})"
-        unchecked = unchecked_parts(result)
-        but = f", but {unchecked} could not be checked" if unchecked else ""
+        but = f", but {rest} could not be checked" if (rest := unchecked_parts(result)) else ""
         return f"None of the {judged:,} {which} looks mislabelled{but}."
-    if result.status == Status.UNCHECKED:
-        return f"This check cannot confirm that the {counted(total)} are labelled correctly."
-    sentences = []
-    if any(each.standing == Standing.OUT_OF_ORDER for each in result.columns):
-        sentences.append("The sheet as a whole looks out of order.")
-    if found := [(concern, groups[concern]) for concern in FLAGGED if groups[concern]]:
-        concern, names = found[0]
+    said = ["The sheet as a whole looks out of order."] if disordered(result) else []
+    if genes := {flag.genes: 1 for flag in result.flags if flag.kind == FlagKind.REVERSED_GENE}:
+        said.append(f"The labels contradict {join_words([*map(join_words, genes)])}.")
+    found = [(groups[concern], _VERBS[concern]) for concern in FLAGGED if groups[concern]]
+    for names, verbs in found[:1]:
         listed = join_words(names)
         fits = len(names) <= NAMES_IN_A_SENTENCE and len(listed) <= HEADLINE_CHARACTERS
-        named = f": {listed}" if fits else ""
-        sentences.append(f"{len(names):,} of {total:,} samples {_verb(concern, names)}{named}.")
-    if others := [f"{len(names):,} {_verb(concern, names)}" for concern, names in found[1:]]:
-        sentences.append(f"Of the others, {join_words(others)}.")
-    return " ".join(sentences)
+        said.append(
+            f"{len(names):,} of {total:,} samples {verbs[len(names) > 1]}{f': {listed}' * fits}."
+        )
+    if others := [f"{len(names):,} {verbs[len(names) > 1]}" for names, verbs in found[1:]]:
+        said.append(f"Of the others, {join_words(others)}.")
+    unconfirmed = f"This check cannot confirm that the {counted(total)} are labelled correctly."
+    return " ".join(said) or unconfirmed
 
 
-def _verb(concern: Concern, names: list[Any]) -> str:
-    return _VERBS[concern][len(names) > 1]
-
-
-def reach(result: Findings) -> list[str]:
-    """How much the check could see, and each part of the study that it could not."""
-    return [power(result), *_gaps(result)]
-
-
-def power(result: Findings) -> str:
-    """The share of errors that would have been caught."""
-    if result.caught_share is None:
-        method = result.settings["method"]
-        return f"The method {method} gives no estimate of how many errors it would miss."
-    errors = "exchanges between samples whose records differ"
-    if is_from_first_release(result):
-        errors = "wrong labels" + " in its weakest column" * (len(result.assessments) > 1)
-    share = share_text(result.caught_share)
-    if result.caught_share >= MOST:
-        return f"This check would catch {share} of {errors}."
-    if share == share_text(0):
-        return f"This check would catch hardly any {errors}."
-    return f"This check would catch only {share} of {errors}."
+def disordered(result: Findings) -> list[str]:
+    """The columns that fit no better than if the sheet were shuffled."""
+    return [column.name for column in result.columns if column.standing == Standing.OUT_OF_ORDER]
 
 
 def unchecked_parts(result: Findings) -> str:
-    """The columns of the design that expression cannot check.
-
-    Nobody expects an age or a survival to be checked, so only the table of columns says so.
-    """
-    design = (each for each in result.columns if each.role in (Role.LABEL, Role.SUBJECT, Role.SEX))
-    return join_words([quoted(each.name) for each in design if each.standing in SILENT])
+    """The columns that expression cannot check. Nobody expects that of an age or a survival."""
+    design = (Role.LABEL, Role.SUBJECT, Role.SEX)
+    silent = (each for each in result.columns if each.standing in SILENT)
+    return join_words([quoted(each.name) for each in silent if each.is_main or each.role in design])
 
 
-def _gaps(result: Findings) -> Iterator[str]:
+def reach(result: Findings) -> list[str]:
+    """The main columns, how much the check could see, and each part that it could not."""
+    said, main = [], [column for column in result.columns if column.is_main]
+    if main:
+        names = join_words([quoted(column.name) for column in main], len(main))
+        said.append(f"The main {'columns are' if len(main) > 1 else 'column is'} {names}.")
+    if names := join_words([*map(quoted, disordered(result))]):
+        said.append(f"The samples fit {names} no better than chance.")
+    elif result.caught_share is None:
+        method = result.settings["method"]
+        said.append(f"The method {method} gives no estimate of how many errors it would miss.")
+    else:
+        share = share_of(result.caught_share)
+        said.append(
+            f"This check would catch {share} exchanges between samples whose records differ."
+        )
+        said += [
+            f"In {quoted(column.name)} it would catch {share_of(column.caught_share)} exchanges."
+            for column in main
+            if column.standing == Standing.CHECKED and column.caught_share is not None
+            if column.caught_share < MOST <= result.caught_share
+        ]
     if unchecked := unchecked_parts(result):
-        yield f"Expression could not check {unchecked}."
-    for each in result.columns:
-        if each.standing == Standing.OUT_OF_ORDER:
-            yield f"The sex genes fit {quoted(each.name)} no better than chance."
+        said.append(f"Expression could not check {unchecked}.")
     for assay in result.assays:
         if not assay.is_linked:
-            yield f"No link with the assay {quoted(assay.name)} was found, so it was not checked."
+            said.append(f"No link with the assay {quoted(assay.name)} was found.")
         elif assay.caught_share < MOST:
-            yield f"Most exchanges in the assay {quoted(assay.name)} would be missed."
+            said.append(f"Most exchanges in the assay {quoted(assay.name)} would be missed.")
     if 0 < (left := len(samples_by_concern(result)[Concern.NOT_ASSESSED])) < len(result.table):
-        yield f"{counted(left)} could not be assessed; the table of samples says why."
+        said.append(f"{counted(left)} could not be assessed; the table of samples says why.")
+    return said
+
+
+def share_of(share: float) -> str:
+    """The words before "exchanges"."""
+    words = estimated_share(share)
+    return "hardly any" if words == estimated_share(0) else f"{'only ' * (share < MOST)}{words} of"
+
+
+def case_title(case: Case) -> str:
+    """A numbered repair, or else the samples."""
+    return f"Repair {case.number}: {case.repair}" if case.repair else join_words(case.samples)
+
+
+def outlook(case: Case) -> str:
+    """How sure its repair is, and whether ``correct`` applies it unasked."""
+    if case.repair is None:
+        return ""
+    use = "Safe to apply." if case.repair.is_safe else f"Applied only with --accept {case.number}."
+    return f"{sureness(case.repair)} {use if case.repair.changes else 'It changes no cell.'}"
 
 
 def sureness(repair: Repair) -> str:
@@ -121,15 +138,32 @@ def sureness(repair: Repair) -> str:
     return f"Not settled {chance}. The data fit this about as well: {others}{rest}"
 
 
-def evidence(result: Findings, flags: list[Flag]) -> str:
-    """What one sample's flags say."""
-    return " ".join(flag_sentence(each, result.settings["method"]) for each in flags)
+def testimony(result: Findings, case: Case) -> list[tuple[str, str]]:
+    """What a case's flags say, each sentence once and with all the samples of which it holds."""
+    names: dict[str, list[object]] = {}
+    for row, flags in by_row(case.flags).items():
+        names.setdefault(evidence(result, flags), []).append(result.table.index[row])
+    return [(join_words(own), sentence) for sentence, own in names.items()]
 
 
-def statements(result: Findings) -> dict[str, str]:
-    """How well each label is predicted. 0.1.0's default method said what its status now says."""
-    is_outdated = is_from_first_release(result) and result.settings["method"] == DEFAULT_METHOD
-    return {each.label: "" if is_outdated else each.statement for each in result.assessments}
+def impact_counts(result: Findings, impact: Impact) -> dict[str, int]:
+    """The genes that differ, by the version of the sheet."""
+    counts = {"as recorded": impact.recorded, "without the suspects": impact.without_suspects}
+    is_mended = any(repair.probability > EVEN_ODDS for repair in result.repairs)
+    return counts | ({"after the repairs": impact.repaired} if is_mended else {})
+
+
+def impact_sentence(result: Findings, impact: Impact) -> str:
+    """What the findings cost in one column."""
+    counts = [f"{count:,} {sheet}" for sheet, count in impact_counts(result, impact).items()]
+    return f"Genes that differ by {impact.column} (FDR 5%): {join_words(counts)}."
+
+
+def expectation(gene: NamedGene) -> str:
+    """What a named gene should do, and who says so."""
+    way = f"be {gene.direction} in {gene.level}" if gene.direction else f"differ by {gene.column}"
+    source = "as was given" if gene.is_given else "going by the names in the sheet"
+    return f"{gene.name} should {way}, {source}."
 
 
 def probability_text(probability: float) -> str:
@@ -137,13 +171,3 @@ def probability_text(probability: float) -> str:
     if probability < 0.01:
         return "below 0.01"
     return "above 0.99" if probability > 0.99 else f"{probability:.2f}"
-
-
-def share_text(share: float) -> str:
-    """0.1.0 could store a share just below zero."""
-    return estimated_share(share if share > 0 else 0)
-
-
-def is_from_first_release(result: Findings) -> bool:
-    """Whether 0.1.0 made it, with another default method. No later result lacks measures."""
-    return result.measures.columns.empty

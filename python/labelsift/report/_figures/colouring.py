@@ -26,16 +26,9 @@ UNRECORDED = "not recorded"
 
 @dataclass(frozen=True)
 class Colouring:
-    """One column.
+    """One column, whose ``codes`` give each sample's position in ``levels``, or ``NONE``.
 
-    Attributes
-    ----------
-    codes
-        For each sample, its position in ``levels``, or ``NONE``.
-    first
-        The position in the palette of the first level's colour.
-    is_number
-        Whether it gets a scale of colours, and not one for each level.
+    Its colours start at ``first`` in the palette. A number gets a scale of colours instead.
     """
 
     column: str
@@ -80,18 +73,10 @@ class Colouring:
     def bar(self, codes: list[int], x: list[Any], y: float) -> Trace:
         """A strip with a coloured cell at each ``x``."""
         paint = self.painted(codes, None)
-        return {
-            "type": "heatmap",
-            "x": x,
-            "y": [y - 0.42, y + 0.42],
-            "z": [paint["color"]],
-            "text": [[f"{text(self.column)}: {text(self.value(code))}" for code in codes]],
-            "hoverinfo": "x+text",
-            "showscale": False,
-            "colorscale": paint["colorscale"],
-            "zmin": paint["cmin"],
-            "zmax": paint["cmax"],
-        }
+        scale = paint["colorscale"], paint["cmin"], paint["cmax"]
+        said = [f"{text(self.column)}: {text(self.value(code))}" for code in codes]
+        cells = {"x": x, "y": [y - 0.42, y + 0.42], "text": [said], "hoverinfo": "x+text"}
+        return style.heat_map([paint["color"]], *scale, showscale=False, **cells)
 
     def legend(self, codes: Iterable[int]) -> list[Trace]:
         """Entries for the levels in a :meth:`bar`, unless colours repeat. A number has its ends."""
@@ -103,9 +88,8 @@ class Colouring:
             return []
         group = {"legendgroup": text(self.column), "legendgrouptitle": {"text": short(self.column)}}
         return [
-            style.LEGEND_ONLY
-            | group
-            | {"name": short(self.levels[code]), "marker": {"color": colour, "symbol": "square"}}
+            style.dots([None], [None], {"color": colour, "symbol": "square"}, **group)
+            | {"name": short(self.levels[code])}
             for code, colour in colours.items()
         ]
 

@@ -64,17 +64,20 @@ def distance_figure(
     flagged = [at for at, row in enumerate(rows) if points.concerns[row] in FLAGGED]
     traces = [_heat_map(components[rows], names)]
     if pairs:
-        traces.append(_dots(pairs, dict(zip(rows, names, strict=True))))
+        name_of, size = dict(zip(rows, names, strict=True)), 6 if len(rows) <= MOST_NAMES else 2.5
+        x, y = ([name_of[row] for row in side] for side in zip(*pairs, strict=True))
+        dot = {"color": style.AMBER, "size": size, "line": {"color": style.INK, "width": size / 8}}
+        traces.append(style.dots(x, y, dot, hoverinfo="skip", showlegend=False))
     entries: list[Trace] = []
     for at, bar in enumerate(bars, 1):
         codes = [bar.codes[row] for row in rows]
         traces.append(bar.bar(codes, names, at) | {"yaxis": "y2"})
         legend = bar.legend(codes)
         entries += legend if len(entries) + len(legend) + at <= MOST_ENTRIES else []
-    marks = flag_marks(points, [rows[at] for at in flagged], [names[at] for at in flagged], 0)
-    traces += [each | {"yaxis": "y2"} for each in marks] + entries
+    traces += points.flag_marks(rows, names, yaxis="y2") + entries
     titles = ["flagged" * bool(flagged), *(short(each.column) for each in bars)]
-    top = BAR_PIXELS * len(titles) / (BAR_PIXELS * len(titles) + MAP_PIXELS)
+    height = BAR_PIXELS * len(titles) + min(MAP_PIXELS, 240 + 14 * len(rows))
+    top = BAR_PIXELS * len(titles) / height
     named = list(range(len(rows))) if len(rows) <= MOST_NAMES else _apart(flagged, len(rows))
     side = {
         "type": "category",
@@ -87,31 +90,12 @@ def distance_figure(
     }
     return style.figure(
         traces,
-        MAP_PIXELS + BAR_PIXELS * len(titles) + 60,
+        max(height + 60, 200 + 24 * len(entries)),
         xaxis=style.axis(tickangle=-90, range=[-0.5, len(rows) - 0.5], **side),
         yaxis=style.axis(domain=[0, 0.995 - top], range=[len(rows) - 0.5, -0.5], **side),
         yaxis2=style.row_axis(titles) | {"domain": [1 - top, 1], "anchor": "x", "ticks": ""},
         legend=style.FIXED_LEGEND,
-        showlegend=True,
     )
-
-
-def flag_marks(points: Points, rows: list[int], x: list[Any], y: float) -> list[Trace]:
-    """A line of marks, one for each of the ``rows`` that is flagged."""
-    return [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": str(concern),
-            "x": [x[at] for at in own],
-            "y": [y] * len(own),
-            "hovertext": [points.hover[rows[at]] for at in own],
-            "hoverinfo": "text",
-            "marker": style.CONCERN_MARKERS[concern] | {"size": 9 if len(own) < MOST_NAMES else 6},
-        }
-        for concern in FLAGGED
-        if (own := [at for at, row in enumerate(rows) if points.concerns[row] == concern])
-    ]
 
 
 def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
@@ -119,35 +103,14 @@ def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
     between = np.sort(distances[np.triu_indices(len(places), 1)])
     near, far = between[0], between[int(FAR * (len(between) - 1))]
     shades = np.clip((distances - near) / (far - near or 1), 0, 1)
-    ends = {"tickvals": [0, 100], "ticktext": ["alike", "unlike"], "len": 0.16}
-    return {
-        "type": "heatmap",
-        "x": names,
-        "y": names,
-        "z": (100 * shades).round().astype(int).tolist(),
-        "zmin": 0,
-        "zmax": 100,
-        "colorscale": [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]],
-        "colorbar": style.SIDE_SCALE | ends,
-        "hovertemplate": "%{x}<br>%{y}<extra></extra>",
-    }
-
-
-def _dots(pairs: list[tuple[int, int]], names: dict[int, str]) -> Trace:
-    size = 6 if len(names) <= MOST_NAMES else 2.5
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [names[row] for row, _ in pairs],
-        "y": [names[row] for _, row in pairs],
-        "marker": {
-            "color": style.AMBER,
-            "size": size,
-            "line": {"color": style.INK, "width": size / 8},
-        },
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
+    ends: dict[str, Any] = {"tickvals": [0, 100], "ticktext": ["alike", "unlike"], "len": 0.16}
+    return style.heat_map(
+        (100 * shades).round().astype(int).tolist(),
+        [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]],
+        *ends["tickvals"],
+        colorbar=style.SIDE_SCALE | ends,
+        hovertemplate="%{x}<br>%{y}<extra></extra>",
+    ) | {"x": names, "y": names}
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The figures of a method's evidence: marker genes, the LOOPC matrix and gene frequencies."""
+"""The figures of a method's evidence: marker genes, the LOOPC matrix, and bars."""
 
 import math
 from collections import defaultdict
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from labelsift.model._findings import Assessment, Details, GeneFrequencies
+from labelsift.model._findings import Assessment, Details
 from labelsift.report._cases import Concern
 from labelsift.report._figures import style
 from labelsift.report._figures.colouring import Colouring
@@ -16,7 +16,6 @@ from labelsift.report._figures.style import Figure, short, text
 HEAT_MAP_CELLS = 300
 #: The most names that fit along a side.
 HEAT_MAP_NAMES = 80
-FREQUENT_GENES = 25
 
 #: A row of ``Assessment.markers``.
 Marker = dict[Any, Any]
@@ -43,24 +42,23 @@ def marker_figure(markers: list[Marker], colouring: Colouring, row: int) -> Figu
     def column(name: str) -> list[float | None]:
         return style.numbers(each[name] for each in markers)
 
-    traces: list[style.Trace] = [
-        {
-            "name": name,
-            "x": column(f"{side}_mean"),
-            "y": [row + shift for row in rows],
-            "error_x": {"array": column(f"{side}_sd"), "width": 0, "thickness": 2},
-            "marker": colouring.marker(code) | {"size": 8},
-        }
+    traces = [
+        style.dots(
+            column(f"{side}_mean"),
+            [row + shift for row in rows],
+            colouring.marker(code) | {"size": 8},
+            name=name,
+            error_x={"array": column(f"{side}_sd"), "width": 0, "thickness": 2},
+        )
         for side, name, shift, code in sides
     ]
-    sample = {"name": short(markers[0]["sample"]), "x": column("value"), "y": list(rows)}
-    traces.append(sample | {"marker": style.CONCERN_MARKERS[Concern.MISLABELLED] | {"size": 9}})
+    marker = style.CONCERN_MARKERS[Concern.MISLABELLED] | {"size": 9}
+    traces.append(style.dots(column("value"), list(rows), marker, name=short(markers[0]["sample"])))
     return style.figure(
-        [each | {"type": "scatter", "mode": "markers", "hoverinfo": "x+name"} for each in traces],
+        [each | {"hoverinfo": "x+name"} for each in traces],
         110 + 20 * len(markers),
-        xaxis=style.axis("normalised expression (group mean \u00b1 SD)"),
-        yaxis=style.row_axis([short(each.get("symbol") or each["gene"]) for each in markers]),
-        shapes=style.stripes(len(markers)),
+        xaxis=style.axis("expression (group mean \u00b1 SD)"),
+        **style.striped_rows([short(each.get("symbol") or each["gene"]) for each in markers]),
         legend={"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"},
     )
 
@@ -81,12 +79,8 @@ def loopc_figure(details: Details, names: list[Any], colouring: Colouring) -> Fi
         font = {"size": 8 if len(order) > HEAT_MAP_NAMES // 2 else 12}
         ticks = {"tickvals": list(range(len(shown))), "ticktext": shown, "tickfont": font}
     frame = ticks | {"showgrid": False, "mirror": True, "linecolor": style.MUTED, "ticks": ""}
-    trace = {
-        "type": "heatmap",
-        "z": (counts / np.outer(widths, widths)).round(2).tolist(),
-        "zmin": 0,
-        "zmax": 1,
-        "colorscale": [[0, "#ffffff"], [1, "#12395b"]],
+    shares = (counts / np.outer(widths, widths)).round(2).tolist()
+    trace = style.heat_map(shares, [[0, "#ffffff"], [1, "#12395b"]], 0, 1) | {
         "showscale": block > 1,
         "colorbar": {"title": {"text": "share wrong"}, "thickness": 12},
         "hoverinfo": "x+y+z" if len(order) <= HEAT_MAP_NAMES else "z",
@@ -99,22 +93,15 @@ def loopc_figure(details: Details, names: list[Any], colouring: Colouring) -> Fi
     )
 
 
-def frequency_figure(frequencies: GeneFrequencies) -> Figure:
-    """The genes that MFMW-outlier chose most often."""
-    pairs = zip(frequencies["gene"], frequencies["frequency"], strict=True)
-    top = sorted(pairs, key=lambda pair: -pair[1])[:FREQUENT_GENES]
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [float(frequency) for _, frequency in top],
-        "y": list(range(len(top))),
-        "hovertext": [text(gene) for gene, _ in top],
-        "hoverinfo": "x+text",
-        "marker": {"color": style.COLOURS[0]},
-    }
+def bar_figure(bars: list[tuple[Any, float]], across: style.Axis, number: str) -> Figure:
+    """A bar for each name, with its length written beside it in the format ``number``."""
+    names, lengths = zip(*bars, strict=True)
+    trace = {"type": "bar", "orientation": "h", "x": lengths, "y": list(range(len(bars)))}
+    trace |= {"text": [format(length, number) for length in lengths], "textposition": "auto"}
+    trace |= {"hovertext": [*map(text, names)], "hoverinfo": "text", "showlegend": False}
     return style.figure(
-        [trace],
-        90 + 22 * len(top),
-        xaxis=style.axis("share of folds that chose the gene", range=[0, 1.02], tickformat=".0%"),
-        yaxis=style.row_axis([short(gene) for gene, _ in top]),
+        [trace | {"marker": {"color": style.COLOURS[0]}}],
+        90 + 24 * len(bars),
+        xaxis=across | {"tickformat": number, "rangemode": "nonnegative"},
+        yaxis=style.row_axis([*map(short, names)]),
     )

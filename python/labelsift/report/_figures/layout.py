@@ -12,7 +12,7 @@ from labelsift.model._words import RepairKind, Role
 from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style
 from labelsift.report._figures.colouring import Colouring
-from labelsift.report._figures.distances import MOST_ENTRIES, flag_marks
+from labelsift.report._figures.distances import MOST_ENTRIES
 from labelsift.report._figures.points import Points
 from labelsift.report._figures.style import Figure, Trace, short
 
@@ -55,7 +55,7 @@ def _rows_figure(
     at = {int(place): row for row, place in enumerate(places) if math.isfinite(place)}
     x = list(range(max(stretch.first - MARGIN, 1), min(stretch.last + MARGIN, max(at)) + 1))
     filled = [place for place in x if place in at]
-    traces = flag_marks(points, [at[place] for place in filled], filled, 0)
+    traces = points.flag_marks([at[place] for place in filled], filled)
     titles = ["flagged"]
     entries: list[Trace] = []
     for colouring, *states in struck:
@@ -75,7 +75,6 @@ def _rows_figure(
         yaxis=style.row_axis(titles),
         shapes=[frame | {"x0": stretch.first - 0.5, "x1": stretch.last + 0.5}],
         legend=style.FIXED_LEGEND,
-        showlegend=True,
     )
 
 
@@ -99,18 +98,10 @@ def _plate_figure(
 ) -> Figure | None:
     if not (wells := _wells(result, repair)):
         return None
-    last = [max(each) for each in zip(*wells.values(), strict=True)]
-    down, across, size = _PLATES[last[0] > _PLATES[0][0] or last[1] > _PLATES[0][1]]
+    y, x = map(list, zip(*wells.values(), strict=True))
+    down, across, size = _PLATES[max(y) > _PLATES[0][0] or max(x) > _PLATES[0][1]]
     is_flagged = [points.concerns[row] in FLAGGED for row in wells]
-    plain: Trace = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [column for _, column in wells.values()],
-        "y": [row for row, _ in wells.values()],
-        "hovertext": [points.hover[row] for row in wells],
-        "hoverinfo": "text",
-        "showlegend": False,
-    }
+    plain = {"hovertext": [points.hover[row] for row in wells], "showlegend": False}
     ringed = {"line": {"color": style.INK, "width": [2.5 * each for each in is_flagged]}}
     sides: dict[str, dict[str, Any]] = {"flagged wells": ringed | {"color": style.GRID}}
     entries: list[Trace] = []
@@ -123,14 +114,14 @@ def _plate_figure(
         }
         entries = colouring.legend(recorded[row] for row in wells)
     ring = {"symbol": "circle-open", "color": style.INK, "line": {"width": 2}}
-    entries.append(style.LEGEND_ONLY | {"name": "flagged", "marker": ring})
+    entries.append(style.dots([None], [None], ring, name="flagged"))
     numbered = {"dtick": 1 + (across > 12), "showgrid": False, "tickangle": 0}
     axes = {
         f"xaxis{suffix}": style.axis(title, domain=domain, range=[0.4, across + 0.6], **numbered)
         for title, suffix, domain in zip(sides, ("", "2"), ([0, 0.48], [0.52, 1]), strict=False)
     }
     traces = [
-        plain | {"xaxis": name, "marker": marker | {"size": size, "opacity": 1}}
+        style.dots(x, y, marker | {"size": size, "opacity": 1}, xaxis=name, **plain)
         for marker, name in zip(sides.values(), ("x", "x2"), strict=False)
     ]
     letters = {"tickvals": list(range(1, down + 1)), "ticktext": list(ascii_uppercase[:down])}
@@ -139,6 +130,5 @@ def _plate_figure(
         340,
         yaxis=style.axis(range=[down + 0.6, 0.4], showgrid=False, **letters),
         legend=style.FIXED_LEGEND,
-        showlegend=True,
         **axes,
     )

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from labelsift.model._findings import Findings, Flag
-from labelsift.model._words import Verdict
-from labelsift.report._cases import FLAGGED, Concern, concerns_of
+from labelsift.report._cases import FLAGGED, Concern, by_row, concerns_of, gravest
+from labelsift.report._figures import style
 from labelsift.report._figures.colouring import Colouring, colourings_of
 from labelsift.report._figures.style import short, text
 
@@ -31,7 +31,7 @@ class Points:
     def of(cls, result: Findings) -> Self:
         """Gathered once for all figures."""
         names, colourings = result.table.index.tolist(), colourings_of(result)
-        concerns = concerns_of(result.table["verdict"].tolist(), result.flags)
+        concerns = concerns_of(result)
         lines = [[f"<b>{text(name)}</b>" for name in names], list(map(str, concerns))]
         for each in list(colourings.values())[:HOVER_COLUMNS]:
             said = {at: f"{short(each.column)}: {short(each.value(at))}" for at in set(each.codes)}
@@ -40,18 +40,31 @@ class Points:
 
     def marking(self, flags: Iterable[Flag]) -> Self:
         """For a figure on which only these flags have a bearing."""
-        return replace(self, concerns=concerns_of([Verdict.OK] * len(self.names), flags))
+        own = {row: gravest(group) for row, group in by_row(flags).items()}
+        concerns = [own.get(row, Concern.NOTHING) for row in range(len(self.names))]
+        return replace(self, concerns=concerns)
 
+    def worth_naming(self, rows: list[int]) -> list[int]:
+        """All of a few samples, or else the flagged ones if those are few."""
+        flagged = [row for row in rows if self.concerns[row] in FLAGGED]
+        return next((each for each in (rows, flagged) if len(each) <= NAMED_SAMPLES), [])
 
-def worth_naming(rows: list[int], concerns: list[Concern]) -> list[int]:
-    """All of a few samples, or else the flagged ones if those are few."""
-    if len(rows) <= NAMED_SAMPLES:
-        return rows
-    flagged = [row for row in rows if concerns[row] in FLAGGED]
-    return flagged if len(flagged) <= NAMED_SAMPLES else []
+    def name_at(self, row: int, x: float, y: float, **more: Any) -> dict[str, Any]:
+        """An annotation."""
+        look = {"font": {"size": 12}, "bgcolor": "rgba(255,255,255,0.75)", "borderpad": 0}
+        return look | {"x": float(x), "y": float(y), "text": short(self.names[row])} | more
 
-
-def name_at(name: Any, x: float, y: float) -> dict[str, Any]:
-    """An annotation."""
-    look = {"font": {"size": 12}, "bgcolor": "rgba(255,255,255,0.75)", "borderpad": 0}
-    return look | {"x": x, "y": y, "text": short(name)}
+    def flag_marks(self, rows: list[int], x: list[Any], **more: Any) -> list[style.Trace]:
+        """A line of marks at the height 0, one for each of the ``rows`` that is flagged."""
+        return [
+            style.dots(
+                [x[at] for at in own],
+                [0] * len(own),
+                style.CONCERN_MARKERS[concern] | {"size": style.point_size(2 * len(own)) - 1},
+                name=str(concern),
+                hovertext=[self.hover[rows[at]] for at in own],
+                **more,
+            )
+            for concern in FLAGGED
+            if (own := [at for at, row in enumerate(rows) if self.concerns[row] == concern])
+        ]

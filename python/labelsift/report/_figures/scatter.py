@@ -13,7 +13,7 @@ from labelsift.model._codes import NONE
 from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style
 from labelsift.report._figures.colouring import UNRECORDED, Colouring
-from labelsift.report._figures.points import NAME_HEIGHT, NAME_WIDTH, Points, name_at, worth_naming
+from labelsift.report._figures.points import NAME_HEIGHT, NAME_WIDTH, Points
 from labelsift.report._figures.style import Figure, Trace, short
 
 #: With more groups, looking each up in the legend is slow, so they are named in the plot too.
@@ -24,7 +24,7 @@ LISTED_GROUPS = 36
 NEIGHBOURS = 9
 #: About the plotting area, for keeping names apart.
 PIXELS = (680, 380)
-_RINGS = ("circle", "hexagram", "triangle-up", "square", "diamond")
+_RINGS = ("circle", "hexagram", "triangle-up", "square", "diamond", "star")
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,11 @@ class Scatter:
                 ring = {"symbol": f"{shape}-open", "size": max(2 * size + 1, 12)}
                 marker = ring | {"color": style.INK, "line": {"width": 1.3}}
                 groups.append(({"name": str(concern), "marker": marker}, rows))
-        common = {"type": "scatter", "mode": "markers", "hoverinfo": "text"}
         title = short(colouring.column) if colouring and not colouring.is_number else ""
         return {
-            "traces": [(common | trace, rows) for trace, rows in groups],
+            "traces": [(style.dots([], [], {}) | trace, rows) for trace, rows in groups],
             "layout": {
                 "legend": style.SIDE_LEGEND | {"title": {"text": title, "font": {"size": 13}}},
-                "showlegend": True,
                 "annotations": [*self._group_names(colouring), *self._names_on_leaders],
             },
         }
@@ -130,7 +128,7 @@ class Scatter:
     @cached_property
     def _names_on_leaders(self) -> list[dict[str, Any]]:
         """Each flagged sample's name, set off inwards and away from the other names."""
-        named = worth_naming(self.rows, self.points.concerns)
+        named = self.points.worth_naming(self.rows)
         angles = [(2 * step - 1) * math.pi / 8 for step in range(8)]
         offsets = [complex(48 * math.cos(angle), 32 * math.sin(angle)) for angle in angles]
         x, y = self._pixels[self.rows].real, self._pixels[self.rows].imag
@@ -150,4 +148,4 @@ class Scatter:
         return names
 
     def _name(self, row: int) -> dict[str, Any]:
-        return name_at(self.points.names[row], float(self.x[row]), float(self.y[row]))
+        return self.points.name_at(row, self.x[row], self.y[row])

@@ -8,9 +8,9 @@ from typing import Any
 from labelsift._text import printable
 from labelsift.report._cases import Concern
 
-#: A plotly figure as plain data. Importing plotly's classes would double the command's time.
+#: A plotly figure as plain data. Building plotly's objects would double the command's time.
 Figure = dict[str, Any]
-Trace = dict[str, Any]
+Trace = Axis = dict[str, Any]
 
 INK = "#1c2430"
 MUTED = "#8a94a0"
@@ -33,7 +33,7 @@ NUMBER_SCALE = [[0, "#f2d65c"], [0.5, "#2f9c95"], [1, "#2b2d6e"]]
 _OUTLINED = {"line": {"color": INK, "width": 1}}
 CONCERN_MARKERS: dict[Concern, dict[str, Any]] = {
     Concern.NOTHING: {"symbol": "circle", "color": MUTED},
-    Concern.NOT_ASSESSED: {"symbol": "circle-open", "color": INK},
+    Concern.SPLIT: {"symbol": "star", "color": "#0072b2"},
     Concern.QUALITY: {"symbol": "x", "color": "#5b3f8c"},
     Concern.MIXTURE: {"symbol": "square", "color": AMBER} | _OUTLINED,
     Concern.POSSIBLE: {"symbol": "triangle-up", "color": AMBER} | _OUTLINED,
@@ -44,8 +44,6 @@ CONCERN_MARKERS: dict[Concern, dict[str, Any]] = {
 SIDE_LEGEND = {"x": 1.02, "y": 1, "itemsizing": "constant", "tracegroupgap": 6}
 #: For a legend that only explains colours, and can hide nothing.
 FIXED_LEGEND = SIDE_LEGEND | {"itemclick": False, "itemdoubleclick": False}
-#: A trace that draws nothing but its entry in the legend.
-LEGEND_ONLY = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
 SIDE_SCALE = {"x": 1.02, "y": 0, "yanchor": "bottom", "len": 0.45, "thickness": 12}
 #: Longer names are cut on axes and legends, where they would squeeze the plot. Hovers are whole.
 NAME_LENGTH = 28
@@ -72,24 +70,36 @@ def point_size(points: int) -> int:
     return 10 if points <= 100 else 7 if points <= 1000 else 4
 
 
-def axis(title: str = "", /, **more: Any) -> dict[str, Any]:
+def axis(title: str = "", /, **more: Any) -> Axis:
     """A quiet axis that makes room for its own text."""
     plain = {"gridcolor": GRID, "zeroline": False, "automargin": True}
     return plain | {"title": {"text": title, "standoff": 10, "font": {"size": 13}}} | more
 
 
-def row_axis(names: list[str], title: str = "") -> dict[str, Any]:
+def row_axis(names: list[str], title: str = "") -> Axis:
     """Rows 0, 1, ... from the top. Not plotly's categories, which would merge equal names."""
     rows = len(names)
     ticks = {"tickvals": list(range(rows)), "ticktext": names, "ticklabelstandoff": 6}
     return axis(title, range=[rows - 0.5, -0.5], showgrid=False, fixedrange=True, **ticks)
 
 
-def stripes(rows: int) -> list[dict[str, Any]]:
-    """A faint band behind every other row of a :func:`row_axis`."""
+def striped_rows(names: list[str], title: str = "") -> dict[str, Any]:
+    """The layout of a :func:`row_axis`, with a faint band behind every other row."""
     band = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
-    look = {"fillcolor": "rgba(28,36,48,0.04)", "line": {"width": 0}}
-    return [band | look | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, rows, 2)]
+    band |= {"fillcolor": "rgba(28,36,48,0.04)", "line": {"width": 0}}
+    bands = [band | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(names), 2)]
+    return {"yaxis": row_axis(names, title), "shapes": bands}
+
+
+def dots(x: list[Any], y: list[Any], marker: dict[str, Any], **more: Any) -> Trace:
+    """Markers, which show their ``hovertext``. At ``None`` they only add to the legend."""
+    plain = {"type": "scatter", "mode": "markers", "hoverinfo": "text"}
+    return plain | {"x": x, "y": y, "marker": marker} | more
+
+
+def heat_map(z: Any, scale: list[Any], low: float, high: float, **more: Any) -> Trace:
+    """Cells coloured by ``scale``, which runs from ``low`` to ``high``."""
+    return {"type": "heatmap", "z": z, "colorscale": scale, "zmin": low, "zmax": high} | more
 
 
 def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
@@ -101,5 +111,6 @@ def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "hovermode": "closest",
         "legend": SIDE_LEGEND,
+        "showlegend": True,
     }
     return {"data": traces, "layout": common | layout}

@@ -3,8 +3,25 @@
 const { figures, looks, table } = JSON.parse(document.getElementById("data").textContent);
 const ROWS_AT_FIRST = 200;
 const ROWS_AT_A_TIME = 2000;
+const NARROW = 600;
 
-function plot(element, { data, layout }) {
+// On a phone a legend at the side would leave no room for the plot, so it goes underneath.
+function narrowed(element, { data, layout }) {
+  const entries = data.filter((trace) => trace.name).length;
+  const height = layout.height + 14 * Math.min(entries, 24);
+  element.style.height = `${height}px`;
+  const below = { orientation: "h", x: 0, xref: "container", y: 0, yref: "container", yanchor: "bottom" };
+  const legend = { ...layout.legend, ...below, title: { ...layout.legend.title, side: "top" } };
+  const small = Object.keys(layout).filter((key) => /^[xy]axis/.test(key)).map((key) => {
+    const title = { ...layout[key].title, font: { size: 11 } };
+    return [key, { ...layout[key], title, tickfont: { size: 9 } }];
+  });
+  const bare = data.map((trace) => (trace.type === "heatmap" ? { ...trace, showscale: false } : trace));
+  return { data: bare, layout: { ...layout, ...Object.fromEntries(small), height, legend } };
+}
+
+function plot(element, figure) {
+  const { data, layout } = innerWidth < NARROW ? narrowed(element, figure) : figure;
   return Plotly.newPlot(element, data, layout, {
     responsive: true,
     displaylogo: false,
@@ -54,6 +71,12 @@ function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
 }
 
+// A long name breaks after its punctuation, and not within a word.
+function write(element, text) {
+  const parts = String(text).split(/(?<=[_:/]|[a-z]\.(?=\w))/i);
+  element.replaceChildren(...parts.flatMap((part) => [part, document.createElement("wbr")]));
+}
+
 // Never a certainty that the evidence cannot give.
 function probabilityText(value) {
   if (value < 0.01) return "< 0.01";
@@ -66,13 +89,13 @@ function addCell(line, { kind, cells }, row) {
   if (value === null) return;
   if (kind === "name" && table.cards[row] !== null) {
     const card = document.getElementById(`case-${table.cards[row]}`);
-    add(cell, "a", { textContent: value, href: `#${card.id}`, onclick: () => { card.open = true; } });
+    write(add(cell, "a", { href: `#${card.id}`, onclick: () => { card.open = true; } }), value);
   } else if (kind === "verdict") {
     add(cell, "span", { textContent: value, className: `tag ${value.replace(" ", "-")}` });
   } else if (kind === "probability") {
     cell.textContent = probabilityText(value);
   } else {
-    cell.textContent = kind === "score" ? Number(value.toPrecision(3)) : value;
+    write(cell, kind === "score" ? Number(value.toPrecision(3)) : value);
   }
 }
 
@@ -115,8 +138,7 @@ function buildTable() {
     column.numeric = column.cells.some((cell) => typeof cell === "number");
     const heading = add(line, "th", { scope: "col", className: column.kind });
     const button = add(heading, "button", { type: "button", onclick: () => sortBy(column, heading) });
-    // A long name breaks after an underscore, and not within a word.
-    column.title.split(/(?<=_)/).forEach((part) => button.append(part, document.createElement("wbr")));
+    write(button, column.title);
   }
   document.getElementById("search").addEventListener("input", (event) => {
     view.query = event.target.value.trim().toLowerCase();
@@ -129,5 +151,14 @@ function buildTable() {
   showRows();
 }
 
+// Paper cannot be unfolded, so it gets every card.
+addEventListener("beforeprint", () => {
+  const folded = [...document.querySelectorAll("details:not([open])")];
+  folded.forEach((each) => { each.open = true; });
+  document.querySelectorAll(".plot").forEach(draw);
+  addEventListener("afterprint", () => folded.forEach((each) => { each.open = false; }), { once: true });
+});
+
+document.querySelectorAll(".columns td, .changes :is(td, th)").forEach((cell) => write(cell, cell.textContent));
 buildTable();
 drawOpenFigures();
