@@ -11,13 +11,26 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.worksheet.table import Table
 from studies_on_disk import LABELS, SAMPLES, SHEET, sheet_of, write
 
 import labelsift as ls
 from labelsift.io._rewrite import corrected_sheet, corrected_suffix
-from labelsift.io._rewrite.formulas import saved_with_values
+from labelsift.io._rewrite.package import WorksheetXml, repacked
 from labelsift.model._sheet_columns import require_unchanged, spellings
+
+PART = "xl/worksheets/sheet1.xml"
+
+
+def saved_with_values(typed, shown):
+    """A workbook of formulas that holds their values too, as Excel would save it."""
+    typed.save(saved := io.BytesIO())
+    part = WorksheetXml(zipfile.ZipFile(saved).read(PART))
+    for cell in (cell for row in shown.active.rows for cell in row):
+        part.show(cell)
+    return repacked(saved.getvalue(), {PART: part.xml()})
 
 
 def corrected(path, samples=SAMPLES, relabel=None, drop=("d",)):
@@ -311,3 +324,57 @@ def test_labels_in_a_row_of_the_matrix_can_be_corrected(tmp_path):
     path = write(tmp_path / "matrix", "gene,a,b,c,d\ncondition,x,x,y,y\ng,1,2,3,4\nh,1,2,3,5\n")
     rows = ["gene,a,b,c", "condition,normal,x,y", "g,1,2,3", "h,1,2,3", "condition_original,x,x,y"]
     assert corrected(path).decode().splitlines() == rows
+
+
+def test_a_workbook_keeps_all_that_is_not_edited(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["sample", "condition"], *zip(SAMPLES, LABELS, strict=True)]:
+        book.active.append(row)
+    italic = CellRichText("normal ", TextBlock(InlineFont(i=True), "in situ"))
+    book.active["B4"], book.active["B2"].hyperlink = italic, "https://example.org/a"
+    book.save(tmp_path / "sheet.xlsx")
+    # Parts that openpyxl cannot write back.
+    foreign = {"xl/drawings/drawing1.xml": b"<wsDr><sp>A box</sp></wsDr>", "xl/media/a.emf": b"\1"}
+    with zipfile.ZipFile(tmp_path / "sheet.xlsx", "a") as archive:
+        for name, part in foreign.items():
+            archive.writestr(name, part)
+    swap = {"condition": {"a": "c", "c": "a"}}
+    content, notes = corrected_sheet(tmp_path / "sheet.xlsx", SAMPLES, checked={}, copies=swap)
+    after = openpyxl.load_workbook(io.BytesIO(content), rich_text=True).active
+    assert (after["B2"].value, after["C4"].value, notes) == (italic, italic, [])
+    assert [cell.coordinate for cell in after["B"] if cell.hyperlink] == ["B4"]
+    assert {name: zipfile.ZipFile(io.BytesIO(content)).read(name) for name in foreign} == foreign
+    assert (
+        "text boxes"
+        in corrected_sheet(tmp_path / "sheet.xlsx", SAMPLES, checked={}, drop="a")[1][0]
+    )
+
+
+@pytest.mark.parametrize("cell", ["ask Ann", "=LEN(A3)"])
+@pytest.mark.parametrize("place", ["C3", "D3", "C8"])
+def test_a_column_without_a_heading_is_not_overwritten(tmp_path, place, cell):
+    book = openpyxl.Workbook()
+    for row in [["sample", "condition"], *zip(SAMPLES, LABELS, strict=True)]:
+        book.active.append(row)
+    book.active[place] = cell
+    book.save(tmp_path / "sheet.xlsx")
+    after = openpyxl.load_workbook(io.BytesIO(corrected(tmp_path / "sheet.xlsx", drop=()))).active
+    assert after[place].value == cell
+    assert next(zip(*(row[::-1] for row in after.values), strict=True))[:5] == (
+        "condition_original",
+        *LABELS,
+    )
+
+
+def test_formulas_outlive_the_one_that_they_share(tmp_path):
+    typed, shown = openpyxl.Workbook(), openpyxl.Workbook()
+    for book, cells in ((typed, ["=1"] * 4), (shown, list("ABCD"))):
+        for row in [["sample", "condition"], *zip(SAMPLES, cells, strict=True)]:
+            book.active.append(row)
+    content = saved_with_values(typed, shown)
+    part = zipfile.ZipFile(io.BytesIO(content)).read(PART)
+    part = part.replace(b'<f ca="1">1', b'<f t="shared" ref="B2:B5" si="0">UPPER(A2)', 1)
+    part = part.replace(b'<f ca="1">1', b'<f t="shared" si="0">')
+    content = corrected(write(tmp_path / "sheet.xlsx", repacked(content, {PART: part})), drop=())
+    after = openpyxl.load_workbook(io.BytesIO(content)).active
+    assert [cell.value for cell in after["B"][1:]] == ["normal", *(f"=UPPER(A{k})" for k in "345")]

@@ -5,6 +5,7 @@ The latter is Malossini's correction heuristic, for the suspects of any method.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from itertools import cycle
 from typing import Any, Literal
 
 import numpy as np
@@ -15,17 +16,24 @@ from labelsift._errors import InputError
 from labelsift._result import Result
 from labelsift._text import listing, quoted
 from labelsift.detectors import detector_class
-from labelsift.intake._factors import factor_of
+from labelsift.intake._design import guessed
 from labelsift.intake._objects import as_study
-from labelsift.intake._roles import role_of
-from labelsift.model._mending import checked_cells, mending
-from labelsift.model._sheet_columns import original_name, require_unchanged, spellings
+from labelsift.intake._roles import describes_specimen
+from labelsift.model._mending import Mending, Request, checked_cells, mending
+from labelsift.model._sheet_columns import new_cells, original_name, require_unchanged, rows_of
+from labelsift.model._words import Role, Standing
+
+Rows = dict[Any, list[int]]
 
 
 def repair(
-    result: Result, sheet: pd.DataFrame, *, exchange: Iterable[Sequence[Any]] = ()
+    result: Result,
+    sheet: pd.DataFrame,
+    *,
+    accept: Iterable[int | Literal["sure"]] | Literal["sure"] = (),
+    exchange: Iterable[Sequence[Any]] = (),
 ) -> pd.DataFrame:
-    """A new sheet, with each repair applied that has a probability above 0.9 and no rival.
+    """A new sheet, with each repair applied that is safe or accepted.
 
     A repair changes the columns that were checked, and those that follow from them. Their old
     values go in ``<column>_original``. Relabelling on expression alone inflates later results, so
@@ -38,9 +46,12 @@ def repair(
     sheet
         The sheet that was checked, with the samples' names in its index or in a column. It is not
         changed.
+    accept
+        Further repairs to apply: their numbers in ``result.repairs``, counted from 1, or ``"sure"``
+        for all that have a probability above 0.9 and no rival.
     exchange
         Pairs of samples whose tubes are confirmed to have been exchanged. Every column that
-        describes the specimens moves with them.
+        describes the specimens moves with them. Where there is none, their files are exchanged.
 
     Raises
     ------
@@ -51,42 +62,60 @@ def repair(
         raise InputError("repair takes the Result of detect, and the sheet as a pandas data frame")
     samples, names = result.table.index.tolist(), {str(each): each for each in sheet.columns}
     key, owners = _owners(result, sheet)
-    listed = np.flatnonzero(owners >= 0)
-    for name, recorded in checked_cells(result).items():
-        if name not in names:
-            raise InputError(f"the sheet has no column {quoted(name)}, which was checked")
+    listed, rows = np.flatnonzero(owners >= 0), Rows()
+    for row in listed.tolist():
+        rows.setdefault(samples[owners[row]], []).append(row)
+    for name, recorded in checked_cells(result, names).items():
         checked, now = [recorded[at] for at in owners[listed]], sheet[names[name]].iloc[listed]
         require_unchanged(
             name, checked, now, lambda at: f"sample {quoted(samples[owners[listed[at]]])}"
         )
-    # Columns that the check never saw describe the specimen unless they say otherwise.
-    unseen = [name for name in names if name not in result.roles and name != key]
-    roles = (
-        {name: role_of(factor_of(sheet[names[name]].astype(str))) for name in unseen}
-        if exchange
-        else {}
+    accepted = (
+        [accept] if isinstance(accept, str) or not isinstance(accept, Iterable) else [*accept]
     )
-    plan = mending(result, names.keys() - {key}, exchanges=exchange, other_roles=roles)
-
-    def rows_of(sample: Any) -> Any:
-        if not len(rows := np.flatnonzero(owners == samples.index(sample))):
-            raise InputError(f"the sheet has no row for {quoted(sample)}")
-        return rows
-
+    plan = planned(result, sheet.rename(columns=str), key, rows, Request(accepted, list(exchange)))
     mended = sheet.copy()
     for name in dict.fromkeys([*plan.values, *plan.copies]):
-        old = sheet[names[name]]
-        new: dict[int, Any] = {}
-        values = plan.values.get(name, {})
-        for (sample, value), at in zip(
-            values.items(), spellings(values.values(), old), strict=True
-        ):
-            new |= dict.fromkeys(rows_of(sample), value if at is None else old.iloc[at])
-        for sample, source in plan.copies.get(name, {}).items():
-            new |= dict.fromkeys(rows_of(sample), old.iloc[rows_of(source)[0]])
-        if not (cells := _replaced(old, new)).equals(old):
+        old, changes = sheet[names[name]], (plan.copies.get(name, {}), plan.values.get(name, {}))
+        copied, written = new_cells(old.tolist(), rows, *changes)
+        cells = _replaced(old, {row: old.iloc[source] for row, source in copied.items()} | written)
+        if not cells.equals(old):
             mended[names[name]], mended[original_name(name, mended.columns)] = cells, old
     return mended.iloc[~np.isin(owners, [samples.index(each) for each in plan.dropped])]
+
+
+def planned(
+    result: Result, sheet: pd.DataFrame, key: str | None, rows: Rows, request: Request
+) -> Mending:
+    """What to change in a sheet whose ``key`` column names the samples, which have these rows."""
+    plan = mending(result, set(sheet.columns) - {key}, request)
+    if not (plan.exchanged or (any(each.moves for each in plan.applied) and not request.drop)):
+        return plan
+    # A sheet may lie within the matrix, whose genes must not move.
+    known = sheet if len(sheet.columns) <= result.n_genes else result.roles
+    factors = [guessed(cells) for name, cells in sheet.items() if name != key and name in known]
+    varying = [each for each in factors if each.cells.nunique(dropna=False) > 1]
+    roles = {name: role for name, role in result.roles.items() if role != Role.UNUSED}
+    specimen = [f.name for f in varying if describes_specimen(f, roles.get(f.name, f.role))]
+    if any(each.moves for each in plan.applied) and not request.drop:
+        mended = {k.name for k in result.columns if k.follows or k.standing == Standing.CHECKED}
+        plan.unmoved += (name for name in specimen if name not in mended.union(plan.values))
+    plan.moves_files = bool(plan.exchanged) and not specimen
+    for first, second in plan.exchanged:
+        moves = dict(zip(first, cycle(second))) | dict(zip(second, cycle(first)))
+        names = specimen or [each.name for each in varying]
+        sizes = [[len(rows_of(rows, each)) for each in tube] for tube in (first, second)]
+        # Two files cannot go where three were, but the rows can trade their names.
+        if plan.moves_files and sizes[0] != sizes[1]:
+            names = [key] if key and len(first) == len(second) else []
+        if not names:
+            raise InputError(
+                f"the sheet holds nothing that {quoted(first[0])} and {quoted(second[0])} can "
+                "exchange; exchange their names in the matrix"
+            )
+        for name in names:
+            plan.copies.setdefault(name, {}).update(moves)
+    return plan
 
 
 def _owners(result: Result, sheet: pd.DataFrame) -> tuple[str | None, Any]:

@@ -74,7 +74,7 @@ def controls(samples: pd.Index, factors: Sequence[Factor]) -> NDArray[np.bool_]:
         marked = _are_controls(label.levels)
         if not label.named or len(label.levels) - marked.sum() > 1:
             found |= marked[label.codes]
-    return found & (3 * found.sum() < len(found))
+    return found if 3 * found.sum() < len(found) else np.zeros_like(found)
 
 
 def _are_controls(names: pd.Index) -> NDArray[np.bool_]:

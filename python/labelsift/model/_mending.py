@@ -1,17 +1,54 @@
 """Which cells of a sheet to change, given the findings and what the user has confirmed."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
+from numbers import Integral
 from typing import Any
 
 from labelsift._errors import InputError
-from labelsift._text import quoted
+from labelsift._text import counted, quoted
 from labelsift.model._findings import GROUP_FROM_NAMES, Findings
 from labelsift.model._repair import Change, Repair
-from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing
+from labelsift.model._sheet_columns import as_text
+from labelsift.model._words import FlagKind, RepairKind, Role
+
+Tube = list[Any]
+
+
+class Obstacle(StrEnum):
+    """Why a repair is left. Accepting it by its number overcomes those in ``ACCEPTABLE``."""
+
+    UNSAFE = "the data alone cannot settle it"
+    IN_PART = "only a part of it was asked for"
+    NO_CHANGE = "it changes no cell that is to be mended"
+    NO_COLUMN = "the sheet lacks a column that it changes"
+    OVERLAP = "it overlaps another repair, or a confirmed exchange"
+
+
+ACCEPTABLE = (Obstacle.UNSAFE, Obstacle.IN_PART)
 
 
 @dataclass(frozen=True)
+class Request:
+    """What the user has confirmed and asked for.
+
+    Attributes
+    ----------
+    accept
+        Numbers of repairs, from 1, or ``"sure"`` for all that are very probable and unrivalled.
+    keep, label, drop
+        Samples that stay as they are, the one column to mend, and whether samples go instead.
+    """
+
+    accept: Sequence[int | str] = ()
+    exchanges: Sequence[Sequence[Any]] = ()
+    keep: Sequence[Any] = ()
+    label: str | None = None
+    drop: bool = False
+
+
+@dataclass
 class Mending:
     """The changes to a sheet.
 
@@ -19,99 +56,111 @@ class Mending:
     ----------
     values, copies
         By column and sample: its new value, or the sample whose old cell it takes.
-    applied, left
-        The repairs that are carried out, and those that are not.
+    left
+        The repairs that are not carried out, by their numbers.
+    exchanged
+        The confirmed pairs of tubes. ``moves_files`` where the sheet holds nothing else of them.
     unmoved
         The specimen's other columns, which stay as they are unless the tubes are confirmed.
     """
 
+    exchanged: list[tuple[Tube, Tube]]
     values: dict[str, dict[Any, Any]] = field(default_factory=dict)
     copies: dict[str, dict[Any, Any]] = field(default_factory=dict)
     dropped: list[Any] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     applied: list[Repair] = field(default_factory=list)
-    left: list[Repair] = field(default_factory=list)
+    left: dict[int, Obstacle] = field(default_factory=dict)
+    moves_files: bool = False
     unmoved: list[str] = field(default_factory=list)
 
+    def add(self, change: Change, *, drop: bool) -> None:
+        """Make the change, or else drop its sample."""
+        self.changes.append(change)
+        if not drop:
+            self.values.setdefault(change.column, {})[change.sample] = change.new
+        elif change.sample not in self.dropped:
+            self.dropped.append(change.sample)
 
-def mending(
-    findings: Findings,
-    columns: Collection[str],
-    *,
-    exchanges: Iterable[Sequence[Any]] = (),
-    keep: Iterable[Any] = (),
-    label: str | None = None,
-    drop: bool = False,
-    other_roles: Mapping[str, Role] | None = None,
-) -> Mending:
-    """Apply the sure repairs, and the confirmed ``exchanges``, to a sheet that has ``columns``.
 
-    Samples to ``keep`` stay as they are. With ``label``, only that column is mended. With ``drop``,
-    samples with a wrong label go instead. ``other_roles`` are those of columns that were not seen.
-    """
-    pairs = [_pair(findings, each) for each in exchanges]
-    confirmed = [name for pair in pairs for tube in pair for name in tube]
+def mending(findings: Findings, columns: Collection[str], request: Request) -> Mending:
+    """Apply the safe and the accepted repairs, each whole, to a sheet that has ``columns``."""
+    plan = Mending([_pair(findings, each) for each in request.exchanges])
+    confirmed = [name for pair in plan.exchanged for tube in pair for name in tube]
     if twice := [name for name in confirmed if confirmed.count(name) > 1]:
         raise InputError(f"sample {quoted(twice[0])} is in more than one confirmed exchange")
-    kept = {_sample(findings, each) for each in keep}
-    if idle := kept - set(findings.suspects):
+    kept = {_sample(findings, each) for each in request.keep}
+    if idle := kept.difference(findings.suspects, *(each.samples for each in findings.repairs)):
         raise InputError(
             f"cannot keep {quoted(min(map(str, idle)))}: no mislabelled sample has that name"
         )
-    only = label and findings.assessment(label).label
-    plan = Mending()
+    numbers = {_number(findings, each) for each in request.accept if each != "sure"}
+    only = request.label and findings.assessment(request.label).label
+    follows = {each.name: set(each.follows) for each in findings.columns}
+    subject = {name for name, role in findings.roles.items() if role == Role.SUBJECT}
 
-    for repair in findings.repairs:
-        if not set(repair.samples).isdisjoint(confirmed):
-            continue
-        is_applied = repair.is_sure and bool(repair.changes) and set(repair.columns) <= set(columns)
-        (plan.applied if is_applied and not kept >= set(repair.samples) else plan.left).append(
-            repair
+    def is_wanted(change: Change) -> bool:
+        return change.sample not in kept and (
+            not only or only in (change.column, *follows[change.column])
         )
+
+    def obstacles(repair: Repair, changes: list[Change]) -> Iterator[Obstacle]:
+        changed = set(repair.columns)
+        # A second sheet, joined by the subject, follows by itself when the subject moves.
+        is_joined = repair.moves and changed & subject & set(columns)
+        if not changes:
+            yield Obstacle.NO_CHANGE
+        if not (request.drop or is_joined or changed <= set(columns)):
+            yield Obstacle.NO_COLUMN
+        if set(repair.samples) & set(confirmed) or not (request.drop or all(map(fits, changes))):
+            yield Obstacle.OVERLAP
+        if not (repair.is_safe or (repair.is_sure and "sure" in request.accept)):
+            yield Obstacle.UNSAFE
+        # One label cannot move without the subject, or without the other parts of a joint column.
+        needed = subject.union(*(follows[each.column] for each in changes)) & changed
+        if not request.drop and (kept & set(repair.samples) or (only and needed - {only})):
+            yield Obstacle.IN_PART
+
+    def fits(change: Change) -> bool:
+        """Whether the cell holds what the repair takes for granted."""
+        recorded = findings.sheet.at[change.sample, change.column]
+        now = plan.values.get(change.column, {}).get(change.sample, recorded)
+        return as_text(now) == as_text(change.old) or (change.old is None and now is recorded)
+
     # Stretches first, as the old values of a later exchange or slip take them for granted.
-    in_order = sorted(
-        plan.applied, key=lambda each: each.kind in (RepairKind.EXCHANGE, RepairKind.RELABEL)
-    )
-    suspects = _suspects(findings, columns)
-    changes = [change for each in in_order for change in each.changes] + suspects
-    labels = {name for name, role in findings.roles.items() if role == Role.LABEL}
-    for change in changes:
-        if change.sample in kept or change.sample in confirmed or only not in (None, change.column):
+    narrow = (RepairKind.EXCHANGE, RepairKind.RELABEL)
+    for number, repair in sorted(enumerate(findings.repairs, 1), key=lambda k: k[1].kind in narrow):
+        if set(repair.samples) <= set(confirmed):
             continue
-        has_no_label = change.new is None and change in suspects
-        if (drop or has_no_label) and change.column in labels:
-            plan.dropped.extend({change.sample} - set(plan.dropped))
-            plan.changes.append(change)
-        elif not drop:
-            plan.values.setdefault(change.column, {})[change.sample] = change.new
-            plan.changes.append(change)
-
-    roles = findings.roles | dict(other_roles or {})
-    specimen = [name for name, role in roles.items() if role not in MEASUREMENT and name in columns]
-    for first, second in pairs:
-        for name in specimen:
-            moves = dict.fromkeys(first, second[0]) | dict.fromkeys(second, first[0])
-            plan.copies.setdefault(name, {}).update(moves)
-    if any(each.moves for each in plan.applied) and not drop:
-        mended = {each.name for each in findings.columns if each.follows} | set(plan.values)
-        plan.unmoved.extend(
-            name for name in specimen if name not in mended and name not in _checked(findings)
-        )
+        changes = list(filter(is_wanted, repair.changes))
+        obstacle = next(obstacles(repair, changes), None)
+        if obstacle and number not in numbers:
+            plan.left[number] = obstacle
+            continue
+        if obstacle and obstacle not in ACCEPTABLE:
+            raise InputError(f"cannot accept repair {number}: {obstacle}")
+        plan.applied.append(repair)
+        for change in (each for each in changes if request.drop or each.column in columns):
+            plan.add(change, drop=request.drop)
+    for change in filter(is_wanted, _suspects(findings, columns)):
+        if change.sample not in confirmed:
+            plan.add(change, drop=request.drop or change.new is None)
     return plan
 
 
-def _checked(findings: Findings) -> set[str]:
-    """The columns that were checked, or that are the same in every row."""
-    return {
-        each.name
-        for each in findings.columns
-        if each.standing == Standing.CHECKED or each.values in (0, 1)
-    }
+def _number(findings: Findings, number: Any) -> int:
+    count = len(findings.repairs)
+    if isinstance(number, bool) or not isinstance(number, Integral) or not 0 < int(number) <= count:
+        raise InputError(
+            f"cannot accept {quoted(number)}: give 'sure', or the number of a repair. "
+            f"The result has {counted(count, 'repair')}, and numbers count from 1"
+        )
+    return int(number)
 
 
 def _suspects(findings: Findings, columns: Collection[str]) -> list[Change]:
-    """The wrong labels that no repair covers, as the papers' methods and 0.1.0 find them."""
-    if findings.settings["method"] == "posterior" and findings.version != "0.1.0":
+    """The wrong labels that the papers' methods find. They know of no repairs."""
+    if findings.settings["method"] == "posterior":
         return []
     names = findings.table.index.tolist()
     flags = (
@@ -132,7 +181,7 @@ def _sample(findings: Findings, name: Any) -> Any:
     return found[0]
 
 
-def _pair(findings: Findings, pair: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+def _pair(findings: Findings, pair: Sequence[Any]) -> tuple[Tube, Tube]:
     """Both tubes of an exchange, each with all its technical replicates."""
     if isinstance(pair, str) or len(pair) != 2:
         raise InputError(f"an exchange is a pair of sample names, not {quoted(pair)}")
@@ -146,11 +195,14 @@ def _pair(findings: Findings, pair: Sequence[Any]) -> tuple[list[Any], list[Any]
     return first, second
 
 
-def checked_cells(findings: Findings) -> dict[str, list[Any]]:
-    """The recorded values on which the findings rest. A sheet that differs in them is another."""
-    assessed = {each.label for each in findings.assessments}
-    names = [
-        each.name for each in findings.columns if each.name in assessed or each.accuracy is not None
-    ]
+def checked_cells(findings: Findings, columns: Collection[str]) -> dict[str, list[Any]]:
+    """The recorded values on which the findings rest. A sheet that differs in them is another.
+
+    Some may have come from a second sheet, so only those of ``columns`` are given.
+    """
+    names = [each.label for each in findings.assessments]
+    names += [each.name for each in findings.columns if each.accuracy is not None]
     names += [name for each in findings.repairs for name in each.columns]
-    return {name: findings.sheet[name].tolist() for name in names if name != GROUP_FROM_NAMES}
+    if not set(names) & set(columns) and (lacked := set(names) - {GROUP_FROM_NAMES}):
+        raise InputError(f"the sheet has no column {quoted(min(lacked))}, which was checked")
+    return {name: findings.sheet[name].tolist() for name in names if name in columns}

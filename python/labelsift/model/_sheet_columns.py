@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -128,6 +128,38 @@ def spellings(values: Iterable[Any], cells: Iterable[Any]) -> list[int | None]:
     rarest_first = reversed(Counter(typed).most_common())
     models = {each[0]: positions.get(each) for each, _ in rarest_first}
     return [models.get(class_of(value)) for value in wanted]
+
+
+def rows_of(rows: Mapping[Any, list[int]], sample: Any) -> list[int]:
+    """The rows of a sample that is to change."""
+    if sample not in rows:
+        raise InputError(f"the sheet has no row for {quoted(sample)}")
+    return rows[sample]
+
+
+def new_cells(
+    cells: Sequence[Any],
+    rows: Mapping[Any, list[int]],
+    copies: Mapping[Any, Any],
+    values: Mapping[Any, Any],
+) -> tuple[dict[int, int], dict[int, Any]]:
+    """The rows of a column that take another row's old cell, and those that take a new value.
+
+    By sample, ``copies`` gives the sample whose cells it takes, and ``values`` its new value.
+    """
+    copied: dict[int, int] = {}
+    written: dict[int, Any] = {}
+    for sample, source in copies.items():
+        own, theirs = rows_of(rows, sample), rows_of(rows, source)
+        if len(own) != len(theirs) or any(is_unrecorded(cells[row]) for row in theirs):
+            theirs = [min(theirs, key=lambda row: is_unrecorded(cells[row]))] * len(own)
+        copied |= dict(zip(own, theirs, strict=True))
+    for sample, model in zip(values, spellings(values.values(), cells), strict=True):
+        if model is None:
+            written |= dict.fromkeys(rows_of(rows, sample), values[sample])
+        else:
+            copied |= dict.fromkeys(rows_of(rows, sample), model)
+    return copied, written
 
 
 def original_name(column: str, taken: Iterable[Hashable]) -> str:

@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from labelsift._errors import InputError
-from labelsift._text import listing, quoted
+from labelsift._text import quoted
 from labelsift.io import _join as join
 from labelsift.io._model import Sheet
 from labelsift.model import _sheet_columns as sheets
@@ -46,10 +45,6 @@ def plan(
 ) -> Edit:
     pairing = join.pair(sheet, names)
     columns, rows = pairing.sheet.columns, {names[at]: own for at, own in pairing.rows.items()}
-    sources = (source for own in copies.values() for source in own.values())
-    moved = (name for own in [*copies.values(), *values.values()] for name in own)
-    if absent := {*moved, *sources, *drop} - rows.keys():
-        raise InputError(f"it has no row for {listing(sorted(absent))}")
 
     def place(at: int) -> str:
         lines, own = pairing.sheet.lines, rows.get(names[at])
@@ -58,21 +53,17 @@ def plan(
         )
         return f"sample {quoted(names[at])}{row}"
 
-    dropped = {row for name in drop for row in rows[name]}
+    dropped = {row for name in drop for row in sheets.rows_of(rows, name)}
     edit, frame = Edit(sheet, pairing.sheet is not sheet, {}, dropped, {}), pd.DataFrame(columns)
     held, _ = join.joined_columns(pairing, names)
     for name in {**copies, **values, **checked}:
         own = next(iter(columns)) if sheet.by_position else sheets.find_column(frame, name)
         if name in checked:
             sheets.require_unchanged(own, checked[name], held[own], place)
-        column, cells, wanted = list(columns).index(own), columns[own], values.get(name, {})
-        new: dict[str, int | str] = {
-            sample: min(rows[source], key=lambda row: sheets.is_unrecorded(cells[row]))
-            for sample, source in copies.get(name, {}).items()
-        }
-        for sample, model in zip(wanted, sheets.spellings(wanted.values(), cells), strict=True):
-            new[sample] = sheets.as_text(wanted[sample]) if model is None else model
-        edit.cells.update({(row, column): new[sample] for sample in new for row in rows[sample]})
+        column, cells = list(columns).index(own), columns[own]
+        copied, written = sheets.new_cells(cells, rows, copies.get(name, {}), values.get(name, {}))
+        edit.cells.update({(row, column): source for row, source in copied.items()})
+        edit.cells.update({(row, column): sheets.as_text(new) for row, new in written.items()})
         if name in copies or name in values:
             edit.added[sheets.original_name(name, [*columns, *edit.added])] = column
     return edit

@@ -15,7 +15,7 @@ from labelsift.io._rewrite.plan import Edit
 from labelsift.io._source import COMPRESSORS, Source
 
 
-def edited_text(path: Path, edit: Edit) -> bytes:
+def edited_text(path: Path, edit: Edit, compress: bool) -> bytes:
     source, delimiter = Source(path), edit.sheet.delimiter
     text = "".join(source.blocks())
     content, separator = text.encode(), delimiter.encode()
@@ -32,9 +32,9 @@ def edited_text(path: Path, edit: Edit) -> bytes:
     except UnicodeEncodeError as error:
         letter = quoted(error.object[error.start])
         raise InputError(f"its encoding has no {letter}. Save it as UTF-8 first") from None
-    if source.kind in ("bzip2", "xz"):
+    if compress and source.kind in ("bzip2", "xz"):
         edited = import_module(COMPRESSORS[source.kind]).compress(edited)
-    return gzip.compress(edited, mtime=0) if source.kind == "gzip" else edited
+    return gzip.compress(edited, mtime=0) if compress and source.kind == "gzip" else edited
 
 
 def _changed_lines(cells: dict[int, list[bytes]], edit: Edit) -> dict[int, list[list[bytes]]]:
