@@ -1,6 +1,7 @@
 """Tables with several quantities for each sample, with the columns that each tool writes."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,9 @@ FRAGPIPE = {"Protein": ["sp|P1|A", "sp|P2|B", "contam_sp|P3|C"], "Protein ID": I
 FRAGPIPE |= {"Combined Total Peptides": 3, "Combined Spectral Count": 4}
 DIANN = {"Protein.Group": IDS, "Protein.Ids": IDS, "Genes": SYMBOLS}
 SPECTRONAUT = {"PG.ProteinGroups": IDS, "PG.Genes": SYMBOLS, "PG.Qvalue": 0.01}
+DISCOVERER = {"Accession": ["P1", "P2", "Cont_P3"], "Gene Symbol": SYMBOLS, "# PSMs": 4}
+COMPUTED = [f"Abundances {each}: {{}}: Sample" for each in ("(Scaled)", "Count")]
+COMPUTED += ["Abundances (Grouped): x{}", "Abundances (Grouped) CV [%]: x{}", "Abundance Ratio: {}"]
 
 
 def table(fixed, wanted, *others, names=SAMPLES):
@@ -74,6 +78,38 @@ def test_channels_are_read_without_their_totals(tmp_path, names, wanted, others,
     study = read(tmp_path, matrix, sheet_of(names) if has_sheet else None, None)
     assert list(study.samples) == list(names)
     np.testing.assert_array_equal(study.values, READ)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [lambda frame: frame, as_r_writes, lambda f: f.rename(columns=partial(re.sub, "[():]", ""))],
+)
+@pytest.mark.parametrize("wanted", ["Abundances (Normalized): {}: Sample", "Abundance: {}: Sample"])
+@pytest.mark.parametrize("sheet", [sheet_of(["F1", "F2", "F3", "F10"]), None])
+def test_proteome_discoverer_gives_one_abundance_for_each_file(tmp_path, saved, wanted, sheet):
+    frame = table(DISCOVERER, wanted, *COMPUTED, names=["F1", "F2", "F3", "F10"])
+    study = read(tmp_path, saved(frame).to_csv(sep="\t", index=False), sheet, None)
+    np.testing.assert_array_equal(study.values, READ)
+    assert list(study.symbols) == SYMBOLS[:2]
+
+
+@pytest.mark.parametrize("name", ["Cont_P3", "cRAP-P3", "sp|Cont_P3|ALBU", "CON__P3", "cRAP003"])
+def test_contaminants_are_known_by_their_names(tmp_path, name):
+    frame = table(DIANN | {"Protein.Group": ["1", "CRABP1", name]}, "{}.raw")
+    assert list(read(tmp_path, frame.to_csv(index=False)).genes) == ["1", "CRABP1"]
+
+
+@pytest.mark.parametrize("form", ["{}.AVG_Signal", "AVG_Signal-{}"])
+@pytest.mark.parametrize("has_sections", [False, True])
+def test_genomestudio_gives_its_signal(tmp_path, form, has_sections):
+    others = [form.replace("AVG_Signal", each) for each in ("Detection Pval", "Avg_NBEADS")]
+    text = table({"PROBE_ID": IDS, "SYMBOL": SYMBOLS}, form, *others).to_csv(sep="\t", index=False)
+    if has_sections:
+        head = "[Header]\nGSGX Version\t1.9.0\nNormalization\tnone\n[Sample Probe Profile]\n"
+        text = f"{head}{text}[Control Probe Profile]\n{text}"
+    study = read(tmp_path, text)
+    np.testing.assert_array_equal(study.values, WANTED.T)
+    assert (list(study.samples), list(study.symbols)) == (SAMPLES, SYMBOLS)
 
 
 def test_silac_experiments_are_read_as_their_ratios(tmp_path):

@@ -80,11 +80,26 @@ def test_na_is_missing():
     assert np.argwhere(np.isnan(read("gaps", "sheet").values)).tolist() == [[2, 1]]
 
 
+def test_the_logarithm_of_zero_is_missing():
+    assert np.argwhere(np.isnan(read("infinite", "sheet").values)).tolist() == [[0, 0]]
+
+
+def test_integer64_keeps_its_values():
+    study = read("integer64")
+    assert_whole(study, np.where((SAMPLE == 3) & (GENE == 2), np.nan, COUNTS * 1e7))
+    assert read("matrix", "integer64").sheet["patient"].iloc[0] == "9007199254740993"
+
+
+@pytest.mark.parametrize("name", ["nf_core", "unnamed_assays", "DataFrame_assays", "Rle"])
+def test_the_counts_are_found_among_assays_of_any_form(name):
+    assert_whole(read(name))
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("infinite", "row 1, column 'S1' holds -inf"),
         ("name_twice", "more than once: 'S1'"),
+        ("lengths_alone", "holds no matrix"),
         ("no_matrix", "holds no matrix"),
         ("unnamed", "name tximport's files"),
     ],

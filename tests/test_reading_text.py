@@ -188,7 +188,6 @@ def test_the_first_such_letter_may_come_late_or_between_two_blocks(tmp_path, enc
     [
         (gzip.compress(b"^DATABASE = GeoMiame\n!Database_name = GEO\n"), "SOFT", "series matrix"),
         ("<Header>\r\nFileVersion,1.7\r\n</Header>\r\n", "NanoString RCC", "nSolver"),
-        ("SampleID;Index;OlinkID;Assay;NPX\na;1;OID1;IL6;3.5\n", "Olink", "Assay and NPX"),
         ("Pilot,Olink NPX Manager\nNPX data,\nPanel,Inflammation\n", "Olink", "Assay and NPX"),
         ("%%MatrixMarket matrix coordinate integer general\n1 1 1\n", "Matrix Market", "h5ad"),
         (gzip.compress(b"name".ljust(257, b"\0") + b"ustar\0"), "tar archive", "Unpack"),

@@ -1,5 +1,6 @@
 """Delimited text: its separator, its first rows, and the call into the parser."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -90,6 +91,14 @@ class Delimited:
             f"it passes the limit of {MAX_SHEET_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells for a "
             "sample sheet"
         )
+
+    def lines(self) -> list[str]:
+        """Every line of the text."""
+        return re.split("\r\n?|\n", "".join(self._blocks()))
+
+    def of_lines(self, lines: Sequence[str]) -> "Delimited":
+        """Another text with this one's separator."""
+        return Delimited(Source("\n".join(lines).encode()), self._runtime, self.delimiter)
 
     def load(
         self, first_line: int, names: Sequence[str], *columns: Sequence[int], keyed: bool = False

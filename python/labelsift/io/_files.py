@@ -6,11 +6,12 @@ from pathlib import Path
 
 from labelsift._errors import InputError
 from labelsift._text import quoted
-from labelsift.io._delimited import Delimited
+from labelsift.io._delimited import TITLE_ROWS, Delimited
 from labelsift.io._formats import cls, excel, exports, folder, gct, geo, h5ad, parquet, r, res
 from labelsift.io._header import find_table
 from labelsift.io._hints import Hints
-from labelsift.io._model import Matrix, Sheet
+from labelsift.io._model import NUMBER, Matrix, Sheet
+from labelsift.io._packed import unpacked
 from labelsift.io._sheet import parse_sheet
 from labelsift.io._source import R_START, Source, about, kind_of
 from labelsift.runtime._threads import Runtime
@@ -43,7 +44,11 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
         if gct.recognises(text):
             matrix = gct.read(text)
             return Sheet({"sample": matrix.samples} | matrix.annotations)
-        return geo.read_sheet(text) if geo.recognises(text) else parse_sheet(text, labels)
+        if geo.recognises(text):
+            return geo.read_sheet(text)
+        sheet = parse_sheet(text, labels)
+        columns = unpacked(sheet.columns, labels)
+        return sheet if columns is sheet.columns else Sheet(columns)
 
 
 def read_values(
@@ -63,7 +68,8 @@ def read_values(
         elif R_START.match((source := Source(path)).start):
             return r.read(source, hints)
         else:
-            matrix = _from_text(Delimited(source, runtime), hints)
+            text = Delimited(source, runtime)
+            matrix = _from_text(exports.results(text) or text, hints)
         return matrix, hints.sheet
 
 
@@ -72,6 +78,7 @@ def _from_workbook(book: excel.Workbook, hints: Hints) -> tuple[Matrix, Sheet | 
     sheet = hints.sheet or book.sheet(hints.labels, beside=name)
     with about(f"worksheet {quoted(name)}"):
         matrix = _from_text(text, replace(hints, sheet=sheet))
+    matrix = replace(matrix, words=f"{name} {matrix.words}")
     if len(book.names) == 1:
         return matrix, sheet
     labels = f", and the labels from {quoted(sheet.worksheet)}" if sheet and sheet.worksheet else ""
@@ -84,4 +91,6 @@ def _from_text(text: Delimited, hints: Hints) -> Matrix:
         if reader.recognises(text):
             matrix: Matrix = reader.read(text)
             return matrix
-    return exports.read(find_table(text, hints), hints)
+    titles = (row.cells[0] for row in text.rows[:TITLE_ROWS] if NUMBER not in row.kinds)
+    gaps = ["Undetermined"] * any("Undetermined" in row.cells for row in text.rows)
+    return replace(exports.read(find_table(text, hints), hints), words=" ".join([*titles, *gaps]))

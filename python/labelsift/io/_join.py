@@ -1,15 +1,16 @@
 """Joining a sample sheet to a matrix: which column names the samples, and which rows are whose."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, count
 
 from labelsift._errors import InputError
-from labelsift._text import fold, listing, quoted
+from labelsift._text import bare, fold, listing, quoted
 from labelsift.io._model import Columns, Sheet
-from labelsift.io._names import Matcher
+from labelsift.io._names import Matcher, owners
 from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, counts_rows, is_a
 from labelsift.model._sheet_columns import is_unrecorded
 
@@ -52,6 +53,11 @@ class Pairing:
     def names_samples(self) -> bool:
         """Whether the column is named so, or else is unlike a column of groups."""
         return self.standing[0] > 0 or self.standing[1]
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether some samples have the same row, as those of one donor may."""
+        return len(set(self.pairs.values())) < len(self.pairs)
 
     def agrees_with(self, other: "Pairing") -> bool:
         """Whether no sample gets other rows, and no row another sample, from ``other``."""
@@ -107,13 +113,27 @@ def _is_credible(pairing: Pairing, is_first: bool, names: int, most: int) -> boo
     return pairing.standing[0] > 0 or (likely and twice >= most)
 
 
-def pair(sheet: Sheet, names: Sequence[str]) -> Pairing:
-    """The one way in which the sheet's rows belong to these samples."""
+def _by_donor(sheet: Sheet, names: Sequence[str], paired: int) -> Pairing | None:
+    """A column with a row for each donor, if more than ``paired`` names, and half, hold its ids."""
+    for name, column in sheet.columns.items() if paired < len(names) else ():
+        ids = list(filter(None, cells := list(map(str.strip, column))))
+        if len(set(ids)) == len(ids) and not is_a(SAMPLE_NAME, name):
+            found = Pairing(sheet, name, cells, owners(names, ids))
+            if found.is_shared and len(found.pairs) > max(paired, len(names) / 2):
+                return found
+    return None
+
+
+def pair(sheet: Sheet, names: Sequence[str], *, shared: bool = False) -> Pairing:
+    """The one way in which the sheet's rows belong to these samples. Rows may be ``shared``."""
     if sheet.by_position:
         if len(sheet) != len(names):
             raise InputError(f"it has {len(sheet)} labels, but the matrix has {len(names)} samples")
         return Pairing(sheet, "", list(names), dict(enumerate(names)))
     found = pairings(sheet, names)
+    paired = max((len(each.pairs) for each in found), default=0)
+    if shared and (donors := _by_donor(sheet, names, paired)):
+        return donors
     if found and found[0].sheet is not sheet:
         turned = sheet.turned()
         columns = dict(zip(found[0].sheet.columns, turned.columns, strict=False))
@@ -157,6 +177,55 @@ def joined_columns(pairing: Pairing, names: Sequence[str]) -> tuple[Columns, dic
     return columns, conflicts
 
 
+def combined(first: Sheet, second: Sheet) -> Sheet:
+    """The sheet that has the finer rows, with the columns of the other beside its own."""
+    if not (links := [*_links(first, second), *_links(second, first)]):
+        raise InputError(
+            "it shares no column of samples or donors with the sheet before it. It has "
+            f"{listing(second.columns)}; that one has {listing(first.columns)}"
+        )
+    base, names, pairing = max(links, key=lambda link: len({link[1][at] for at in link[2].pairs}))
+    columns, spelt = dict(base.columns), {bare(name): name for name in base.columns}
+    for name, cells in joined_columns(pairing, names)[0].items():
+        old = columns.get(own := spelt.get(bare(name), name), cells)
+        both = [(a or b, b or a) for a, b in zip(old, cells, strict=True)]
+        if all(fold(a) == fold(b) for a, b in both):
+            columns[own] = [a for a, _ in both]
+        elif name != pairing.column:
+            columns[f"{name} (other sheet)"] = cells
+    note = f"Two sheets were joined by {quoted(pairing.column)}."
+    if lacking := [name for at, name in enumerate(names) if name and at not in pairing.pairs]:
+        note += f" One has no row for {listing(dict.fromkeys(lacking))}."
+    return Sheet(columns, notes=(*first.notes, *second.notes, note))
+
+
+def _links(base: Sheet, other: Sheet) -> Iterator[tuple[Sheet, list[str], Pairing]]:
+    """Each column of ``base`` that finds rows of ``other``, in a column whose cells all differ."""
+    spelt = {bare(name): name for name in other.columns}
+    for position, (name, column) in enumerate(base.columns.items()):
+        cells, twin = (
+            ["" if is_unrecorded(each) else each.strip() for each in column],
+            spelt.get(bare(name)),
+        )
+        if counts_rows(cells) and is_a(ROW_NAME, name):
+            continue
+        keys = list(filter(None, dict.fromkeys(cells)))
+        is_key = position == 0 or is_a(SAMPLE_NAME, name)
+        tried = [Sheet({twin: other.columns[twin]})] if twin else []
+        for sheet in [*tried, *[other] * is_key]:
+            with suppress(InputError):
+                found = pair(sheet, keys, shared=True)
+                if found.standing[1]:
+                    owner = {keys[at]: cell for at, cell in found.pairs.items()}
+                    pairs = {at: owner[cell] for at, cell in enumerate(cells) if cell in owner}
+                    yield (
+                        base,
+                        cells,
+                        replace(found, sheet=other if sheet in tried else found.sheet, pairs=pairs),
+                    )
+                    break
+
+
 def join_notes(pairing: Pairing, names: Sequence[str], *, whole: bool = True) -> list[str]:
     """What a user should know about a join, which need not be meant to be ``whole``."""
     notes = list(pairing.sheet.notes)
@@ -164,9 +233,11 @@ def join_notes(pairing: Pairing, names: Sequence[str], *, whole: bool = True) ->
         notes.append(f"Samples were matched by the sheet's column {quoted(pairing.column)}.")
     if renamed := [(cell, names[at]) for at, cell in pairing.pairs.items() if cell != names[at]]:
         cell, name = min(renamed)
+        what = "Sample names spelt differently in the two files were matched"
         notes.append(
-            f"Sample names spelt differently in the two files were matched ({len(renamed):,}), "
-            f"such as {quoted(cell)} in the sheet and {quoted(name)} in the matrix."
+            f"{'Samples took the row of their donor' if pairing.is_shared else what} "
+            f"({len(renamed):,}), such as {quoted(cell)} in the sheet and {quoted(name)} in the "
+            "matrix."
         )
     if not whole:
         return notes

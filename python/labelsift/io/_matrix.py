@@ -4,6 +4,7 @@ This reads every layout that has no reader of its own, featureCounts, merged HTS
 nf-core/rnaseq and cBioPortal among them: they differ only in their annotation columns.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -28,6 +29,8 @@ MOVED_BYTES = 2**22
 #: Columns at either end of a table of samples that may describe them. The rest are genes.
 EDGE_COLUMNS = 30
 Places = Collection[int]
+#: By column, how those cells start whose rows are left out.
+Marks = dict[int, re.Pattern[str]]
 
 
 def read_matrix(table: Table, hints: Hints) -> Matrix:
@@ -164,21 +167,21 @@ def _samples_in_columns(table: Table, listed: set[int]) -> Matrix:
             f"it has no columns of numbers, only {listing(filter(None, table.header))}. "
             "If it is the sample sheet, give the matrix first"
         )
-    return read_columns(table, samples, listed=listed)
+    return read_columns(table, samples, {}, listed=listed)
 
 
 def read_columns(
-    table: Table, samples: dict[int, str], ids: Places = (), flags: Places = (), listed: Places = ()
+    table: Table, samples: dict[int, str], marks: Marks, ids: Places = (), listed: Places = ()
 ) -> Matrix:
     """The matrix whose samples are these columns, less any that are unlike the ``listed`` ones.
 
-    The columns ``ids`` name the genes, and the columns ``flags`` mark rows to leave out.
+    The columns ``ids`` name the genes.
     """
     others = [at for at in range(len(table.header)) if at not in samples]
     naming = list(ids) or sorted(others, key=lambda at: _naming_rank(table, at))[:2]
     spare = [at for at in others if at not in naming[:1]]
     symbolic = [spare[at] for at in words.symbol_columns(table.header[at] for at in spare)]
-    values, cells = table.load(list(samples), sorted({*naming, *symbolic, *flags}))
+    values, cells = table.load(list(samples), sorted({*naming, *symbolic, *marks}))
     if odd := unlike(values, [*samples.values()], np.array([at in listed for at in samples])):
         spare += (dropped := np.array(list(samples))[odd].tolist())
         samples = {at: name for at, name in samples.items() if at not in dropped}
@@ -197,7 +200,14 @@ def read_columns(
         tuple(notes),
         symbols=words.gene_symbols(cells[symbolic[0]]) if symbolic else None,
     )
-    return without_summaries(matrix, {row for at in flags for row in words.flagged(cells[at])})
+    return without_summaries(
+        matrix, {row for at in marks for row in matching(marks[at], cells[at])}
+    )
+
+
+def matching(pattern: re.Pattern[str], cells: Sequence[str]) -> list[int]:
+    """The positions of the cells that start with the pattern."""
+    return [at for at, cell in enumerate(cells) if pattern.match(cell.strip())]
 
 
 def _annotation_columns(table: Table, listed: set[int]) -> set[int]:

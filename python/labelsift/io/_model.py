@@ -83,7 +83,7 @@ def typed_table(header: Sequence[str], kinds: str, rows: int, fetch: Callable[..
                 target[:] = cells
             except (TypeError, ValueError) as error:
                 raise InputError(f"column {quoted(header[at])} holds no number: {error}") from None
-        require_finite(values.T, [header[at] for at in columns])
+        clear_infinities(values.T, [header[at] for at in columns])
         return Body(values.T, found or {at: texts(at, rows) for at in words})
 
     return Table([name.strip() for name in header], kinds, texts, load)
@@ -103,6 +103,9 @@ class Matrix:
     #: Each gene's symbol or empty text, where the file gives symbols beside its ids.
     symbols: list[str] | None = None
     scale: str | None = None
+    #: Titles and the like, which may name the scale.
+    words: str = ""
+    has_transcripts: bool = False
 
 
 @dataclass(frozen=True)
@@ -139,9 +142,10 @@ class Sheet:
         return Sheet.of(header, zip(*samples, strict=True), notes=(note,))
 
 
-def require_finite(values: Floats, names: Sequence[str]) -> None:
-    """Refuse rows x columns of values with an infinity. ``names`` names the columns."""
-    if (infinite := np.isinf(values)).any():
+def clear_infinities(values: Floats, names: Sequence[str]) -> None:
+    """Make the logarithms of zero missing in rows x named columns, and refuse other infinities."""
+    values[values == -np.inf] = np.nan
+    if (infinite := values == np.inf).any():
         row, at = np.argwhere(infinite)[0]
         raise InputError(
             f"row {row + 1}, column {quoted(names[at])} holds {values[row, at]}, which is not a "

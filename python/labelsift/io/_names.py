@@ -103,18 +103,29 @@ class Matcher:
         return pairs | {at: found[name] for at, name in enumerate(names) if name in sure}
 
 
+def owners(names: Sequence[str], cells: Sequence[str]) -> dict[int, str]:
+    """The cell that each name starts with, as a GTEx sample's does with its donor's."""
+    held = dict(_held(names, [cell for cell in cells if not SLIGHT.fullmatch(cell)], False))
+    return {at: held[name] for at, name in enumerate(names) if name in held}
+
+
 @lru_cache(2**16)
 def _parts(name: str) -> tuple[str, ...]:
     return tuple(PART.findall(R_PREFIX.sub("", fold(name[-LONGEST_FILE_NAME:]))))
 
 
 def _inside(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> list[tuple[str, str]]:
-    """Each longer name with the shorter one that it holds, wherever that is one-to-one.
+    """Each longer name with the shorter one that it holds, wherever that is one-to-one."""
+    return [(name, own) for own, name in _unique(dict(_held(longer, shorter, anywhere))).items()]
+
+
+def _held(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> list[tuple[str, str]]:
+    """Each longer name that holds one shorter name, with that name.
 
     It stands ``anywhere``, or else at the start of the file's name. Of two that start together,
     such as ``WT`` and ``WT_2``, the longer counts.
     """
-    keys, held = _unique({name: _parts(stem(name)) for name in shorter}), {}
+    keys, held = _unique({name: _parts(stem(name)) for name in shorter}), []
     sizes = sorted(set(map(len, keys)), reverse=True)
     for name in longer:
         parts = _parts(name if anywhere else name.replace("\\", "/").rpartition("/")[2])
@@ -123,8 +134,8 @@ def _inside(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> li
             key = next((key for size in sizes if (key := parts[start : start + size]) in keys), ())
             if key and start + len(key) > end and len(key) < len(_parts(name)):
                 found, end = found | {key}, start + len(key)
-        held[name] = found.pop() if len(found) == 1 else ()
-    return [(name, keys[key]) for key, name in _unique(held).items()]
+        held += [(name, keys[key]) for key in found if len(found) == 1]
+    return held
 
 
 def cores(names: Sequence[str]) -> list[str]:

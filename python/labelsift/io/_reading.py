@@ -18,21 +18,26 @@ from labelsift.io import _join as join
 from labelsift.io._hints import Hints
 from labelsift.io._model import Columns, Matrix, Sheet, frame_columns
 from labelsift.io._names import cores
+from labelsift.io._packed import unpacked
+from labelsift.io._scale import with_scale
 from labelsift.io._source import about
+from labelsift.io._transcripts import by_gene
 from labelsift.io._vocabulary import SAMPLE_NAME, is_a
 from labelsift.model import _sheet_columns as sheets
 from labelsift.model._study import Study
 from labelsift.runtime._progress import Progress
 
 PathLike = str | os.PathLike[str]
+SheetLike = PathLike | pd.DataFrame
 UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def read_study(
     path: PathLike,
-    samples: PathLike | pd.DataFrame | None = None,
+    samples: SheetLike | list[SheetLike] | tuple[SheetLike, ...] | None = None,
     label: str | Sequence[str] | None = None,
     *,
+    tx2gene: PathLike | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Study:
@@ -48,9 +53,12 @@ def read_study(
         series matrix or h5ad file, or a folder with a file of counts for each sample.
     samples
         The sample sheet, as a file or a frame. Not needed when ``path`` holds the labels too.
+        A list of sheets is joined by the column that they share, such as the donor.
     label
         The column or columns to check. Without it, a column called ``label`` or the only likely
         one is taken, and failing that ``Study.label_columns`` is empty.
+    tx2gene
+        A table of transcripts and their genes, by which the rows are summed.
     n_jobs
         Threads to parse with. ``None`` means every core.
     progress
@@ -69,8 +77,11 @@ def read_study(
     matrix_path, labels = _path(path, "the matrix"), _labels(label)
     sheet, sheet_paths = _sheet(samples, labels)
     hints, bar = Hints(labels, sheet), Progress(progress, n_jobs)
-    study, sheet = _read(matrix_path, hints, sheet_paths, bar)
-    with about(sheet_paths[0] if sheet_paths else matrix_path if samples is None else "samples"):
+    table = None if tx2gene is None else _path(tx2gene, "tx2gene")
+    study, sheet = _read(matrix_path, hints, sheet_paths, bar, table)
+    with about(
+        sheet_paths[0] if sheet_paths else matrix_path if hints.sheet is None else "samples"
+    ):
         return _labelled(study, labels) if sheet is None else _joined(study, sheet, labels)
 
 
@@ -95,13 +106,15 @@ def read_assay(
 
 
 def _read(
-    path: Path, hints: Hints, others: list[Path], progress: Progress
+    path: Path, hints: Hints, others: list[Path], progress: Progress, tx2gene: Path | None = None
 ) -> tuple[Study, Sheet | None]:
     """The study as the matrix's file has it, and the sheet."""
+    others = [*others, *filter(None, [tx2gene])]
     with progress as bar:
         matrix, sheet = files.read_values(path, hints, bar.stage("Reading"), ignore=others)
     with about(path):
-        frame = _frame(matrix.annotations, _checked_names(matrix))
+        frame = _frame(matrix.annotations, _checked_names(matrix), hints.labels)
+        matrix = with_scale(by_gene(matrix, tx2gene), path.name)
     sources = tuple(dict.fromkeys([*(matrix.files or [path]), *others]))
     genes, symbols = pd.Index(matrix.genes), pd.Index(matrix.symbols) if matrix.symbols else None
     study = Study(matrix.values, genes, frame, (), matrix.notes, sources, symbols, matrix.scale)
@@ -124,14 +137,21 @@ def _labels(label: object) -> list[str]:
 
 
 def _sheet(samples: object, labels: Sequence[str]) -> tuple[Sheet | None, list[Path]]:
-    if samples is None:
-        return None, []
-    if isinstance(samples, pd.DataFrame):
-        if samples.empty:
+    """The one sheet that all those given make, and their files."""
+    sheet, paths = None, []
+    for given in (
+        samples if isinstance(samples, list | tuple) else [samples] * (samples is not None)
+    ):
+        if not isinstance(given, pd.DataFrame):
+            paths.append(given := _path(given, "the sample sheet"))
+            own = files.read_sheet(given, labels)
+        elif given.empty:
             raise InputError("the sample sheet is empty")
-        return Sheet(frame_columns(samples.reset_index(allow_duplicates=True))), []
-    path = _path(samples, "the sample sheet")
-    return files.read_sheet(path, labels), [path]
+        else:
+            own = Sheet(frame_columns(given.reset_index(allow_duplicates=True)))
+        with about(given if isinstance(given, Path) else "samples"):
+            sheet = own if sheet is None else join.combined(sheet, own)
+    return sheet, paths
 
 
 def _checked_names(matrix: Matrix) -> list[str]:
@@ -150,14 +170,16 @@ def _checked_names(matrix: Matrix) -> list[str]:
 
 
 def _joined(study: Study, sheet: Sheet, labels: Sequence[str]) -> Study:
-    pairing = join.pair(sheet, names := list(study.samples))
+    pairing = join.pair(sheet, names := list(study.samples), shared=True)
     columns, conflicts = join.joined_columns(pairing, names)
     known = set(map(bare, columns))
     own = frame_columns(study.sheet)
     columns |= {name: own[name] for name in own if bare(name) not in known}
     if sheet.by_position and len(labels) == 1 and bare(labels[0]) not in map(bare, columns):
         labels = list(sheet.columns)  # A CLS file's one column has no name to get wrong.
-    study = _labelled(replace(study, sheet=_frame(columns, _telling(names, columns))), labels)
+    study = _labelled(
+        replace(study, sheet=_frame(columns, _telling(names, columns), labels)), labels
+    )
     for column, at in conflicts.items():
         is_label, words = column in study.label_columns, fold(column)
         is_likely = is_label or sheets.LABEL_WORDS.search(words)
@@ -170,7 +192,8 @@ def _joined(study: Study, sheet: Sheet, labels: Sequence[str]) -> Study:
     if conflicts:
         notes.append(f"A sample's rows differ in {listing(conflicts)}; such cells list each value.")
     rows = np.array([pairing.rows.get(at, [-1])[0] for at in range(len(names))], np.int64)
-    return replace(study, notes=tuple(notes), sheet_rows=rows, key_column=pairing.column)
+    key = None if pairing.is_shared else pairing.column
+    return replace(study, notes=tuple(notes), sheet_rows=rows, key_column=key)
 
 
 def _telling(names: list[str], columns: Columns) -> list[str]:
@@ -182,7 +205,8 @@ def _telling(names: list[str], columns: Columns) -> list[str]:
     return told if len(set(told)) == len(told) else list(map("{} {}".format, told, names))
 
 
-def _frame(columns: Columns, names: list[str]) -> pd.DataFrame:
+def _frame(columns: Columns, names: list[str], labels: Sequence[str]) -> pd.DataFrame:
+    columns = columns and unpacked(columns, labels)
     cells = np.empty((len(columns), len(names)), dtype=object)
     for at, column in enumerate(columns.values()):
         read = {

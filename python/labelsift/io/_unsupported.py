@@ -9,12 +9,12 @@ COUNT = "Give the table of values that your pipeline makes from these files"
 UNPACK = "Unpack it, and give the table or the folder"
 SERIES = "Give the series matrix file, which is on the same page of GEO"
 NSOLVER = "Export the counts of all the samples from nSolver as one table"
-NPX = "Save a table without its controls, and with only the columns SampleID, Assay and NPX"
+NPX = "Export it in the long format, or save a table with the columns SampleID, Assay and NPX"
 #: What a file is, how it starts, and what to do. A zip's start is the list of its files.
 FORMATS = [
     ("a GEO SOFT file", rb"\^(DATABASE|SERIES|DATASET|SAMPLE|PLATFORM) = ", SERIES),
     ("a NanoString RCC file", rb"<Header>\W+FileVersion", NSOLVER),
-    ("an Olink export", rb"(.*\n){0,2}\W*NPX data\b|(?=.*OlinkID).*Sample ?ID.*\WNPX\b", NPX),
+    ("a wide Olink export", rb"(.*\n){0,2}\W*NPX data\b", NPX),
     ("a Matrix Market file", rb"%%MatrixMarket", "Load it with its names, and save it as h5ad"),
     ("a microarray's raw file", rb"\[CEL\]|@\0\0\0\x04\0\0\0|;\x01\0\0\0|IDAT.\0\0", COUNT),
     ("a file of reads", rb"BAM\x01|CRAM[\x01-\x04]|@HD\tVN|@.*\n[ACGTN]+\r?\n\+", COUNT),

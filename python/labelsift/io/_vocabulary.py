@@ -13,7 +13,7 @@ from labelsift._text import bare
 SAMPLE_NAME = re.compile("samples?(id|name|identifier|accession)?|geoaccession")
 ROW_NAME = re.compile(r"|id|name|x|index|rownames?|unnamed0|column\d+")
 GENE_ID = re.compile(
-    "(gene|feature|probe|probeset|target|tracking|locus)id|ensembl(gene)?(id)?|idref|probe(set)?"
+    "(gene|feature|probe|probeset|target|tracking|locus)(stable)?id|ensembl(gene)?(id)?|idref|probe(set)?"
 )
 GENE_SYMBOL = re.compile(
     "(pr)?(gene|hgnc|hugo|mgi)?symbols?|(external|associated)?(gene|feature)(short)?names?"
@@ -21,9 +21,11 @@ GENE_SYMBOL = re.compile(
 )
 GENE_ANNOTATION = re.compile(
     "(gene|transcript|tx|feature|probe|probeset|protein|exon|locus)s?"
-    "(ids?|names?|symbols?|length|(bio)?type|start|end|version|title|description)?"
+    "(ids?|names?|symbols?|length.*|(bio)?type|(start|end)(bp)?|version|title|description"
+    "|stableid(version)?|gccontent)?|transcriptcount|transcriptionstartsite(tss)?|version(gene)?"
+    "|ncbigene.*id|percentage(gene)?gccontent|(karyotype|cyto)?band|scaffold|contig|seqid"
     "|(entrez|ensembl|hgnc|hugo|refseq|ncbi|uniprot|gc)(gene)?(id|symbol|content)?"
-    "|symbol|description|accession|biotype|chr|chrom|chromosome(name)?|seqnames?|strand"
+    "|symbol|description|accession|biotype|chr|chrom|chromosome(scaffold)?(name)?|seqnames?|strand"
     "|(start|end|stop)(pos|position)?|(eff|effective)?length|width"
     "|basemean|aveexpr|logcpm|log2?(fc|foldchange)|lfcse|stat|[pq]val(ue)?|padj|adjpval|fdr"
     "|(row|grand)?(total|sum|mean|average|median)|sd|stdev|variance"
@@ -42,26 +44,25 @@ REMARK_WORDS = 3
 #: The counters of HTSeq, STAR, featureCounts and samtools with any punctuation, and sums.
 SUMMARY_ROW = re.compile(
     r"\0(?=[-x_. *ntamugs])"  # Most genes go no further than their first letter.
-    r"(?:x?__|x?[_. -]*(?:n[_. -]?)?(?:no.?features?|ambiguous|too.?low.?a?qual|not.?aligned"
+    r"(?:x?__|x?[_. -]*(?:n[_. -]?)?(?:no.?features?|ambiguous(?:.readpair.position)?"
+    r"|(?:too.?)?low.?a?qual|not.?aligned|(?<=_)empty"
     r"|alignment.?not.?unique|unmapped|multi.?mapp(?:ing|ed)|assigned|unassigned[^\0]*)(?=\0)"
     r"|(?:\*|(?:grand )?totals?(?:[_. ](?:reads|counts))?|sum|mean|average)(?=\0))"
 )
 #: What a column of values may be called, the best first, with the scale that the name gives away.
 QUANTITIES = {
+    "npx": "log",
+    "c[tq\u0442]": "ct",
     "(?:(?:raw|read|expected|est).?)?counts?|numreads": "counts",
     "(?:(?:max)?lfq.?)?intensity": "intensity",
     "tpm": "tpm",
     "[fr]pkm|cpm": "tpm",
-    "c[tq\u0442]": "ct",
-    "npx": "log",
     "abundances?|quantity|expr(?:ession)?|values?": None,
 }
 #: No logarithm or Ct value is larger.
 LARGEST_LOG = 64
-#: Cells that mark a decoy or a contaminant.
-FLAG = re.compile(r"(\+|true|1)$|(rev|con|contam|decoy)_", re.IGNORECASE)
 #: Words in the name of a worksheet or an R object that describes samples.
-SHEET_NAMES = re.compile("sample|meta|pheno|clinical|design|coldata|annot|label")
+SHEET_NAMES = re.compile("sample|meta|pheno|clinical|design|coldata|pdata|annot|label")
 #: Cells that hold nothing, in any column. A sample sheet has further words for that.
 UNRECORDED = frozenset({"", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN"})
 #: Affymetrix writes dashes, and GCT 1.3 a number.
@@ -102,11 +103,6 @@ def credible_scale(scale: str | None, values: NDArray[np.float64]) -> str | None
     least, most = (each.reduce(values, axis=None) for each in (np.fmin, np.fmax))
     is_unlogged = scale == "ratio" or most > LARGEST_LOG or not (values > np.floor(values)).any()
     return scale if least >= 0 and is_unlogged else None
-
-
-def flagged(cells: Iterable[str]) -> list[int]:
-    """The positions of the cells that mark a decoy or a contaminant."""
-    return [at for at, cell in enumerate(cells) if cell and FLAG.match(cell.strip())]
 
 
 def symbol_columns(names: Iterable[object]) -> list[int]:

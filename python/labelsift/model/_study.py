@@ -35,14 +35,14 @@ class Study:
         Each gene's symbol or empty text, where the input gives symbols beside its ids.
     scale : str or None
         What the reader knows the values to be: ``counts``, ``tpm``, ``intensity``, ``ratio``,
-        ``log`` or ``ct``.
+        ``log``, ``ct``, ``beta`` or ``log-or-ct``.
     sheet_rows : ndarray of shape (samples,) or None
         The position of each sample's first row among the sheet's rows, from 0, and -1 for a sample
         that the sheet lacks. None when there is no sheet apart from the matrix.
     labels_named : bool
         Whether the caller named ``label_columns``.
     key_column : str or None
-        The column of ``sheet`` by which it was joined to the matrix.
+        The column of ``sheet`` by which it was joined to the matrix, unless its rows are donors.
     """
 
     values: Any

@@ -15,11 +15,13 @@ from typing import Any
 from labelsift._errors import InputError
 from labelsift._text import fold, quoted
 from labelsift.io._delimited import Delimited
+from labelsift.io._formats.exports import results
+from labelsift.io._header import wide_rows
 from labelsift.io._hints import Hints
 from labelsift.io._model import NUMBER, WORD, Sheet, named_columns
 from labelsift.io._sheet import parse_sheet
 from labelsift.io._source import Source, about, optional, refusing_damage, require_modest_expansion
-from labelsift.io._vocabulary import SHEET_NAMES
+from labelsift.io._vocabulary import SAMPLE_ANNOTATION, SAMPLE_NAME, SHEET_NAMES, is_a
 from labelsift.model._sheet_columns import as_text
 from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
@@ -28,6 +30,8 @@ from labelsift.runtime._threads import Runtime
 MAX_CELLS = 100_000_000
 BYTES_PER_CELL = 100
 MATRIX_NAMES = re.compile("count|expr|matrix|intensit|tpm|fpkm|cpm|protein")
+#: So many of the cells above a matrix may stand in another worksheet by chance.
+FEWEST_LISTED = 2
 #: The addresses of cells, and of those in row 1,000 or later.
 CELL_COLUMN = re.compile(rb"""r=["']([A-Za-z]{1,9})\d""")
 LATE_ROW = re.compile(rb"""r=["'][A-Za-z]{0,9}(\d{4,12})""")
@@ -61,6 +65,8 @@ class Workbook:
         filled: dict[str, Delimited] = {}
         for _, names in groupby(sorted(self.names, key=likeness), likeness):
             filled |= self._filled(list(names))
+            if exported := [(name, own) for name in filled if (own := results(filled[name]))]:
+                return exported[0]
             if numeric := [name for name, text in filled.items() if _is_mostly_numbers(text)]:
                 break
         if not filled:
@@ -69,22 +75,27 @@ class Workbook:
         return name, filled[name]
 
     def sheet(self, labels: Sequence[str], *, beside: str | None = None) -> Sheet | None:
-        """The worksheet that has the label column, or else is named like a sample sheet.
+        """The worksheet that has the label, lists another's columns, or is named like a sheet.
 
         When looking ``beside`` a matrix's worksheet there may be none; otherwise the first will do.
         """
-        others = [name for name in self.names if name != beside]
-        ranked = sorted(others, key=lambda name: _likeness(name, SHEET_NAMES, MATRIX_NAMES))
-        is_label = Hints(labels).is_label
-        fallback = None
-        for name, text in self._filled(ranked):
-            if any(is_label(cell) for row in text.rows for cell in row.cells):
+        is_label, signs = Hints(labels).is_label, {}
+        ranked = sorted(self.names, key=lambda name: _likeness(name, SHEET_NAMES, MATRIX_NAMES))
+        for name, text in self._filled([name for name in ranked if name != beside]):
+            cells = {cell for row in text.rows for cell in row.cells}
+            signs[name] = [bool(SHEET_NAMES.search(fold(name))), _names_samples(text)]
+            if any(map(is_label, cells)) if labels else all(signs[name]):
                 return self._parse(name, text, labels)
-            if fallback is None and (beside is None or SHEET_NAMES.search(fold(name))):
-                fallback = name, text
-                if not labels:
-                    break
-        return self._parse(*fallback, labels) if fallback else None
+        values = [text for _, text in self._filled(ranked) if _is_mostly_numbers(text)]
+        samples = {cell for own in values if not _names_samples(own) for cell in _header(own)}
+        texts = dict(self._filled([*signs]))
+        for name, text in texts.items():
+            listed = samples & {cell for row in text.rows for cell in row.cells} - {*_header(text)}
+            signs[name].insert(0, len(listed) > FEWEST_LISTED)
+        best = max(texts, key=lambda name: (signs[name], texts[name] not in values), default=None)
+        if best is None or (beside and not any(signs[best][:2])):
+            return None
+        return self._parse(best, texts[best], labels)
 
     def _parse(self, name: str, text: Delimited, labels: Sequence[str]) -> Sheet:
         with about(f"worksheet {quoted(name)}"):
@@ -124,6 +135,16 @@ class Workbook:
 def _is_mostly_numbers(text: Delimited) -> bool:
     kinds = "".join(row.kinds for row in text.rows)
     return kinds.count(NUMBER) > kinds.count(WORD)
+
+
+def _header(text: Delimited) -> list[str]:
+    return [cell for row in wide_rows(text.rows)[:1] for cell in row.cells if cell]
+
+
+def _names_samples(text: Delimited) -> bool:
+    """Whether a column is called ``sample``, ``condition``, ``age`` or the like."""
+    kinds = (SAMPLE_NAME, SAMPLE_ANNOTATION)
+    return any(is_a(kind, name) for name in _header(text) for kind in kinds)
 
 
 def _row_text(row: list[Any]) -> str:

@@ -4,22 +4,24 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, product
+from functools import cache
+from itertools import chain, product, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from labelsift._text import bare, quoted
+from labelsift.io._delimited import Delimited
 from labelsift.io._formats import long
 from labelsift.io._hints import Hints
 from labelsift.io._matrix import read_columns, read_matrix
 from labelsift.io._model import WORD, Matrix, Table
 from labelsift.io._vocabulary import QUANTITIES, credible_scale
 
-TOOLS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-#: Columns that mark a row as a decoy or a contaminant. FragPipe marks the protein's name.
-FLAGS = re.compile("reverse|(egis)?decoy|(potential)?contaminant|onlyidentifiedbysite|protein")
+EXPORTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+TOOLS = EXPORTS["tools"]
+SECTION = re.compile(r'"?\[[\w ]+\]\W*')
 
 
 def read(table: Table, hints: Hints) -> Matrix:
@@ -31,37 +33,55 @@ def read(table: Table, hints: Hints) -> Matrix:
     return _read_unknown(table, hints) or long.read_any(table, hints) or read_matrix(table, hints)
 
 
+def results(text: Delimited) -> Delimited | None:
+    """The table of results alone, if the text is an instrument's export in sections."""
+    if not any(row.cells[0] == "Well" or SECTION.fullmatch(row.cells[0]) for row in text.rows):
+        return None
+    mark, lines = text.delimiter, text.lines()
+    # Settings stand above and below the table, two cells to a line. Blanks keep the lines' numbers.
+    wide = [line if line.strip(f' "{mark}').count(mark) > 1 else "" for line in lines]
+    sign = _pattern("|".join(each["sign"] for each in TOOLS.values() if each.get("sections")))
+    for start, line in enumerate(wide):
+        if line and sign.search(line.replace('"', "").replace(mark, "\n")):
+            own = takewhile(lambda at: not SECTION.fullmatch(lines[at]), range(start, len(lines)))
+            return text.of_lines([*[""] * start, *(wide[at] for at in own)])
+    return None
+
+
 def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matrix | None:
     plain = list(map(bare, table.header))
-    ids, runs = (
+    ids, runs, symbols = (
         [plain.index(name) for name in map(bare, export.get(key, ())) if name in plain]
-        for key in ("ids", "runs")
+        for key in ("ids", "runs", "symbols")
     )
     is_long = bool(ids and runs)
-    patterns = (each for each in export["quantities"] if ("(" in each) != is_long)
-    if not (found := [own for each in patterns for own in _columns(each, table)]):
+    patterns = {each: own for each, own in export["quantities"].items() if ("(" in each) != is_long}
+    if not (found := [(own, patterns[each]) for each in patterns for own in _columns(each, table)]):
         return None
-    flags = [at for at, name in enumerate(plain) if FLAGS.fullmatch(name)]
+    marks = {
+        at: re.compile(cells, re.IGNORECASE)
+        for column, cells in export.get("skip", EXPORTS["decoys"]).items()
+        for at, name in enumerate(table.header)
+        if _pattern(column).fullmatch(name)
+    }
     # A sheet may list the columns by their whole names.
     cells = {*map(bare, chain(*hints.sheet.columns.values()))} if hints.sheet else set()
-    found += [{at: table.header[at] for at in own} for own in found if plain[min(own)] in cells]
-    samples = max(found, key=lambda own: hints.fit([*own.values()])) if found[1:] else found[0]
-    name = table.header[first := min(samples)]
+    listed = [each for each in found if plain[min(each[0])] in cells]
+    found += [({at: table.header[at] for at in own}, scale) for own, scale in listed]
+    samples, scale = max(found, key=lambda own: found[1:] and hints.fit([*own[0].values()]))
+    note = f"Read {tool}'s columns such as {quoted(table.header[first := min(samples)])}"
     if export.get("whole_names"):  # Some runs may have been given their samples' names.
         renamed = (at for at in range(len(plain)) if table.kinds[at] != WORD and plain[at] in cells)
         samples = {at: table.header[at] for at in sorted({*samples, *renamed})}
-    scale = "counts" if "spectralcount" in plain[first] else "intensity"
     if is_long:
-        matrix = long.read(table, (runs[0], ids[0], first), hints, flags, missing=0)
+        matrix = long.read(table, (runs[0], ids[0], first), hints, scale, marks, symbols)
     else:
-        matrix = read_columns(table, samples, ids[:1], flags)
-    note = f"Read {tool}'s columns such as {quoted(name)}"
-    if scale != "counts":
+        matrix = read_columns(table, samples, marks, ids[:1])
+    if scale in ("intensity", "ratio"):
         matrix.values[matrix.values == 0] = np.nan
         note += ", in which 0 means not measured"
-    scale = "ratio" if plain[first].startswith("ratiohl") else scale
     notes = (f"{note}.", *matrix.notes)
-    return replace(matrix, scale=credible_scale(scale, matrix.values), notes=notes)
+    return replace(matrix, scale=credible_scale(scale or None, matrix.values), notes=notes)
 
 
 def _read_unknown(table: Table, hints: Hints) -> Matrix | None:
@@ -76,7 +96,7 @@ def _read_unknown(table: Table, hints: Hints) -> Matrix | None:
         names = list(samples.values())
         has_twin = len(names) > 1 and sum([*own.values()] == names for own, _ in found) > 1
         if hints.fit(names)[0] > len(hints.listed(table.header)) if hints.has_names else has_twin:
-            matrix = read_columns(table, samples)
+            matrix = read_columns(table, samples, {})
             return replace(matrix, scale=credible_scale(scale, matrix.values))
     return None
 
@@ -89,5 +109,6 @@ def _columns(quantity: str, table: Table) -> Iterator[dict[int, str]]:
         yield samples
 
 
+@cache
 def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(f"^(?:{text})$".replace(" ", "[ ._:-]"), re.IGNORECASE | re.MULTILINE)

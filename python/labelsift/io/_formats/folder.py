@@ -82,7 +82,8 @@ def read(folder: Path, runtime: Runtime, *, ignore: Collection[Path] = ()) -> Ma
     said = (f"Read {len(files):,} {tool} files, one for each sample.", *notes)
     # Any table of two columns passes for HTSeq's, and may hold FPKM.
     scale = None if tool == PLAIN and (matrix.values[0] % 1).any() else "counts"
-    return without_summaries(replace(matrix, notes=said, files=tuple(files), scale=scale))
+    matrix = replace(matrix, has_transcripts=tool in ("salmon", "kallisto"), scale=scale)
+    return without_summaries(replace(matrix, notes=said, files=tuple(files)))
 
 
 def _sample_files(folder: Path, ignore: Collection[Path]) -> tuple[str, list[Path], list[str]]:

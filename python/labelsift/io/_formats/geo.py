@@ -1,13 +1,13 @@
 """A GEO series matrix: lines that describe the samples, then the table of values."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from labelsift._errors import InputError
-from labelsift._text import fold, listing
+from labelsift._text import listing
 from labelsift.io._delimited import TITLE_ROWS, Delimited
 from labelsift.io._matrix import gene_names
-from labelsift.io._model import Matrix, Row, Sheet
+from labelsift.io._model import Columns, Matrix, Row, Sheet
+from labelsift.io._packed import append, unpacked
 
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 #: A series has a few dozen lines before its table; a long summary adds some hundreds.
@@ -70,11 +70,9 @@ def _parts(text: Delimited) -> tuple[list[Row], list[Row]]:
     return split(text.first_rows(MAX_DESCRIPTION_ROWS, until=lambda rows: len(split(rows)[1]) > 1))
 
 
-def _sample_columns(description: list[Row], samples: int) -> dict[str, Sequence[str]]:
-    """Each field of the samples, with the characteristics first."""
-    characteristics: dict[str, list[str]] = defaultdict(lambda: [""] * samples)
+def _sample_columns(description: list[Row], samples: int) -> Columns:
+    """Each field of the samples, and each of their characteristics."""
     fields: dict[str, list[str]] = defaultdict(lambda: [""] * samples)
-    spellings: dict[str, str] = {}
     for row in description:
         kind, _, field = _key(row).partition("_")
         if kind != "!sample" or any(part in field for part in BOILERPLATE):
@@ -82,16 +80,7 @@ def _sample_columns(description: list[Row], samples: int) -> dict[str, Sequence[
         if row.used > samples + 1 or len(row.cells) <= samples:
             raise InputError(f"line {row.line} describes {row.used - 1} samples, not {samples}")
         for sample, cell in enumerate(row.cells[1 : samples + 1]):
-            key, colon, value = cell.partition(":")
-            # A sample that lacks a characteristic moves its later ones up a line: go by the key.
-            if field.startswith("characteristics") and colon:
-                channel = "" if field.endswith("ch1") else f" ({field.rpartition('_')[2]})"
-                name = spellings.setdefault(fold(key), key.strip()) + channel
-                _append(characteristics[name], sample, value.strip())
-            elif cell:
-                _append(fields[field], sample, cell)
-    return {**characteristics, **{key: fields[key] for key in fields if key not in characteristics}}
-
-
-def _append(cells: list[str], sample: int, value: str) -> None:
-    cells[sample] = f"{cells[sample]}; {value}" if cells[sample] not in ("", value) else value
+            is_paired = field.startswith("characteristics") and ":" in cell
+            if cell:
+                append(fields[f"{field} {row.line}" if is_paired else field], sample, cell)
+    return unpacked({**fields}, kept=[name for name in fields if " " not in name])

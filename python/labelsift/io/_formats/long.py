@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from labelsift._errors import InputError
 from labelsift._text import bare, listing, quoted
 from labelsift.io import _vocabulary as words
 from labelsift.io._hints import Hints
-from labelsift.io._matrix import without_summaries
+from labelsift.io._matrix import Marks, matching, without_summaries
 from labelsift.io._model import NUMBER, WORD, Floats, Matrix, Table
 from labelsift.io._vocabulary import is_a
 from labelsift.runtime._memory import require_memory
@@ -22,6 +23,8 @@ GENE = re.compile("(gene|feature|protein|transcript|target|assay|analyte)s?(id|n
 MOST_COLUMNS, MOST_NUMBER_COLUMNS = 200, 5
 #: A column with fewer distinct cells than this repeats its samples, as no wide table does.
 DISTINCT_SHARE = 0.7
+#: A Ct from here up is a code for a failed well.
+FAILED_WELL = 99
 #: Rows placed at a time, so that their indices stay small beside the matrix.
 PLACED_ROWS = 2**18
 
@@ -59,7 +62,7 @@ def read_any(table: Table, hints: Hints) -> Matrix | None:
     )
     if len(values) != 1 or not (is_clear and all(map(any, signs))):
         return None
-    matrix = read(table, (sample, gene, values[0][0]), hints)
+    matrix = read(table, (sample, gene, values[0][0]), hints, values[0][1], {})
     return replace(matrix, scale=words.credible_scale(values[0][1], matrix.values))
 
 
@@ -71,23 +74,39 @@ def read(
     table: Table,
     roles: Sequence[int],
     hints: Hints,
-    flags: Sequence[int] = (),
-    missing: float = np.nan,
+    scale: str | None,
+    marks: Marks,
+    symbolic: Sequence[int] = (),
 ) -> Matrix:
-    """The matrix in the columns of samples, genes and values. ``flags`` mark rows of decoys."""
+    """The matrix in the columns of samples, genes and values, without the rows that are marked."""
     (sample, gene, value), header = roles, table.header
-    symbolic = [at for at in words.symbol_columns(header) if at not in (sample, value)]
-    others = [
-        at for at in range(len(header)) if at not in roles and _is_about(table, at, sample, hints)
-    ]
-    keys = sorted({sample, gene, *flags, *symbolic, *others})
+    symbolic = symbolic or [at for at in words.symbol_columns(header) if at not in (sample, value)]
+    free = (at for at in range(len(header)) if at not in (*roles, *marks))
+    others = [at for at in free if _is_about(table, at, sample, hints)]
+    keys = sorted({sample, gene, *marks, *symbolic, *others})
     body, names = table.load([value], keys, keyed=True)
     cells = dict(zip(sorted([value, *keys]), body.T, strict=True))
-    marked = np.any([np.isin(cells[at], words.flagged(names[at])) for at in flags], axis=0)
-    cells[value][marked | (cells[value] == missing)] = np.nan
+    notes = [
+        f"It is a long table: samples, genes and values are {listing(header[at] for at in roles)}."
+    ]
+    marked = np.any([np.isin(cells[at], matching(marks[at], names[at])) for at in marks], axis=0)
+    if marked.any():
+        notes.append(f"Left out rows of decoys, contaminants or controls ({marked.sum():,}).")
+        cells = {at: column[~marked] for at, column in cells.items()}
+        for at in (sample, gene):
+            used, cells[at] = np.unique(cells[at], return_inverse=True)
+            names[at] = [names[at][int(code)] for code in used]
     require_memory(8 * len(names[sample]) * len(names[gene]), "reading it")
-    values = np.full((len(names[sample]), len(names[gene])), np.nan)
-    if (row := _place(cells[value], values, cells[sample], cells[gene])) is not None:
+    values, numbers = np.full((len(names[sample]), len(names[gene])), np.nan), cells[value]
+    if scale in ("intensity", "ct"):
+        numbers[(numbers == 0) | ((numbers >= FAILED_WELL) & (scale == "ct"))] = np.nan
+    row = _place(numbers, values, cells[sample], cells[gene])
+    if row is not None and scale == "ct":
+        wells = pd.Series(numbers).groupby([cells[sample], cells[gene]]).transform("mean")
+        values[:] = np.nan
+        row = _place(wells.to_numpy(), values, cells[sample], cells[gene])
+        notes.append("Replicate wells were averaged.")
+    if row is not None:
         twice, where = (quoted(names[at][int(cells[at][row])]) for at in (gene, sample))
         raise InputError(
             f"it has several values for {twice} in sample {where}. Sum or average them, or give "
@@ -101,12 +120,8 @@ def read(
 
     described = {header[at]: own for at in others if (own := by(sample, at))}
     symbols = [symbol for at in symbolic for symbol in words.gene_symbols(by(gene, at))]
-    note = (
-        f"It is a long table: samples, genes and values are {listing(header[at] for at in roles)}."
-    )
-    matrix = Matrix(values, names[sample], names[gene], {**described}, (note,), symbols=symbols)
-    decoys = np.unique(cells[gene][marked]).astype(int)
-    return without_summaries(matrix, [at for at in decoys if np.isnan(values[:, at]).all()])
+    matrix = Matrix(values, names[sample], names[gene], {**described}, (*notes,), symbols=symbols)
+    return without_summaries(matrix)
 
 
 def _is_about(table: Table, column: int, sample: int, hints: Hints) -> bool:

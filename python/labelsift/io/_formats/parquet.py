@@ -43,6 +43,7 @@ def read_table(path: Path, runtime: Runtime) -> Table:
                     read = next(file.iter_batches(most, columns=wanted))
                 else:
                     read = file.read(wanted, use_threads=runtime.threads != 1)
+                read.validate(full=True)  # Text is not decoded until it is used.
             # The library takes "a" to ask for "a.b" too.
             for at, cells in zip(batch, read.select(wanted).columns, strict=True):
                 if kinds[at] == NUMBER:

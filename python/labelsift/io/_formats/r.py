@@ -1,6 +1,7 @@
 """``.rds`` and ``.RData``: matrices, data frames and Bioconductor's containers."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from labelsift.io._formats import exports
 from labelsift.io._formats.r_objects import RObject, parse
 from labelsift.io._hints import Hints
 from labelsift.io._matrix import gene_names, without_summaries
-from labelsift.io._model import NUMBER, WORD, Matrix, Sheet, Table, require_finite, typed_table
+from labelsift.io._model import NUMBER, WORD, Matrix, Sheet, Table, clear_infinities, typed_table
 from labelsift.io._source import Source, refusing_damage
 
 # Where each part lies in a SummarizedExperiment or DESeqDataSet, in an ExpressionSet, and in a
@@ -23,8 +24,16 @@ ASSAYS = "assays/data/listData assays/.xData/.->data/listData assayData"
 SAMPLES = "colData phenoData/data samples targets"
 GENES = "rowRanges/elementMetadata elementMetadata featureData/data genes"
 GENE_NAMES = "NAMES rowRanges/ranges/NAMES rowRanges/partitioning/NAMES"
-#: The matrices that people analyse, the best first, with their scale.
-BEST_ASSAYS = {"counts": "counts", "unstranded": "counts", "exprs": None, "E": None}
+#: The matrices that people analyse, the best first, with their scale. nf-core/rnaseq names its
+#: own after their files.
+BEST_ASSAYS = {
+    "counts|unstranded": "counts",
+    "exprs|E": None,
+    r"(?i)(.*\W)?(raw|read|gene|transcript)?.?counts?": "counts",
+    ".*": None,
+}
+#: Matrices beside those, which hold no expression.
+NO_VALUES = re.compile("(?i)(.*[._]|avgTx|eff.*)?lengths?|weights|offsets?|cooks|H|se.exprs")
 
 
 def read(source: Source, hints: Hints) -> tuple[Matrix, Sheet | None]:
@@ -66,8 +75,14 @@ def _objects(source: Source) -> dict[str, RObject]:
 
 
 def _assays(holder: RObject) -> dict[str, RObject]:
-    found = holder.find(ASSAYS) or (holder if holder.find("counts E") else None)
-    return {name: each for name, each in (found.members if found else ()) if each.shape}
+    """The matrices, and in a container the frames. One without a name gets its number."""
+    container = holder.find(ASSAYS)
+    found = container or (holder if holder.find("counts E") else None)
+    return {
+        name or str(number): each
+        for number, (name, each) in enumerate(found.members if found else (), 1)
+        if (each.shape or (container and each.columns)) and not NO_VALUES.fullmatch(name)
+    }
 
 
 def _rank(name: str, candidate: RObject) -> tuple[bool, bool, bool, int]:
@@ -75,12 +90,18 @@ def _rank(name: str, candidate: RObject) -> tuple[bool, bool, bool, int]:
     assays = _assays(candidate).values()
     size = sum(each.node.value.size for _, each in candidate.columns if each.holds_numbers)
     size += sum(math.prod(each.shape) for each in [candidate, *assays] if each.shape)
-    return size > 0, bool(assays), "count" in name.lower(), size
+    return size > 0 or bool(assays), bool(assays), "count" in name.lower(), size
 
 
 def _from_container(holder: RObject) -> Matrix:
     assays = _assays(holder)
-    name = next((each for each in BEST_ASSAYS if each in assays), next(iter(assays)))
+    best = (
+        (own, BEST_ASSAYS[each])
+        for each in BEST_ASSAYS
+        for own in assays
+        if re.fullmatch(each, own)
+    )
+    name, scale = next(best)
     values, genes, samples = assays[name].matrix()
     sheet, about = (frame.columns if frame else [] for frame in map(holder.find, (SAMPLES, GENES)))
     if sheet and not sheet[0][0]:  # Only in a list may the matrix have been renamed alone.
@@ -90,7 +111,7 @@ def _from_container(holder: RObject) -> Matrix:
         raise InputError("its samples have no names. In R, set colnames() or name tximport's files")
     names = holder.find(GENE_NAMES)
     symbolic = words.symbol_columns(name for name, _ in about)
-    scale = "log" if "DESeqTransform" in holder.cells("class") else BEST_ASSAYS.get(name)
+    scale = "log" if holder.is_a("DESeqTransform") else scale
     matrix = Matrix(
         values.T,
         samples or [str(number + 1) for number in range(values.shape[1])],
@@ -100,7 +121,9 @@ def _from_container(holder: RObject) -> Matrix:
         symbols=words.gene_symbols(about[symbolic[0]][1].cells()) if symbolic else None,
         scale=words.credible_scale(scale, values),
     )
-    require_finite(values, matrix.samples)
+    if len(matrix.samples) != values.shape[1]:
+        raise InputError(f"its matrix {quoted(name)} lacks a column of numbers for each sample")
+    clear_infinities(values, matrix.samples)
     return without_summaries(matrix)
 
 
@@ -126,7 +149,8 @@ def _sheets(objects: dict[str, RObject], labels: Sequence[str]) -> Iterator[tupl
         return labelled, bool(_assays(objects[name])), bool(words.SHEET_NAMES.search(name.lower()))
 
     for name in sorted(frames, key=rank, reverse=True):
-        if 0 < sum(len(each.node.value) for _, each in frames[name]) <= MAX_SHEET_CELLS:
+        sizes = [len(each.node.value) for _, each in frames[name] if not each.is_a("Rle")]
+        if frames[name] and sum(sizes) <= MAX_SHEET_CELLS:
             yield name, _sheet(frames[name])
 
 

@@ -5,6 +5,8 @@ two columns of the same name.
 """
 
 import math
+import os
+import re
 import warnings
 from functools import cached_property
 from typing import Any
@@ -22,6 +24,8 @@ COPIES = 3
 #: The flags of a string that is not in the file's own encoding.
 ENCODINGS = {4: "cp1252", 8: "utf-8"}
 VECTORS = ("INT", "REAL", "LGL", "STR")
+#: How R's usual format starts, and in its flags the type of a string and the bit for attributes.
+BINARY, CHAR, HAS_ATTRIBUTES = re.compile(rb"(RDX[23]\n)?X\n"), 9, 2
 
 
 def parse(source: Source) -> "RObject":
@@ -32,13 +36,36 @@ def parse(source: Source) -> "RObject":
         content += block
     try:
         with warnings.catch_warnings(action="ignore"):  # about the file's ending
-            parsed = rdata.parser.parse_data(content)
+            parsed = _parsed(rdata.parser, content)
     except (NotImplementedError, KeyError, RecursionError) as error:
         raise InputError(
             f"it holds something that the rdata library cannot read ({error!r}). "
             "In R, save the matrix alone with saveRDS()"
         ) from None
     return RObject(parsed.object, "cp1252" if "1252" in (parsed.extra.encoding or "") else "utf-8")
+
+
+def _parsed(library: Any, content: bytearray) -> Any:
+    """The library's result, with one object for each distinct string: a long table has millions."""
+    from rdata.parser._xdr import ParserXDR
+
+    class Parser(ParserXDR):
+        def _parse_vector_value(self, *references: Any, **named: Any) -> list[Any]:
+            items, known, read = [], {}, self.file.read
+            for _ in range(self.parse_int()):
+                key = read(8)  # an object's flags and, for a string, its length
+                if is_text := key[3] == CHAR and not key[2] & HAS_ATTRIBUTES:
+                    key += read(max(int.from_bytes(key[4:], signed=True), 0))
+                if not is_text or key not in known:
+                    self.file.seek(-len(key), os.SEEK_CUR)
+                    known[key] = self.parse_R_object(*references, **named)
+                items.append(known[key])
+            return items
+
+    if not (start := BINARY.match(content)):
+        return library.parse_data(content)
+    data, constructors = memoryview(content)[start.end() :], library.DEFAULT_ALTREP_MAP
+    return Parser(data, expand_altrep=True, altrep_constructor_dict=constructors).parse_all()
 
 
 class RObject:
@@ -76,37 +103,57 @@ class RObject:
         if attribute:
             return self.attributes[attribute].cells() if attribute in self.attributes else []
         if self.type == "STR":
-            return list(map(self._text, self.node.value))
+            texts = {id(node): node for node in self.node.value}
+            texts = {key: self._text(node) for key, node in texts.items()}
+            return [texts[id(node)] for node in self.node.value]
+        if self.is_a("Rle"):
+            cells, runs = self.attributes["values"].cells(), self.attributes["lengths"].node.value
+            require_memory(8 * int(runs.sum()), "reading it")
+            return list(np.array(cells, object).repeat(runs))
         if self.type not in VECTORS:
             return []
-        values = self.node.value.tolist()
+        values = self._numbers().astype("datetime64[D]") if self.is_a("Date") else self._numbers()
         if levels := self.cells("levels"):
-            return [levels[code - 1] if code else "" for code in values]
-        if "Date" in self.cells("class"):
-            values = self.node.value.astype("datetime64[D]").tolist()
-        return [as_text(each).upper() if self.type == "LGL" else as_text(each) for each in values]
+            return [levels[code - 1] if code else "" for code in values.tolist()]
+        shown = map(as_text, values.tolist())
+        return list(map(str.upper, shown) if self.type == "LGL" else shown)
+
+    def is_a(self, *classes: str) -> bool:
+        return not set(classes).isdisjoint(self.cells("class"))
+
+    def _numbers(self) -> Any:
+        """bit64 keeps its integers in the bits of doubles, with the least for NA."""
+        if self.is_a("integer64"):
+            return np.ma.masked_equal(self.node.value.view(np.int64), np.iinfo(np.int64).min)
+        return self.node.value
 
     @property
     def holds_numbers(self) -> bool:
-        return self.type in ("INT", "REAL") and not {"factor", "Date"} & {*self.cells("class")}
+        return self.type in ("INT", "REAL") and not self.is_a("factor", "Date")
 
     def array(self) -> NDArray[Any]:
-        """Text, or floats with an ordinary NaN for R's NA, on which NumPy would warn."""
-        if not self.holds_numbers:
-            return np.array(self.cells(), object)
-        values = np.asarray(np.ma.filled(self.node.value.astype(float, copy=False), np.nan))
+        return self.floats() if self.holds_numbers else np.array(self.cells(), object)
+
+    def floats(self) -> NDArray[np.float64]:
+        """With an ordinary NaN for R's NA, on which NumPy would warn."""
+        values = np.asarray(np.ma.filled(self._numbers().astype(float, copy=False), np.nan))
         values[np.isnan(values)] = np.nan
         return values
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The rows and columns of a matrix of numbers. Empty for anything else."""
-        is_matrix = self.holds_numbers or "dgCMatrix" in self.cells("class")
+        is_matrix = self.holds_numbers or self.is_a("dgCMatrix")
         shape = self.cells("dim") or self.cells("Dim") if is_matrix else []
         return tuple(map(int, shape)) if len(shape) == 2 else ()
 
     def matrix(self) -> tuple[NDArray[np.float64], list[str], list[str]]:
-        """A matrix's values, and the names of its rows and of its columns."""
+        """A matrix's or a frame's values, and the names of its rows and of its columns."""
+        if not self.shape:
+            # R reads a column of NA alone as logical.
+            own = [(a, b) for a, b in self.columns if a and (b.holds_numbers or b.type == "LGL")]
+            values = np.array([each.floats() for _, each in own]).T
+            return values, dict(self.columns).get("", self).cells(), [name for name, _ in own]
         require_memory(8 * math.prod(self.shape), "reading it")
         if self.holds_numbers:
             values = self.array().reshape(self.shape, order="F")
@@ -121,12 +168,13 @@ class RObject:
     @property
     def columns(self) -> list[tuple[str, "RObject"]]:
         """The plain columns of a data.frame or a DataFrame, after its row names if it has any."""
-        frame = self if "data.frame" in self.cells("class") else self.find("listData")
+        frame = self if self.is_a("data.frame") else self.find("listData")
         names = self.find("row.names rownames")
         # R stores the row names 1, 2, 3 as NA and their number.
         found = [("", names)] if names and not np.ma.is_masked(names.node.value) else []
         found = found + frame.members if frame else []
-        return [(name, each) for name, each in found if each.type in VECTORS and not each.shape]
+        plain = ((name, each) for name, each in found if each.type in VECTORS or each.is_a("Rle"))
+        return [(name, each) for name, each in plain if not each.shape]
 
     def _text(self, node: Any) -> str:
         encoding = ENCODINGS.get(node.info.gp & sum(ENCODINGS), self.encoding)

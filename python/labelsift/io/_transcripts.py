@@ -1,0 +1,78 @@
+"""Summing transcripts to genes. Reads fall erratically among a gene's transcripts."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from labelsift._errors import InputError
+from labelsift._text import listing
+from labelsift.io import _vocabulary as words
+from labelsift.io._delimited import Delimited
+from labelsift.io._model import Matrix
+from labelsift.io._source import Source, about
+from labelsift.runtime._threads import Runtime
+
+#: Names that give the gene and perhaps its symbol: GENCODE's, and those that number a gene's
+#: transcripts, as Trinity, StringTie and the genomes of Arabidopsis and maize do.
+NAMED = re.compile(
+    r"ENS\w*T\d[^|]*\|(?P<gene>ENS[^|]+)(?:(?:\|[^|]*){3}\|(?P<symbol>[^|]*))?.*"
+    r"|(?P<stem>.+_c\d+_g\d+(?=_i)|M?STRG\.\d+|AT[1-5CM]G\d{5}|Zm\w+(?=_T))(?:_i|_T|\.)\d+"
+)
+UNNAMED = re.compile(r"ENS[A-Z]*T\d|[NX][MR]_\d|FBtr\d")
+VERSION = re.compile(r"(\.\d+)?(\|.*)?$")
+
+
+def by_gene(matrix: Matrix, table: Path | None) -> Matrix:
+    """The genes' sums, where the names or the ``table`` of transcripts and genes allow them."""
+    names, is_read = matrix.genes, matrix.scale in ("counts", "tpm")
+    if not (table or ((is_read or "|" in names[0]) and NAMED.fullmatch(names[0]))):
+        note = "The rows are transcripts, which hide what genes show. Give --tx2gene to sum them."
+        is_said = matrix.has_transcripts or (is_read and UNNAMED.match(names[0]))
+        return replace(matrix, notes=(*matrix.notes, note)) if is_said else matrix
+    if not (isinstance(matrix.values, np.ndarray) and words.credible_scale("tpm", matrix.values)):
+        if table:
+            raise InputError("only a dense matrix of counts or TPM can be summed to genes")
+        return matrix
+    if table:
+        with about(table):
+            found = _in_table(table, names)
+    else:
+        matches = map(NAMED.fullmatch, names)
+        found = [each and (each["gene"] or each["stem"], each["symbol"] or "") for each in matches]
+    pairs = [own or (name, "") for own, name in zip(found, names, strict=True)]
+    genes = [gene for gene, _ in pairs]
+    sums = pd.DataFrame(matrix.values.T).groupby(np.array(genes), sort=False).sum(min_count=1)
+    note = f"Summed {len(names):,} transcripts to {len(sums):,} genes"
+    note += f"; {found.count(None):,} have no gene, and stand alone." if None in found else "."
+    own = words.gene_symbols(dict(pairs).values())
+    summed = replace(matrix, values=sums.to_numpy().T, genes=list(sums.index))
+    return replace(summed, symbols=own if any(own) else None, notes=(*matrix.notes, note))
+
+
+def _in_table(path: Path, names: list[str]) -> list[tuple[str, str] | None]:
+    """Each transcript's gene and symbol. The table need have no header, and versions may differ."""
+    rows = (row.cells for row in Delimited(Source(path), Runtime(1)).all_rows() if row.used > 1)
+    columns = [list(map(str.strip, cells)) for cells in zip(*rows, strict=False)]
+    for spelling in (str, lambda name: VERSION.sub("", name, count=1)):
+        wanted = list(map(spelling, names))
+        for key in columns:
+            places = dict(zip(map(spelling, key), range(len(key)), strict=True))
+            others = [
+                each for each in columns if each is not key and not words.counts_rows(each[1:])
+            ]
+            if others and 2 * len(places.keys() & wanted) > len(wanted):
+                genes = max(
+                    others,
+                    key=lambda own: (
+                        words.is_a(words.GENE_ID, own[0]),
+                        words.is_a(words.GENE_SYMBOL, own[0]),
+                    ),
+                )
+                named = [others[at] for at in words.symbol_columns(own[0] for own in others)]
+                symbols = (named or (others[1:] if len(others) == 2 else []) or [genes])[0]
+                known = {name: (genes[at], symbols[at]) for name, at in places.items() if genes[at]}
+                return list(map(known.get, wanted))
+    raise InputError(f"it gives no gene for most of the transcripts, such as {listing(names, 3)}")
