@@ -141,6 +141,8 @@ SEX = cycled("F", "M", every=3)
         ("day", ROWS // 2 % 3 + 5, "label"),
         ("cohort", cycled("wt", "ppar", every=2), "label"),
         ("cohort", cycled("C1", "C2", every=2), "batch"),
+        ("study day", cycled(0, 7, 14, every=2), "label"),
+        ("diet", cycled("CR", "SD", every=2), "label"),
         ("protocol", cycled("fasted", "fed", every=2), "label"),
         ("lab diagnosis", cycled("flu", "rsv", every=2), "label"),
         ("treatment date", cycled("May 3", "May 9", every=2), "batch"),
@@ -185,6 +187,17 @@ def test_factors_are_main_and_covariates_are_not_however_their_cells_lie(seed):
     assert set(roles_of(sheet).values()) == {"label"}
     assert main_of(sheet) == set(factors)
     assert main_of(sheet, "smoker") == {"smoker"}
+
+
+@pytest.mark.parametrize("name", ["severity", "cohort"])
+def test_a_covariate_does_not_displace_the_only_design(name):
+    sheet = sheet_of(24, smoker=cycled("yes", "no", every=2), **{name: cycled("A", "B")})
+    assert main_of(sheet) == {name}
+
+
+def test_sexes_crossed_by_design_are_both_main():
+    sheet = sheet_of(24, gonadal_sex=SEX, chromosomal_sex=cycled("XX", "XY"))
+    assert main_of(sheet) == set(sheet)
 
 
 def test_a_condition_that_the_sex_determines_is_still_main():
@@ -257,8 +270,9 @@ def test_pools_and_blanks_are_controls_and_in_no_class(name, cell, is_control):
     assert (cell in design.factors[0].levels) != is_control
 
 
-def test_a_large_class_is_no_set_of_controls():
-    assert not design_of(sheet_of(24, habitat=cycled("pool", "riffle"))).controls.any()
+@pytest.mark.parametrize("classes", [("pool", "riffle"), ("blank", "model", "low", "high")])
+def test_one_of_equal_groups_is_no_set_of_controls(classes):
+    assert not design_of(sheet_of(24, group=cycled(*classes))).controls.any()
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,10 @@ def design_of(
     """
     if y is None and study.labels_named:
         y = list(study.label_columns)
-    named = _named(study, y, batch, subject, sex, has_reference)
+    named = _named(study, y, batch, subject, sex)
+    for label in (each for each in named if each.role == Role.LABEL and not has_classes(each)):
+        if one_label or label.levels.empty or not (has_reference or names_tissues(label.levels)):
+            raise _no_classes(label, study)
     ignored = {find_column(study.sheet, name, role="ignored") for name in ignore}
     if both := ignored & {each.name for each in named}:
         raise InputError(f"the column {quoted(min(both))} is both named and ignored")
@@ -69,9 +72,8 @@ def design_of(
     factors, tubes, tubes_from = _with_tubes(factors, study, free)
     factors = _counted_once(factors)
     if y is None:
-        factors = _with_known_classes(factors, free, has_reference)
-        if not any(each.role == Role.LABEL and len(each.levels) > 1 for each in factors):
-            factors = _with_only_grouping(factors, study, tubes, free, needs_label, one_label)
+        factors = factors if one_label else _with_known_classes(factors, free, has_reference)
+        factors = _with_only_grouping(factors, study, tubes, free, needs_label)
     if y is not None or one_label:
         kept = next((each for each in factors if each.role == Role.LABEL), None)
         factors = [each if each.named or each is kept else _suggested(each) for each in factors]
@@ -88,9 +90,7 @@ def design_of(
     return replace(design, turns=layout.turns(design.first(Role.WELL), design.first(Role.PLATE)))
 
 
-def _named(
-    study: Study, y: Any, batch: Any, subject: Any, sex: Any, has_reference: bool
-) -> list[Factor]:
+def _named(study: Study, y: Any, batch: Any, subject: Any, sex: Any) -> list[Factor]:
     given = {Role.LABEL: y, Role.BATCH: batch, Role.SUBJECT: subject, Role.SEX: sex}
     found = {
         role: [
@@ -101,18 +101,10 @@ def _named(
     labels = found[Role.LABEL]
     if y is not None and (not labels or len({each.name for each in labels}) < len(labels)):
         raise InputError("give at least one label column, and each under a name of its own")
-    for each in labels:
-        if not (has_classes(each) or (len(each.levels) and _is_known(each, has_reference))):
-            raise _no_classes(each, study)
     for role in (Role.SUBJECT, Role.SEX):
         if len(found[role]) > 1:
             raise InputError(f"give one {role} column, not {len(found[role])}")
     return [each for factors in found.values() for each in factors]
-
-
-def _is_known(factor: Factor, has_reference: bool) -> bool:
-    """Whether its classes can be checked without replicates to learn them from."""
-    return has_reference or names_tissues(factor.levels)
 
 
 def _no_classes(label: Factor, study: Study) -> InputError:
@@ -245,50 +237,45 @@ def _adds_nothing(factor: Factor, others: list[Factor]) -> bool:
 
 
 def _with_known_classes(factors: list[Factor], free: set[str], has_reference: bool) -> list[Factor]:
-    """A column of one tissue, or of one sample to a tissue, is a label where no other names any."""
-    for each in factors:
-        is_idle = each.role == Role.UNUSED and each.name in free and len(each.levels) > 0
-        if is_idle and _is_known(each, has_reference and is_design(each)):
-            if any(f.role == Role.LABEL and _is_known(f, has_reference) for f in factors):
-                break
-            return [f for f in factors if f is not each] + [replace(each, role=Role.LABEL)]
-    return factors
+    """A column of one class, or of one sample to a class, is a label if its classes are known."""
+    idle = [f for f in factors if f.role == Role.UNUSED and f.name in free and len(f.levels)]
+    labels = [each for each in factors if each.role == Role.LABEL]
+    known = [f for f in idle if (is_design(f) or len(f.levels) == 1) and names_tissues(f.levels)]
+    if has_reference and not (known or labels):
+        known = sorted(filter(is_design, idle), key=lambda each: -len(each.levels))
+    if not known or any(names_tissues(each.levels) for each in labels):
+        return factors
+    return [*(each for each in factors if each is not known[0]), replace(known[0], role=Role.LABEL)]
 
 
 def _with_only_grouping(
-    factors: list[Factor],
-    study: Study,
-    tubes: Codes,
-    free: set[str],
-    needs_label: bool,
-    one_label: bool,
+    factors: list[Factor], study: Study, tubes: Codes, free: set[str], needs_label: bool
 ) -> list[Factor]:
-    """Where no column is a label, the study is about an outcome, its samples' names or a batch."""
+    """Where no label could be the design, an outcome is, or the samples' names, or a batch."""
+    said = [f for f in factors if f.role in (Role.LABEL, Role.SUBJECT) and len(f.levels) > 1]
+    if any(f.role == Role.LABEL and (is_design(f) or not roles.is_covariate(f)) for f in said):
+        return factors
     groupings = [each for each in factors if each.name in free and has_classes(each)]
-    for each in groupings:
-        if each.role == Role.OUTCOME:
-            is_label = one_label or not roles.is_prognosis(each)
-            return _first(replace(each, role=Role.LABEL), factors) if is_label else factors
-    subjects = [each for each in factors if each.role == Role.SUBJECT]
+    if outcome := next((each for each in groupings if each.role == Role.OUTCOME), None):
+        return factors if roles.is_prognosis(outcome) else _first(outcome, factors)
     batches = [f for f in groupings if f.role == Role.BATCH and not roles.names_replicate(f.words)]
     for groups in _groups_in_names(factors, study, tubes, free, needs_label):
-        is_repeated = any(determines(each.codes, groups.codes) for each in subjects)
-        is_batch = any(determines(groups.codes, each.codes) for each in batches)
-        if one_label or not (is_repeated or is_batch):
+        is_said = any(determines(each.codes, groups.codes) for each in said)
+        if not (is_said or any(determines(groups.codes, each.codes) for each in batches)):
             return _first(groups, factors)
-    # Identity is a study's whole subject, unless a set of samples says otherwise.
+    # A plain batch stays one beside subjects, covariates or an assay, which can be checked.
     sets = [each for each in batches if roles.names_set(each.words)]
-    batches = sets or (batches if needs_label and not subjects else [])
-    return _first(replace(batches[0], role=Role.LABEL), factors) if batches else factors
+    batches = sets or (batches if needs_label and not said else [])
+    return _first(batches[0], factors) if batches else factors
 
 
 def _first(label: Factor, factors: list[Factor]) -> list[Factor]:
-    return [label, *(each for each in factors if each.name != label.name)]
+    return [replace(label, role=Role.LABEL), *(each for each in factors if each.name != label.name)]
 
 
 def _groups(names: Iterable[Any], study: Study) -> Factor:
     cells = pd.Series(layout.groups_in_names(names), study.samples, object, GROUP_FROM_NAMES)
-    return replace(factor_of(cells), role=Role.LABEL)
+    return factor_of(cells)
 
 
 def _groups_in_names(
@@ -319,7 +306,7 @@ def _main(factors: list[Factor]) -> list[Factor]:
     outcomes = [each for each in factors if each.role == Role.OUTCOME]
     if design:
         return [*design, *filter(roles.could_be_design, plain)]
-    return plain or several or outcomes[:1] or labels
+    return plain or [*outcomes[:1], *several] or labels
 
 
 def _require_something(design: Design, study: Study, needs_label: bool, one_label: bool) -> None:

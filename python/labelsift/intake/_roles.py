@@ -77,9 +77,9 @@ _BY_NAME = (
         _any_word(
             r"batch|batche|lane|run|flow ?cell|chip|slide|sentrix|array|date|cent(?:er|re)|lab"
             r"|(?:collection|study|sequencing|source) site|laboratory|hospital|operator"
-            r"|technician|platform|instrument|sequencer|machine|scanner|kit|layout|extract(?:ion)?"
+            r"|technician|platform|instrument|sequencer|machine|scanner|kit|layout|extraction"
             r"|strand(?:ed(?:ness)?)?|library (?:prep|type|selection|strategy|source)|paired end"
-            r"|single end|plex|tmt|split"
+            r"|single end|plex|tmt|split|extract protocol"
         ),
     ),
     (Role.BATCH, names_replicate),
@@ -92,7 +92,7 @@ names_subject = _whole(
     rf"(?:\w+ )?(?:(?:{PERSON}|donor|pair|u?subj){_CODE}?|(?:sub|pat|pt|ind|cases?){_CODE}|pid)"
 )
 names_title = _any_word("title|name|alias|description")
-_names_code = _whole(rf"(?:study|sample|specimen|record|[a-z]{{1,2}})?{_CODE}|block")
+_names_code = _whole("(?:study|sample|specimen|record|[a-z]{1,2})? ?(?:id|no|nr|number)|block")
 _names_sample = _any_word(
     r"sample|id|accession|name|title|biosample|library|alias|no|nr|column \d+|unnamed|^x$"
 )
@@ -134,7 +134,8 @@ def is_covariate(factor: Factor) -> bool:
 
 def is_prognosis(factor: Factor) -> bool:
     """Whether it says what became of a subject after the sample was taken."""
-    return bool(_names_prognosis(factor.words)) or all(map(_is_prognosis, _values(factor)))
+    is_worded = all(map(_is_prognosis, _values(factor))) and not _ends_in_design(factor.words)
+    return is_worded or bool(_names_prognosis(factor.words))
 
 
 def could_be_design(factor: Factor) -> bool:
@@ -180,7 +181,7 @@ def role_of(factor: Factor) -> Role:
         return Role.BATCH if is_grouping else Role.TECHNICAL
     if not is_grouping and (_names_sample(words) or names_set(words) or all(map(_is_file, values))):
         return Role.TECHNICAL
-    if is_grouping and not _ends_in_design(words) and _are_numbered(values):
+    if is_grouping and not names_design(words) and _are_numbered(values):
         if _names_code(words) and len(factor.levels) ** 2 >= len(factor.codes):
             return Role.SUBJECT
         if names_set(words):

@@ -34,15 +34,15 @@ def with_sexes(factors: list[Factor]) -> tuple[list[Factor], tuple[SexRecord, ..
         # A label that says the same is judged in its place, so that it counts once.
         same = (each for each in records if each.factor.named and not _discord(each, given))
         return factors, (replace(next(same), is_own=True),)
-    rivals = [each for each in records if own and _discord(each, own) > MAX_SLIPS]
-    rivals = [each for each in rivals if each.factor.role == Role.SEX or _is_spelt(each.factor)]
-    if own and not rivals:
+    called = [each for each in records if each.factor.role == Role.SEX or _is_spelt(each.factor)]
+    is_disputed = any(_discord(each, own or called[0]) > MAX_SLIPS for each in called)
+    if own and not is_disputed:
         return factors, (own,)
-    if own and any(each.factor.role == Role.LABEL for each in rivals):
+    if is_disputed and any("xx" in fold(cell) for each in called for cell in each.factor.levels):
         # Crossed with the sex chromosomes, the recorded sex is a factor like any other.
-        label = replace(own.factor, role=Role.LABEL)
-        factors = [label if each is own.factor else each for each in factors]
-        records = [replace(each, factor=label) if each is own else each for each in records]
+        labels = {each.factor: replace(each.factor, role=Role.LABEL) for each in records}
+        factors = [labels.get(each, each) for each in factors]
+        records = [replace(each, factor=labels[each.factor]) for each in records]
     return factors, tuple(replace(each, is_own=False) for each in records)
 
 
