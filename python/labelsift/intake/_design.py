@@ -239,10 +239,11 @@ def _adds_nothing(factor: Factor, others: list[Factor]) -> bool:
 def _with_known_classes(factors: list[Factor], free: set[str], has_reference: bool) -> list[Factor]:
     """A column of one class, or of one sample to a class, is a label if its classes are known."""
     idle = [f for f in factors if f.role == Role.UNUSED and f.name in free and len(f.levels)]
+    idle = [each for each in idle if is_design(each) or each.words == "source name"]
     labels = [each for each in factors if each.role == Role.LABEL]
-    known = [f for f in idle if (is_design(f) or len(f.levels) == 1) and names_tissues(f.levels)]
+    known = [each for each in idle if names_tissues(each.levels)]
     if has_reference and not (known or labels):
-        known = sorted(filter(is_design, idle), key=lambda each: -len(each.levels))
+        known = sorted(idle, key=lambda each: -len(each.levels))
     if not known or any(names_tissues(each.levels) for each in labels):
         return factors
     return [*(each for each in factors if each is not known[0]), replace(known[0], role=Role.LABEL)]

@@ -28,7 +28,7 @@ def _whole(pattern: str) -> Test:
 # Kinds of names. Each test takes the words of a name.
 _WHAT = (
     r"label|class|condition|group|treat\w*|arm|\w+otype|strain|diet|diagnos\w+|disease|tissue"
-    r"|(?:cell|sample) ?type|subtype"
+    r"|(?:cell|sample) ?type|subtype|organ"
 )
 names_design = _any_word(
     rf"{_WHAT}|dose|stimul\w+|agent|drug|infection|exposure|time ?(?:point)?|visit|week|day|hour"
