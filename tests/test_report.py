@@ -128,7 +128,7 @@ def test_a_sheet_out_of_order_fails_without_a_flag():
 
 
 def test_a_pass_names_what_it_does_not_cover():
-    result = with_column(clean(), "diet", Role.LABEL, ["a", "b"], Standing.NO_SIGNAL)
+    result = with_column(clean(), "diet", Role.LABEL, ["a", "b"], Standing.NO_SIGNAL, is_main=True)
     result.table.loc[["s0", "s1"], "verdict"] = "unassessed"
     assert result.summary().startswith(
         "None of the 10 samples that could be assessed (of 12) looks mislabelled, "
@@ -212,11 +212,11 @@ def test_the_table_of_columns_says_what_each_was_taken_for():
     assert [row[:3] for row in rows] == [
         ("condition", "main label", "pass"),
         ("diet", "label", ""),
+        ("fastq, reads", "technical", ""),
         ("donor", "unused", ""),
         ("protein", "assay", ""),
-        ("fastq, reads", "technical", ""),
     ]
-    for row, words in zip(rows, ["90%", "does not predict", "as subject", "80%", ""], strict=True):
+    for row, words in zip(rows, ["90%", "does not predict", "", "as subject", "80%"], strict=True):
         assert words in row[3]
 
 
@@ -293,7 +293,8 @@ def test_the_terminal_lists_every_column_with_its_role():
         result = with_column(result, f"factor{at}", Role.LABEL, ["a", "b"], is_main=at < 9)
     idle = tuple(SheetColumn(f"file{at}", Role.TECHNICAL) for at in range(12))
     summary = replace(result, columns=result.columns + idle).summary()
-    assert all(f"  factor{at} ({'main ' * (at < 9)}label)" in summary for at in range(12))
+    assert f"  {', '.join(f'factor{at}' for at in range(9))} (main label)" in summary
+    assert "  factor9, factor10, factor11 (label)" in summary
     assert "file10, file11 (technical)" in summary
     assert "'factor7' and 'factor8'." in summary
     assert " more" not in summary

@@ -104,15 +104,13 @@ def _strengthening(result: Findings, commands: Commands) -> Iterator[Step]:
     """The one thing that would do most to make this study checkable."""
     if weak := [quoted(assay.name) for assay in result.assays if assay.caught_share < MOST]:
         yield Step(f"Confirm the samples of {join_words(weak)} against the original records.")
-    shares = [result.caught_share, *(each.caught_share for each in result.columns if each.is_main)]
+    main = (each.caught_share for each in result.columns if each.is_main and each.status)
+    weakest = min(share or 0 for share in (result.caught_share, *main))
     used = {source for column in result.columns for source in column.evidence}
     if result.settings["method"] != DEFAULT_METHOD:
         text = "Run the default method too, which says how many errors it would miss."
         yield Step(text, commands.detect("set", method=DEFAULT_METHOD))
-    elif (
-        disordered(result)
-        or min(filter(lambda share: share is not None, shares), default=0) >= MOST
-    ):
+    elif disordered(result) or weakest >= MOST:
         return
     elif (subject := result.settings["subject"]) and "genotypes" not in used:
         text = (

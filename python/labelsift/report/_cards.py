@@ -24,8 +24,8 @@ FEW_SAMPLES = 4
 #: The columns of a card whose evidence is drawn.
 MOST_COLUMNS = 3
 _PICKED = (
-    "These genes were picked for speaking most against the record, so they illustrate the finding "
-    "and do not confirm it."
+    "Genes drawn against two groups were picked for speaking most against the record, so they "
+    "illustrate the finding and do not confirm it."
 )
 
 
@@ -77,15 +77,15 @@ class Cards:
         if case.repair and (layout := layout_figure(self.result, points, case.repair)):
             yield self.plots.place(f"layout-{at}", layout)
         genes = dict(self._genes(at, case)) if len(case.samples) <= FEW_SAMPLES else {}
-        if genes:
-            yield tag("figure", tag("div.genes", genes.values()), tag("figcaption", _PICKED))
+        figures = [tag("figure", plot) for plot in genes.values()]
         if at < OPEN_CARDS or at * len(points.names) < MOST_POINTS:
-            shown = {label for label, _ in genes}
+            shown = {label for label, _ in genes} | ({None} if genes else set())
             for column, flags in [*grouped(case.flags, lambda f: f.column).items()][:MOST_COLUMNS]:
-                has_markers = column in shown or (column is None and bool(genes))
-                for panel in self.panels.of_finding(flags, has_markers):
+                for panel in self.panels.of_finding(flags, column in shown):
                     plot = self.plots.place(f"{panel.name}-{at}", panel.figure)
-                    yield tag("figure", plot, tag("figcaption", panel.caption))
+                    wide = ".wide" * (panel.name == "distances")
+                    figures.append(tag(f"figure{wide}", plot, tag("figcaption", panel.caption)))
+        yield [tag("div.plots", figures), bool(genes) and tag("p.caption", _PICKED)]
 
     def _genes(self, at: int, case: Case) -> Iterator[tuple[tuple[str, int], Markup]]:
         """For each sample, against the first label that it misfits or is a mixture in."""

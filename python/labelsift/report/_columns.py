@@ -1,5 +1,6 @@
 """The sheet's columns and the assays: what each was taken for, and what became of it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,20 +27,21 @@ class ColumnLine(NamedTuple):
 
 
 def column_lines(result: Findings) -> Iterator[ColumnLine]:
-    """The main columns, the others that played a part, the assays, and the rest by role."""
-    idle: dict[Role, list[str]] = {Role.TECHNICAL: [], Role.UNUSED: []}
-    for column in sorted(result.columns, key=lambda column: not column.is_main):
-        if column.role in idle and not column.follows and column.suggested in (None, *idle):
-            idle[column.role].append(column.name)
-        else:
-            remarks = " ".join(filter(None, _remarks(result, column)))
-            role = "main " * column.is_main + column.role
-            yield ColumnLine(column.name, role, column.status or "", remarks)
+    """The main columns, the others, and the assays. Those of which the same is said share a row."""
+    alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for column in sorted(result.columns, key=lambda each: (not each.is_main, _is_idle(each))):
+        status = "" if column.role in MEASUREMENT else column.status or ""
+        remarks = " ".join(filter(None, _remarks(result, column)))
+        alike["main " * column.is_main + column.role, status, remarks].append(column.name)
+    yield from (ColumnLine(", ".join(names), *said) for said, names in alike.items())
     for assay in result.assays:
         found = _caught(assay.caught_share) if assay.is_linked else "No link was found."
         shared = f"It shares {counted(assay.samples)} with the main matrix."
         yield ColumnLine(assay.name, "assay", "", f"{shared} {found}")
-    yield from (ColumnLine(", ".join(names), role, "", "") for role, names in idle.items() if names)
+
+
+def _is_idle(column: SheetColumn) -> bool:
+    return column.standing not in (Standing.CHECKED, Standing.OUT_OF_ORDER)
 
 
 def class_sizes(result: Findings, column: str, most: int) -> str:
@@ -55,7 +57,7 @@ def _caught(share: float) -> str:
 
 
 def _remarks(result: Findings, column: SheetColumn) -> Iterator[str]:
-    if sizes := class_sizes(result, column.name, 8):
+    if (sizes := class_sizes(result, column.name, 8)) and (column.is_main or not _is_idle(column)):
         yield f"{sizes}."
     if column.role in MEASUREMENT:
         if column.name in result.settings["batch"]:

@@ -48,6 +48,7 @@ _FLAGGED_AS = {
 def methods_paragraph(result: Findings) -> str:
     """The data, the method and its settings, what it could see, and the outcome."""
     tested = [each for each in result.columns if each.standing and each.role not in MEASUREMENT]
+    tested = [each for each in tested if each.is_main or each.standing not in wording.SILENT]
     sizes = {each.name: class_sizes(result, each.name, NAMES_IN_A_PAPER) for each in tested}
     columns = [_named(name) + f" ({own})" * bool(own) for name, own in sizes.items()]
     parts = [f"the recorded {join_words(columns, NAMES_IN_A_PAPER)}"] if columns else []

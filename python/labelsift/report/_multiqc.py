@@ -24,21 +24,16 @@ _CONCERN_COLOURS = {
     **dict.fromkeys([Concern.MISLABELLED, Concern.DUPLICATE], "#f6c7a8"),
 }
 #: Two decimals would round a probability to a certainty.
-_PROBABILITY = {
-    "description": "The probability of an error in its record, shown between 0.01 and 0.99",
-    "min": 0,
-    "max": 1,
-}
+_PROBABILITY = {"description": "Of an error in its record, from 0.01 to 0.99", "min": 0, "max": 1}
+_TABLE = {"title": "labelsift: samples", "no_violin": True, "sort_rows": False}
 
 
 def section_json(result: Findings) -> str:
     """The answer, and a table with the most suspicious samples first."""
     lines, tag = sample_lines(result), _tag(result)
     listed = lines[: max(LISTED_SAMPLES, len({each.row for each in result.flags}))]
-    cases = [case for case in cases_of(result) if case.repair]
-    repairs = [
-        f"{wording.case_title(case)} {wording.outlook(case)}" for case in cases[:LISTED_REPAIRS]
-    ]
+    cases = [case for case in cases_of(result) if case.repair][:LISTED_REPAIRS]
+    repairs = [f"{wording.case_title(case)} {wording.outlook(case)}" for case in cases]
     if len(result.repairs) > LISTED_REPAIRS:
         repairs.append(f"The report lists all {len(result.repairs):,} repairs.")
     about = [wording.impact_sentence(result, impact) for impact in result.impact]
@@ -65,12 +60,7 @@ def section_json(result: Findings) -> str:
         # Inside a tag, it is not read as Markdown.
         description="".join(f"<p>{_html(each)}</p>" for each in paragraphs),
         plot_type="table",
-        pconfig={
-            "id": f"labelsift_{tag}_table",
-            "title": "labelsift: samples",
-            "no_violin": True,
-            "sort_rows": False,
-        },
+        pconfig={"id": f"labelsift_{tag}_table"} | _TABLE,
         headers=headers,
         data={_row_name(line): _cells(line, name) for line in listed},
     )
@@ -81,25 +71,15 @@ def status_json(result: Findings) -> str:
     cells = {"status": result.status, "flagged": len({each.row for each in result.flags})}
     if result.caught_share is not None:
         cells["caught"] = estimated_share(result.caught_share)
-    meanings = "; ".join(
-        f"{status}: {meaning}" for status, meaning in wording.STATUS_MEANINGS.items()
-    )
+    meanings = "; ".join(map(": ".join, wording.STATUS_MEANINGS.items()))
+    # MultiQC colours pass and fail by itself.
+    rules = {"warn": [{"s_eq": Status.REVIEW}, {"s_eq": Status.UNCHECKED}]}
+    status = {"description": meanings, "scale": False, "cond_formatting_rules": rules}
+    caught = {"description": "The share of exchanges that this check would catch", "scale": False}
     headers = {
-        "status": {
-            "title": "Label check",
-            "description": meanings,
-            "scale": False,
-            # MultiQC colours pass and fail by itself.
-            "cond_formatting_rules": {
-                "warn": [{"s_eq": Status.REVIEW}, {"s_eq": Status.UNCHECKED}]
-            },
-        },
+        "status": {"title": "Label check"} | status,
         "flagged": {"title": "Flagged samples", "scale": "OrRd", "min": 0, "format": "{:,.0f}"},
-        "caught": {
-            "title": "Would catch",
-            "description": "The share of exchanged samples that this check would catch",
-            "scale": False,
-        },
+        "caught": {"title": "Would catch"} | caught,
     }
     return _json(
         id="labelsift_status",

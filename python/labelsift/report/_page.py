@@ -21,7 +21,7 @@ from labelsift.report._samples import number_name, sample_lines
 #: Repairs in the answer. The cards hold them all.
 LEADING_REPAIRS = 3
 #: Columns of the sheet in the table of samples. More would not fit the page.
-TABLE_COLUMNS = 4
+TABLE_COLUMNS = 3
 #: A longer list of input files is folded away.
 LISTED_FILES = 6
 
@@ -120,7 +120,8 @@ def _table(result: Findings, points: Points, cases: list[Case]) -> dict[str, Any
     if number := number_name(result):
         title = "probability of an error" if number == "probability" else number
         columns.append((title, number, [each.number for each in lines]))
-    for column in list(points.colourings.values())[:TABLE_COLUMNS]:
+    telling = {c.name for c in result.columns if c.is_main or c.standing not in wording.SILENT}
+    for column in [c for c in points.colourings.values() if c.column in telling][:TABLE_COLUMNS]:
         values = [str(column.value(column.codes[each.row])) for each in lines]
         columns.append((column.column, "value", values))
     columns.append(("finding", "prose", [each.finding or None for each in lines]))

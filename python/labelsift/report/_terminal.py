@@ -57,7 +57,7 @@ def _cases(result: Findings, cases: list[Case]) -> Iterator[str]:
                 yield from (f"{names} ({concern}): {text}" for names, text in said[:FEW])
             else:
                 yield f"{wording.case_title(case)} {wording.outlook(case)}"
-                if max(len(result.repairs), len(case.samples)) <= FEW:
+                if max(len(result.repairs), len(case.samples)) <= FEW and case.repair.moves:
                     yield from (f"  {names}: {text}" for names, text in said)
             if len(case.samples if case.repair else said) > FEW:
                 yield f"  It concerns {count}: {join_words(case.samples)}."

@@ -73,10 +73,10 @@ class Colouring:
     def bar(self, codes: list[int], x: list[Any], y: float) -> Trace:
         """A strip with a coloured cell at each ``x``."""
         paint = self.painted(codes, None)
-        scale = paint["colorscale"], paint["cmin"], paint["cmax"]
+        scale, ends = paint["colorscale"], (paint["cmin"], paint["cmax"])
         said = [f"{text(self.column)}: {text(self.value(code))}" for code in codes]
         cells = {"x": x, "y": [y - 0.42, y + 0.42], "text": [said], "hoverinfo": "x+text"}
-        return style.heat_map([paint["color"]], *scale, showscale=False, **cells)
+        return style.heat_map([paint["color"]], scale, ends, showscale=False, **cells)
 
     def legend(self, codes: Iterable[int]) -> list[Trace]:
         """Entries for the levels in a :meth:`bar`, unless colours repeat. A number has its ends."""
@@ -95,13 +95,14 @@ class Colouring:
 
 
 def colourings_of(result: Findings) -> dict[str, Colouring]:
-    """The columns that were used: the labels first, and among equals those that were checked."""
+    """The columns that were used: the main ones first, and then those that were checked."""
     stated = {each.label: at for at, each in enumerate(result.assessments)}
     columns = sorted(
         (each for each in result.columns if each.role in _ORDER and each.name in result.sheet),
         key=lambda each: (
-            stated.get(each.name, len(stated)),
+            not each.is_main,
             each.standing not in (Standing.CHECKED, Standing.OUT_OF_ORDER),
+            stated.get(each.name, len(stated)),
             _ORDER.index(each.role),
         ),
     )

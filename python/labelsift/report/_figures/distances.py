@@ -107,7 +107,7 @@ def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
     return style.heat_map(
         (100 * shades).round().astype(int).tolist(),
         [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]],
-        *ends["tickvals"],
+        ends["tickvals"],
         colorbar=style.SIDE_SCALE | ends,
         hovertemplate="%{x}<br>%{y}<extra></extra>",
     ) | {"x": names, "y": names}

@@ -80,7 +80,7 @@ def loopc_figure(details: Details, names: list[Any], colouring: Colouring) -> Fi
         ticks = {"tickvals": list(range(len(shown))), "ticktext": shown, "tickfont": font}
     frame = ticks | {"showgrid": False, "mirror": True, "linecolor": style.MUTED, "ticks": ""}
     shares = (counts / np.outer(widths, widths)).round(2).tolist()
-    trace = style.heat_map(shares, [[0, "#ffffff"], [1, "#12395b"]], 0, 1) | {
+    trace = style.heat_map(shares, [[0, "#ffffff"], [1, "#12395b"]], (0, 1)) | {
         "showscale": block > 1,
         "colorbar": {"title": {"text": "share wrong"}, "thickness": 12},
         "hoverinfo": "x+y+z" if len(order) <= HEAT_MAP_NAMES else "z",
@@ -93,7 +93,7 @@ def loopc_figure(details: Details, names: list[Any], colouring: Colouring) -> Fi
     )
 
 
-def bar_figure(bars: list[tuple[Any, float]], across: style.Axis, number: str) -> Figure:
+def bar_figure(bars: list[tuple[Any, Any]], title: str, number: str) -> Figure:
     """A bar for each name, with its length written beside it in the format ``number``."""
     names, lengths = zip(*bars, strict=True)
     trace = {"type": "bar", "orientation": "h", "x": lengths, "y": list(range(len(bars)))}
@@ -102,6 +102,6 @@ def bar_figure(bars: list[tuple[Any, float]], across: style.Axis, number: str) -
     return style.figure(
         [trace | {"marker": {"color": style.COLOURS[0]}}],
         90 + 24 * len(bars),
-        xaxis=across | {"tickformat": number, "rangemode": "nonnegative"},
+        xaxis=style.axis(title, tickformat=number, rangemode="nonnegative"),
         yaxis=style.row_axis([*map(short, names)]),
     )

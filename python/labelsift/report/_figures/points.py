@@ -12,8 +12,8 @@ from labelsift.report._figures.style import short, text
 
 #: Columns whose values show when the pointer rests on a sample.
 HOVER_COLUMNS = 4
-#: More names than this would hide the points.
-NAMED_SAMPLES = 12
+#: More than this, or a dozen short names, would hide the points.
+NAMED_CHARACTERS = 120
 #: The pixels that a typical name takes.
 NAME_WIDTH, NAME_HEIGHT = 70, 18
 
@@ -45,9 +45,12 @@ class Points:
         return replace(self, concerns=concerns)
 
     def worth_naming(self, rows: list[int]) -> list[int]:
-        """All of a few samples, or else the flagged ones if those are few."""
-        flagged = [row for row in rows if self.concerns[row] in FLAGGED]
-        return next((each for each in (rows, flagged) if len(each) <= NAMED_SAMPLES), [])
+        """All of a few samples, or else the flagged ones, or else the mislabelled, if they fit."""
+        for concerns in (tuple(Concern), FLAGGED, FLAGGED[:1]):
+            own = [row for row in rows if self.concerns[row] in concerns]
+            if sum(max(len(str(self.names[row])), 10) for row in own) <= NAMED_CHARACTERS:
+                return own
+        return []
 
     def name_at(self, row: int, x: float, y: float, **more: Any) -> dict[str, Any]:
         """An annotation."""

@@ -59,7 +59,7 @@ class Scatter:
     def look(self, colouring: Colouring | None) -> dict[str, Any]:
         """What depends on the column: each trace with its rows, and some of the layout."""
         size = style.point_size(len(self.rows))
-        groups = [
+        groups: list[tuple[Trace, list[int]]] = [
             (trace | {"marker": marker | {"size": size, "opacity": 0.85}}, rows)
             for trace, marker, rows in self._groups(colouring)
         ]

@@ -1,7 +1,7 @@
 """How the figures look, and how users' text gets into them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
@@ -10,7 +10,8 @@ from labelsift.report._cases import Concern
 
 #: A plotly figure as plain data. Building plotly's objects would double the command's time.
 Figure = dict[str, Any]
-Trace = Axis = dict[str, Any]
+Trace = dict[str, Any]
+Axis = dict[str, Any]
 
 INK = "#1c2430"
 MUTED = "#8a94a0"
@@ -97,9 +98,9 @@ def dots(x: list[Any], y: list[Any], marker: dict[str, Any], **more: Any) -> Tra
     return plain | {"x": x, "y": y, "marker": marker} | more
 
 
-def heat_map(z: Any, scale: list[Any], low: float, high: float, **more: Any) -> Trace:
-    """Cells coloured by ``scale``, which runs from ``low`` to ``high``."""
-    return {"type": "heatmap", "z": z, "colorscale": scale, "zmin": low, "zmax": high} | more
+def heat_map(z: Any, scale: list[Any], ends: Sequence[float], **more: Any) -> Trace:
+    """Cells coloured by ``scale``, which runs between the two ``ends``."""
+    return {"type": "heatmap", "z": z, "colorscale": scale, "zmin": ends[0], "zmax": ends[1]} | more
 
 
 def figure(traces: list[Trace], height: int, **layout: Any) -> Figure:

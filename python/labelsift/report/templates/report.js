@@ -5,10 +5,10 @@ const ROWS_AT_FIRST = 200;
 const ROWS_AT_A_TIME = 2000;
 const NARROW = 600;
 
-// On a phone a legend at the side would leave no room for the plot, so it goes underneath.
+// In a narrow figure a legend at the side would leave no room for the plot, so it goes underneath.
 function narrowed(element, { data, layout }) {
   const entries = data.filter((trace) => trace.name).length;
-  const height = layout.height + 14 * Math.min(entries, 24);
+  const height = layout.height + (layout.legend.orientation ? 0 : 12 * Math.min(entries, 24));
   element.style.height = `${height}px`;
   const below = { orientation: "h", x: 0, xref: "container", y: 0, yref: "container", yanchor: "bottom" };
   const legend = { ...layout.legend, ...below, title: { ...layout.legend.title, side: "top" } };
@@ -17,11 +17,12 @@ function narrowed(element, { data, layout }) {
     return [key, { ...layout[key], title, tickfont: { size: 9 } }];
   });
   const bare = data.map((trace) => (trace.type === "heatmap" ? { ...trace, showscale: false } : trace));
-  return { data: bare, layout: { ...layout, ...Object.fromEntries(small), height, legend } };
+  const annotations = layout.annotations?.map((each) => ({ ...each, font: { size: 9 } }));
+  return { data: bare, layout: { ...layout, ...Object.fromEntries(small), height, legend, annotations } };
 }
 
 function plot(element, figure) {
-  const { data, layout } = innerWidth < NARROW ? narrowed(element, figure) : figure;
+  const { data, layout } = element.clientWidth < NARROW ? narrowed(element, figure) : figure;
   return Plotly.newPlot(element, data, layout, {
     responsive: true,
     displaylogo: false,
@@ -74,7 +75,8 @@ function add(parent, tag, properties = {}) {
 // A long name breaks after its punctuation, and not within a word.
 function write(element, text) {
   const parts = String(text).split(/(?<=[_:/]|[a-z]\.(?=\w))/i);
-  element.replaceChildren(...parts.flatMap((part) => [part, document.createElement("wbr")]));
+  const isWhole = element.closest(".short");
+  element.replaceChildren(...(isWhole ? [text] : parts.flatMap((part) => [part, document.createElement("wbr")])));
 }
 
 // Never a certainty that the evidence cannot give.
@@ -87,6 +89,7 @@ function addCell(line, { kind, cells }, row) {
   const value = cells[row];
   const cell = add(line, "td", { className: kind });
   if (value === null) return;
+  if (kind === "name" && value.length <= 30) cell.classList.add("short");
   if (kind === "name" && table.cards[row] !== null) {
     const card = document.getElementById(`case-${table.cards[row]}`);
     write(add(cell, "a", { href: `#${card.id}`, onclick: () => { card.open = true; } }), value);
