@@ -190,3 +190,15 @@ def test_a_compressed_sheet_is_written_as_its_new_name_says():
     for name, read in (("plain.tsv", bytes), ("packed.tsv.gz", gzip.decompress)):
         run(f"correct results --samples old.tsv.gz --out {name}")
         assert read(Path(name).read_bytes()) == Path("new.tsv").read_bytes()
+
+
+def test_a_sheet_of_donors_is_refused_and_that_of_their_samples_is_mended():
+    SHEET[["genotype", "donor"]].to_csv("samples.tsv", sep="\t")
+    replace(RIGHT, repairs=(exchange("S01", "S14", is_safe=True),)).write("results")
+    assert run("correct results --samples samples.tsv --out new.tsv").exit_code == 0
+    assert written()[["genotype", "donor"]].equals(exchanged(SHEET, (0, 13))[["genotype", "donor"]])
+    sheet = SHEET.set_axis("GTEX-" + SHEET["donor"] + "Z-" + SHEET.index)
+    check(study_of(sheet, ["diet"]), sheet).write("results")
+    donors = pd.DataFrame({"SUBJID": "GTEX-" + SHEET["donor"] + "Z", "diet": SHEET["diet"]})
+    donors.drop_duplicates().to_csv("donors.tsv", sep="\t", index=False)
+    assert "row for each donor" in run("correct results --samples donors.tsv --out x.tsv").stderr

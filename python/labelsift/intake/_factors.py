@@ -1,5 +1,6 @@
 """One column as codes."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +31,9 @@ def factor_of(cells: pd.Series) -> Factor:
     if len(groups) < len(values):
         cells = pd.Series(names_of(levels, codes), index=cells.index, name=cells.name)
     merged = tuple(tuple(values[at] for at in group) for group in groups if len(group) > 1)
-    return Factor(str(cells.name), cells, codes, levels, spellings=merged)
+    spaced = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(cells.name)))
+    words = re.sub(r"\b(?:characteristics|ch[12])\b", "", spaced).strip()
+    return Factor(str(cells.name), cells, codes, levels, words, spellings=merged)
 
 
 def numbers_of(factor: Factor) -> NDArray[np.float64] | None:

@@ -74,7 +74,7 @@ def controls(samples: pd.Index, factors: Sequence[Factor]) -> NDArray[np.bool_]:
         marked = _are_controls(label.levels)
         # Among equal groups, "blank" is the untreated one.
         is_group = marked.any() and np.ptp(sizes_of(label.codes)) == 0
-        is_group = is_group and "blank" in str(label.levels[marked.argmax()]).lower()
+        is_group = is_group and "blank" in str(label.levels[int(marked.argmax())]).lower()
         if not is_group and (not label.named or len(label.levels) - marked.sum() > 1):
             found |= marked[label.codes]
     return found if 3 * found.sum() < len(found) else np.zeros_like(found)

@@ -1,15 +1,12 @@
 """What is recorded about the samples: each column of the sheet, and the part that it plays."""
 
-import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from labelsift._text import fold
 from labelsift.model._codes import Codes, names_of
 from labelsift.model._findings import GROUP_FROM_NAMES
 from labelsift.model._words import Role
@@ -25,6 +22,8 @@ class Factor:
         The user's values, each in its commonest spelling.
     codes : ndarray of shape (samples,)
         Positions in ``levels``, or ``NONE`` for an empty cell. A number's codes rise with it.
+    words
+        Its name as lower-case words, without GEO's ``ch1``.
     named
         Whether the user gave the role, so that the column is used whatever expression shows.
     suggested
@@ -40,26 +39,16 @@ class Factor:
     cells: pd.Series
     codes: Codes
     levels: pd.Index
+    words: str = ""
     role: Role = Role.UNUSED
     named: bool = False
     suggested: Role | None = None
     spellings: tuple[tuple[Any, ...], ...] = ()
     is_main: bool = False
 
-    @property
-    def words(self) -> str:
-        """Its name as lower-case words, without GEO's ``ch1``."""
-        return _words(self.name)
-
     def values_of(self, codes: Codes) -> NDArray[Any]:
         """The user's value for each code, and ``None`` for ``NONE``."""
         return names_of(self.levels, codes)
-
-
-@lru_cache(4096)
-def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name)
-    return re.sub(r"\b(?:characteristics|ch[12])\b", "", fold(spaced)).strip()
 
 
 @dataclass(frozen=True, eq=False)

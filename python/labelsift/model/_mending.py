@@ -1,7 +1,7 @@
 """Which cells of a sheet to change, given the findings and what the user has confirmed."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from numbers import Integral
 from typing import Any
@@ -10,7 +10,7 @@ from labelsift._errors import InputError
 from labelsift._text import counted, quoted
 from labelsift.model._findings import GROUP_FROM_NAMES, Findings
 from labelsift.model._repair import Change, Repair
-from labelsift.model._sheet_columns import as_text
+from labelsift.model._sheet_columns import as_text, is_unrecorded
 from labelsift.model._words import FlagKind, RepairKind, Role
 
 Tube = list[Any]
@@ -74,6 +74,22 @@ class Mending:
     moves_files: bool = False
     unmoved: list[str] = field(default_factory=list)
 
+    @property
+    def confirmed(self) -> set[Any]:
+        """The samples of the confirmed exchanges."""
+        return {name for first, second in self.exchanged for name in first + second}
+
+    def fits(self, changes: Iterable[Change], findings: Findings) -> bool:
+        """Whether the cells, as mended so far, hold what these changes take for granted."""
+        for change in changes:
+            recorded = findings.sheet.at[change.sample, change.column]
+            now = self.values.get(change.column, {}).get(change.sample, recorded)
+            if not (
+                is_unrecorded(now) if change.old is None else as_text(now) == as_text(change.old)
+            ):
+                return False
+        return True
+
     def add(self, change: Change, *, drop: bool) -> None:
         """Make the change, or else drop its sample."""
         self.changes.append(change)
@@ -85,67 +101,61 @@ class Mending:
 
 def mending(findings: Findings, columns: Collection[str], request: Request) -> Mending:
     """Apply the safe and the accepted repairs, each whole, to a sheet that has ``columns``."""
-    plan = Mending([_pair(findings, each) for each in request.exchanges])
-    confirmed = [name for pair in plan.exchanged for tube in pair for name in tube]
-    if twice := [name for name in confirmed if confirmed.count(name) > 1]:
-        raise InputError(f"sample {quoted(twice[0])} is in more than one confirmed exchange")
-    kept = {_sample(findings, each) for each in request.keep}
-    if idle := kept.difference(findings.suspects, *(each.samples for each in findings.repairs)):
-        raise InputError(
-            f"cannot keep {quoted(min(map(str, idle)))}: no mislabelled sample has that name"
-        )
+    plan = Mending(_exchanged(findings, request.exchanges))
     numbers = {_number(findings, each) for each in request.accept if each != "sure"}
+    request = replace(request, keep=[_suspect(findings, each) for each in request.keep])
     only = request.label and findings.assessment(request.label).label
-    follows = {each.name: set(each.follows) for each in findings.columns}
-    subject = {name for name, role in findings.roles.items() if role == Role.SUBJECT}
+    wanted = {k.name for k in findings.columns if not only or only in (k.name, *k.follows)}
 
-    def is_wanted(change: Change) -> bool:
-        return change.sample not in kept and (
-            not only or only in (change.column, *follows[change.column])
-        )
-
-    def obstacles(repair: Repair, changes: list[Change]) -> Iterator[Obstacle]:
-        changed = set(repair.columns)
-        # A second sheet, joined by the subject, follows by itself when the subject moves.
-        is_joined = repair.moves and changed & subject & set(columns)
-        if not changes:
-            yield Obstacle.NO_CHANGE
-        if not (request.drop or is_joined or changed <= set(columns)):
-            yield Obstacle.NO_COLUMN
-        if set(repair.samples) & set(confirmed) or not (request.drop or all(map(fits, changes))):
-            yield Obstacle.OVERLAP
-        if not (repair.is_safe or (repair.is_sure and "sure" in request.accept)):
-            yield Obstacle.UNSAFE
-        # One label cannot move without the subject, or without the other parts of a joint column.
-        needed = subject.union(*(follows[each.column] for each in changes)) & changed
-        if not request.drop and (kept & set(repair.samples) or (only and needed - {only})):
-            yield Obstacle.IN_PART
-
-    def fits(change: Change) -> bool:
-        """Whether the cell holds what the repair takes for granted."""
-        recorded = findings.sheet.at[change.sample, change.column]
-        now = plan.values.get(change.column, {}).get(change.sample, recorded)
-        return as_text(now) == as_text(change.old) or (change.old is None and now is recorded)
+    def asked_for(changes: Iterable[Change]) -> list[Change]:
+        return [k for k in changes if k.sample not in request.keep and k.column in wanted]
 
     # Stretches first, as the old values of a later exchange or slip take them for granted.
     narrow = (RepairKind.EXCHANGE, RepairKind.RELABEL)
     for number, repair in sorted(enumerate(findings.repairs, 1), key=lambda k: k[1].kind in narrow):
-        if set(repair.samples) <= set(confirmed):
+        if plan.confirmed.issuperset(repair.samples):
             continue
-        changes = list(filter(is_wanted, repair.changes))
-        obstacle = next(obstacles(repair, changes), None)
+        changes = asked_for(repair.changes)
+        obstacle = next(_obstacles(findings, columns, request, plan, repair, changes), None)
         if obstacle and number not in numbers:
             plan.left[number] = obstacle
-            continue
-        if obstacle and obstacle not in ACCEPTABLE:
+        elif obstacle and obstacle not in ACCEPTABLE:
             raise InputError(f"cannot accept repair {number}: {obstacle}")
-        plan.applied.append(repair)
-        for change in (each for each in changes if request.drop or each.column in columns):
-            plan.add(change, drop=request.drop)
-    for change in filter(is_wanted, _suspects(findings, columns)):
-        if change.sample not in confirmed:
+        else:
+            plan.applied.append(repair)
+            for change in (each for each in changes if request.drop or each.column in columns):
+                plan.add(change, drop=request.drop)
+    for change in asked_for(_wrong_labels(findings)):
+        if change.column in columns and change.sample not in plan.confirmed:
             plan.add(change, drop=request.drop or change.new is None)
     return plan
+
+
+def _obstacles(
+    findings: Findings,
+    columns: Collection[str],
+    request: Request,
+    plan: Mending,
+    repair: Repair,
+    changes: list[Change],
+) -> Iterator[Obstacle]:
+    """What stands against these changes of a repair, the gravest first."""
+    changed, mended = set(repair.columns), {each.column for each in changes}
+    subject = changed & {each.name for each in findings.columns if each.role == Role.SUBJECT}
+    # A second sheet, joined by the subject, follows by itself when the subject moves.
+    is_joined = repair.moves and not subject.isdisjoint(columns)
+    if not changes:
+        yield Obstacle.NO_CHANGE
+    if not (request.drop or is_joined or changed.issubset(columns)):
+        yield Obstacle.NO_COLUMN
+    if plan.confirmed & set(repair.samples) or not (request.drop or plan.fits(changes, findings)):
+        yield Obstacle.OVERLAP
+    if not (repair.is_safe or (repair.is_sure and "sure" in request.accept)):
+        yield Obstacle.UNSAFE
+    # One label cannot move without the subject, or without the other parts of a joint column.
+    needed = subject.union(*(each.follows for each in findings.columns if each.name in mended))
+    if not request.drop and (set(request.keep) & set(repair.samples) or needed & changed - mended):
+        yield Obstacle.IN_PART
 
 
 def _number(findings: Findings, number: Any) -> int:
@@ -158,17 +168,19 @@ def _number(findings: Findings, number: Any) -> int:
     return int(number)
 
 
-def _suspects(findings: Findings, columns: Collection[str]) -> list[Change]:
-    """The wrong labels that the papers' methods find. They know of no repairs."""
-    if findings.settings["method"] == "posterior":
-        return []
+def _wrong_labels(findings: Findings) -> list[Change]:
+    """Those that the papers' methods find, which know of no repairs."""
+    flags = () if findings.settings["method"] == "posterior" else findings.flags
     names = findings.table.index.tolist()
-    flags = (
-        each for each in findings.flags if each.kind == FlagKind.LABEL and each.column in columns
-    )
-    return [
-        Change(names[each.row], str(each.column), each.recorded, each.suggested) for each in flags
-    ]
+    wrong = (each for each in flags if each.kind == FlagKind.LABEL)
+    return [Change(names[k.row], str(k.column), k.recorded, k.suggested) for k in wrong]
+
+
+def _suspect(findings: Findings, name: Any) -> Any:
+    sample = _sample(findings, name)
+    if sample in findings.suspects or any(sample in each.samples for each in findings.repairs):
+        return sample
+    raise InputError(f"cannot keep {quoted(name)}: no mislabelled sample has that name")
 
 
 def _sample(findings: Findings, name: Any) -> Any:
@@ -181,18 +193,23 @@ def _sample(findings: Findings, name: Any) -> Any:
     return found[0]
 
 
-def _pair(findings: Findings, pair: Sequence[Any]) -> tuple[Tube, Tube]:
-    """Both tubes of an exchange, each with all its technical replicates."""
-    if isinstance(pair, str) or len(pair) != 2:
-        raise InputError(f"an exchange is a pair of sample names, not {quoted(pair)}")
-    tubes = findings.measures.get("tube")
-    first, second = (
-        [name] if tubes is None else tubes.index[tubes == tubes[name]].tolist()
-        for name in (_sample(findings, each) for each in pair)
-    )
-    if first == second:
-        raise InputError(f"cannot exchange {quoted(pair[0])} with itself")
-    return first, second
+def _exchanged(findings: Findings, pairs: Iterable[Sequence[Any]]) -> list[tuple[Tube, Tube]]:
+    """Both tubes of each exchange, with all their technical replicates."""
+    tubes, found, seen = findings.measures.get("tube"), [], set[Any]()
+    for pair in pairs:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise InputError(f"an exchange is a pair of sample names, not {quoted(pair)}")
+        first, second = (
+            [name] if tubes is None else tubes.index[tubes == tubes[name]].tolist()
+            for name in (_sample(findings, each) for each in pair)
+        )
+        if first == second:
+            raise InputError(f"cannot exchange {quoted(pair[0])} with itself")
+        if twice := [name for name in first + second if name in seen]:
+            raise InputError(f"sample {quoted(twice[0])} is in more than one confirmed exchange")
+        seen |= {*first, *second}
+        found.append((first, second))
+    return found
 
 
 def checked_cells(findings: Findings, columns: Collection[str]) -> dict[str, list[Any]]:

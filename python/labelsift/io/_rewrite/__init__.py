@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from labelsift._errors import InputError
 from labelsift.io._files import read_sheet
 from labelsift.io._join import pair
 from labelsift.io._rewrite.plan import Changes, Checked, plan
@@ -29,7 +30,12 @@ def sheet_rows(
     """A sheet as typed, the column that names its samples, and the rows of each."""
     sheet = read_sheet(path, labels)
     with about(path):
-        pairing = pair(sheet, list(map(str, samples)))
+        pairing = pair(sheet, list(map(str, samples)), shared=True)
+        if pairing.is_shared:
+            raise InputError(
+                "it has one row for each donor, which cannot record what became of one sample. "
+                "Give a sheet with a row for each sample"
+            )
     frame = pd.DataFrame(pairing.sheet.columns)
     if sheet.by_position:  # A CLS file's one column has no name of its own.
         frame = frame.rename(columns=dict(zip(frame.columns, labels, strict=False)))
