@@ -8,6 +8,7 @@
 pub mod checks;
 mod detect;
 pub mod error;
+pub mod identity;
 pub mod impact;
 pub mod loopc;
 pub mod mfmw;

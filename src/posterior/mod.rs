@@ -7,7 +7,6 @@
 //! `errors/` holds the first factor, `evidence/` the second, and `inference/` searches the sheets.
 //! `docs/specification.md` states the model in full.
 
-mod assays;
 mod constants;
 mod errors;
 mod evidence;
@@ -20,7 +19,6 @@ mod tables;
 mod tubes;
 mod verdicts;
 
-pub use assays::{Assay, Link, link};
 pub use constants::Constants;
 pub use inference::decision::SURE;
 pub use judge::{judge, working_bytes};

@@ -318,13 +318,13 @@ fn link_assay(
         .into_iter()
         .zip(from_positions(&shared.1))
         .collect();
-    let assay = posterior::Assay {
+    let assay = crate::identity::Assay {
         values: assay.as_array(),
         entries: from_codes(&entries),
         shared,
     };
     let (values, tubes) = (values.as_array(), from_codes(&tubes));
-    let found = runtime.run(py, |job| posterior::link(values, &assay, &tubes, job))?;
+    let found = runtime.run(py, |job| crate::identity::link(values, &assay, &tubes, job))?;
     Ok(found.map(|link| Link {
         own: to_floats(py, link.matches.iter().map(|each| Some((*each)?[0]))),
         other: to_floats(py, link.matches.iter().map(|each| Some((*each)?[1]))),

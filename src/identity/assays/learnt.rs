@@ -6,10 +6,10 @@
 use ndarray::{Array1, Array2, Axis, s};
 
 use crate::error::Result;
+use crate::identity::genes::{clean, scale};
 use crate::numeric::batches::Batches;
 use crate::numeric::components::Components;
 use crate::numeric::linalg::product;
-use crate::posterior::evidence::genes::{clean, scale};
 use crate::threads::Job;
 
 /// Values count up to this many standard deviations, and this share of the median variance is

@@ -5,10 +5,10 @@ use rayon::prelude::*;
 
 use super::{learnt, shared};
 use crate::error::{Result, require};
+use crate::identity::rows::{gather, members_of};
 use crate::numeric::kernels::{centre_and_spread, log_sum_exp, median, ranked};
 use crate::numeric::rows::Rows;
-use crate::posterior::sheet::Cell;
-use crate::posterior::tubes::{gather, members_of};
+use crate::posterior::{Cell, Pairs};
 use crate::threads::Job;
 
 /// With fewer samples in both assays, nothing can be learnt.
@@ -30,6 +30,9 @@ const TAIL: f64 = 6.0;
 /// Terms this far below the largest add nothing to a sum of exponentials.
 const NEGLIGIBLE: f32 = -16.0;
 
+/// The log of the chance that an entry looks unrelated to its own sample.
+const FLOOR: f32 = -7.0;
+
 /// A further assay of the same specimens.
 pub struct Assay<'a> {
     /// Entries x features, normalised and in row-major order.
@@ -44,6 +47,8 @@ pub struct Assay<'a> {
 pub struct Link {
     /// The table of a [`Role::Assay`](crate::posterior::Role::Assay).
     pub table: Array2<f32>,
+    /// For each sample, the entries that match it.
+    pub pairs: Pairs,
     /// For the entry under each name, the sample that it clearly matches, if there is one.
     pub owners: Vec<Cell>,
     /// For the entry under each name, how well it matches that sample and the best other one, in
@@ -317,7 +322,20 @@ fn tabulate(
         let surprise = 0.5 * (TAIL + 1.0) * ((shortfall.powi(2) / TAIL).ln_1p() - 1.0);
         table[(name, count)] = (others + (surprise - margin.max(0.0)).max(0.0)) as f32 - rows;
     }
+    let mut pairs = Pairs {
+        listed: vec![Vec::new(); count],
+        unlisted: vec![FLOOR; count],
+        is_known: false,
+    };
+    for name in paired.iter().map(|&row| samples[row][0]) {
+        for sample in samples.iter().map(|tube| tube[0]) {
+            if sample == name || table[(sample, name)] > FLOOR {
+                pairs.listed[sample].push((name, table[(sample, name)].max(FLOOR)));
+            }
+        }
+    }
     Link {
+        pairs,
         table,
         owners,
         matches,
