@@ -171,6 +171,11 @@ def test_a_sheet_of_names_and_files_has_its_files_exchanged(lanes):
     assert dict(new) == dict(old) | {"WT_REP1": old["KO_REP4"], "KO_REP4": old["WT_REP1"]}
 
 
+def test_a_confirmed_exchange_adds_no_column_for_cells_that_are_the_same():
+    correct([], "--exchange S01 S02")
+    assert list(written().filter(like="_original")) == ["genotype_original", "group_original"]
+
+
 def test_the_genes_of_a_frame_that_holds_the_labels_do_not_move():
     frame = study_of(SHEET, ["genotype"]).assign(genotype=SHEET["genotype"])
     mended = ls.repair(ls.detect(frame, "genotype"), frame, exchange=[("S01", "S02")])

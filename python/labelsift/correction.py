@@ -113,7 +113,8 @@ def planned(
                 f"the sheet holds nothing that {quoted(first[0])} and {quoted(second[0])} can "
                 "exchange; exchange their names in the matrix"
             )
-        for name in names:
+        both = sheet.iloc[[row for each in first + second for row in rows[each]]]
+        for name in (name for name in names if both[name].astype(str).nunique(dropna=False) > 1):
             plan.copies.setdefault(name, {}).update(moves)
     return plan
 

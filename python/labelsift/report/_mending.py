@@ -26,7 +26,8 @@ def mending_lines(
         new = "dropped" if change.sample in plan.dropped else change.new
         yield f"{change.sample}: {f'{change.column} ' * several}{change.old} -> {new}"
     for first, second in plan.exchanged:
-        yield f"{first[0]} and {second[0]}: exchanged as confirmed, in {listing(plan.copies)}"
+        columns = listing(name for name, moves in plan.copies.items() if first[0] in moves)
+        yield f"{first[0]} and {second[0]}: exchanged as confirmed, in {columns or 'no column'}"
     if plan.moves_files:
         yield "The sheet holds only names and files, so each name now has the other's files."
     for number, obstacle in sorted(plan.left.items()):
