@@ -84,12 +84,9 @@ def mfmw_by_cohort(run):
             by_cohort(run, names, "mfmw-outlier", plant)
             for plant in (planted, planted_as_published)
         ]
-        for name in names:
-            size = min(len(cohort(name)[1]), MOST_SAMPLES)
-            rows.append([group, name, size, *(c for each in found for c in shares(each.loc[name]))])
-        rows.append([group, "**mean**", "", *(c for each in found for c in shares(each.mean()))])
+        rows.append([group, *(cell for means in found for cell in shares(means.mean()))])
     cleared = [f"{each}, own outliers removed first" for each in SHARES]
-    return table(["group", "cohort", "samples", *SHARES, *cleared], rows)
+    return table(["cohorts", *SHARES, *cleared], rows)
 
 
 def mfmw_by_setting(run):

@@ -13,18 +13,9 @@ from labelsift import metrics, mfmw, synthetic
 METHOD = "mfmw-outlier"
 TRIALS = 50
 CAUSE_TRIALS = 100
-#: The length of each filter's list in Tables 9 to 11.
+#: The length of each filter's list in Tables 10 and 11.
 LONG_LIST = 200
 
-#: Table 1: the class sizes and the genes.
-STUDIES = {
-    "leukemia": ({"ALL": 38, "AML": 34}, 7129),
-    "colon": ({"tumor": 40, "normal": 22}, 2000),
-    "breast": ({"ER+": 25, "ER-": 24}, 7129),
-    "lymphoma": ({"DLBCL": 58, "FL": 19}, 7129),
-    "prostate": ({"normal": 50, "tumor": 52}, 12000),
-    "lung": ({"ADCA": 150, "MPM": 31}, 12600),
-}
 #: Table 3: the samples removed by each pass but the last.
 PASSES = {
     "leukemia": ["66"],
@@ -70,15 +61,6 @@ FLIPPED = {
     "breast": (("88.44", "91.46"), ("95.49", "94.54")),
 }
 FLIPS = 6
-#: Table 9: whether SNR, t and AUC list the gene.
-LISTED = {
-    "leukemia": "CST3 Y-Y, MGST3 YYY, PSMB8 YY-, MYB YYY",
-    "colon": "VIP YYY",
-    "breast": "DSC3 YYY, ETV1 --Y",
-    "lymphoma": "JTV-1 YY-, HMGA1 --Y",
-    "prostate": "HPN YYY, NELL2 -YY",
-    "lung": "KLK3 YYY, PTRF YYY, SERPINH1 YYY",
-}
 WRAPPERS = {"WV": "weighted-voting", "k-NN": "knn", "SVM": "svm", "NB": "naive-bayes"}
 #: Tables 10 and 11: genes and perfect subsets, for the pairs, the triples and all four in turn.
 BY_WRAPPERS = [
@@ -94,15 +76,6 @@ BY_WRAPPERS = [
     (6, 2),
     (8, 3),
 ]
-
-
-def studies(run):
-    rows = []
-    for name, (sizes, genes) in STUDIES.items():
-        counts = study(name).labels.value_counts()
-        for (label, published), ours in zip(sizes.items(), counts[list(sizes)], strict=True):
-            rows.append([name, label, published, ours, f"{genes:,}", f"{len(study(name).genes):,}"])
-    return table(["study", "class", "samples, published", "ours", "genes, published", "ours"], rows)
 
 
 def passes(run):
@@ -167,13 +140,11 @@ def precision_and_recall(run, title, published, cases):
     ]
 
 
-def methods(make, error_rate):
-    told = partial(common.suspects, expected_error_rate=error_rate)
+def methods(make):
     return [
         ("MFMW-outlier", make, METHOD),
         ("MFMW-outlier, variant `union`", make, ls.MFMWOutlier(variant="union")),
         ("`posterior`", make, "posterior"),
-        ("`posterior`, told the error rate", make, told),
     ]
 
 
@@ -181,7 +152,9 @@ def synthetic_sets(run):
     rows = []
     for flips, published in SYNTHETIC.items():
         make = partial(common.generated, synthetic.leung, flips=flips)
-        rows += precision_and_recall(run, flips, published, methods(make, flips / 30))
+        told = partial(common.suspects, expected_error_rate=flips / 30)
+        cases = [*methods(make), ("`posterior`, told the error rate", make, told)]
+        rows += precision_and_recall(run, flips, published, cases)
     return table(["flips", "method", *common.SHARES], rows)
 
 
@@ -189,9 +162,7 @@ def flipped_studies(run):
     rows = []
     for name, published in FLIPPED.items():
         values, labels = common.cleansed(name)
-        cases = methods(partial(common.flipped, values, labels, FLIPS), FLIPS / len(labels))
-        cleared = partial(common.flipped, *common.without_suspects(values, labels, METHOD), FLIPS)
-        cases.insert(1, ("MFMW-outlier, own outliers removed first", cleared, METHOD))
+        cases = methods(partial(common.flipped, values, labels, FLIPS))
         rows += precision_and_recall(run, name, published, cases)
     return table(["study", "method", *common.SHARES], rows)
 
@@ -227,29 +198,6 @@ def synthetic_causes(run):
     return table(["mean over the sets", *(f"{flips} flips" for flips in SYNTHETIC)], rows)
 
 
-def without_outliers(name):
-    """The prepared values, labels and gene names of the samples that MFMW-outlier kept."""
-    x, genes = common.prepared(study(name).values, "sample-scaled")
-    kept = (result(name, METHOD).table["verdict"] == "ok").to_numpy()
-    return x[kept], study(name).labels.to_numpy()[kept], study(name).genes[genes]
-
-
-def filter_lists(run):
-    rows = []
-    for name, published in LISTED.items():
-        x, y, genes = without_outliers(name)
-        lists = [
-            genes[mfmw.shortlist(x, y, mfmw.Settings(filters=each, genes_per_filter=LONG_LIST))]
-            for each in mfmw.Settings().filters
-        ]
-        measured = [
-            f"{gene} " + "".join("Y" if gene in each else "-" for each in lists)
-            for gene in result(name, METHOD).assessment().details["stable_genes"]
-        ]
-        rows.append([name, published, ", ".join(measured) or "no stable gene"])
-    return table(["study", "published", "measured"], rows)
-
-
 def is_perfect(x, y, settings):
     """Whether every wrapper gets every sample right, on genes that were chosen with all samples."""
     positive = y == max(y)
@@ -280,7 +228,6 @@ def wrapper_sets(run):
 
 
 SECTIONS = {
-    "leung-1": studies,
     "leung-3": passes,
     "leung-4": partial(calls, "colon"),
     "leung-5": partial(calls, "breast"),
@@ -288,6 +235,5 @@ SECTIONS = {
     "leung-7": synthetic_sets,
     "leung-7-causes": synthetic_causes,
     "leung-8": flipped_studies,
-    "leung-9": filter_lists,
     "leung-10": wrapper_sets,
 }

@@ -19,9 +19,10 @@ FLIPPED_SHARE = 0.1
 #: Genes, informative genes, separation and flips.
 DESIGNS = [
     (2000, 20, 6, 0),
-    *((genes, 20, 6, 3) for genes in (2000, 1000, 500, 100)),
-    *((2000, informative, 6, 3) for informative in (100, 5)),
-    *((2000, 20, separation, 3) for separation in (4, 8)),
+    (2000, 20, 6, 3),
+    (100, 20, 6, 3),
+    (2000, 100, 6, 3),
+    (2000, 20, 8, 3),
 ]
 METHODS = {
     "CL-stability, SVM": "cl-stability",
@@ -77,8 +78,8 @@ def real_suspects(run):
         known = set(study(name).samples[common.published_suspects(name)])
         for title, method in METHODS.items():
             suspects = result(name, method).suspects
-            found = [each for each in suspects if each in known]
-            others = [each for each in suspects if each not in known]
+            found = [sample for sample in suspects if sample in known]
+            others = [sample for sample in suspects if sample not in known]
             absent = ("-" if method == "posterior" else LOST,) * 2
             published = PUBLISHED_FINDINGS.get((name, title), absent)
             lists = [common.names(name, each) for each in (found, others)]
@@ -141,6 +142,7 @@ def corrections(run):
     rows = []
     for name in STUDIES:
         x, labellings = versions(name)
+        del labellings["corrected by `posterior`"]
         original = labellings["original"][1]
         plane = svm.fit(x, original).weights
         for title, (kept, labels) in labellings.items():

@@ -2,10 +2,15 @@
 
 import json
 import os
+import signal
+import subprocess
+import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from click.testing import CliRunner
 from dying_detector import Dying
@@ -180,3 +185,22 @@ def test_no_study_writes_over_the_input_of_another():
     Path("manifest.tsv").write_text(f"{HEADER}one{STUDY}two\tx.tsv\tout/one/samples.tsv\t\n")
     assert "would replace the input" in audit().stderr
     assert os.listdir("out/one") == ["samples.tsv"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="signals a process group")
+def test_ctrl_c_stops_every_worker_without_a_traceback():
+    script = """
+import sys, dying_detector, labelsift.cli
+endless = dying_detector.Waiting(folder=".", until="never")
+sys.modules["labelsift.cli._audit"].configured = lambda *_: endless
+labelsift.cli.main("audit manifest.tsv --out out --workers 2".split())
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    options = {"env": environment, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", script], **options) as command:
+        while len(workers := list(Path().glob("*.pid"))) < 2 and command.poll() is None:
+            time.sleep(0.05)
+        os.killpg(command.pid, signal.SIGINT)
+        _, errors = command.communicate(timeout=60)
+    assert (command.returncode, b"Traceback" in errors) == (130, False)
+    assert [psutil.pid_exists(int(path.stem)) for path in workers] == [False, False]
