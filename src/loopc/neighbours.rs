@@ -92,7 +92,7 @@ impl Estimates {
             Products::Of(x) => x
                 .columns()
                 .into_iter()
-                .map(|each| each.dot(&each))
+                .map(|sample| sample.dot(&sample))
                 .collect(),
         };
         let slack = norms.iter().map(|norm| ROUNDING * norm).collect();
@@ -147,13 +147,13 @@ impl Estimates {
                         return Ok(None);
                     };
                     allowed = left;
-                    for each in run.iter_mut() {
-                        each.least = squared_distance(x.row(each.sample), x.row(j));
+                    for candidate in run.iter_mut() {
+                        candidate.least = squared_distance(x.row(candidate.sample), x.row(j));
                     }
                     run.sort_unstable_by(by_least);
                     check(job)?;
                 }
-                found.extend(near[..k].iter().map(|each| each.sample));
+                found.extend(near[..k].iter().map(|candidate| candidate.sample));
             }
             Ok(Some(found))
         })?;
@@ -255,9 +255,11 @@ fn kth(values: &mut [f64], k: usize) -> f64 {
 /// The runs of candidates that start among the first `k` and whose order is in doubt.
 fn overlapping(near: &mut [Candidate], k: usize) -> impl Iterator<Item = &mut [Candidate]> {
     // No candidate can be among the k nearest if it lies beyond all of the first k.
-    let bar = near[..k].iter().fold(0.0, |bar, each| each.most.max(bar));
+    let bar = near[..k]
+        .iter()
+        .fold(0.0, |bar, candidate| candidate.most.max(bar));
     let (count, mut reach) = (
-        near.partition_point(|each| each.least <= bar),
+        near.partition_point(|candidate| candidate.least <= bar),
         f64::NEG_INFINITY,
     );
     near[..count].chunk_by_mut(move |earlier, later| {

@@ -15,8 +15,8 @@ use crate::svm::{require_kernel_problem, side};
 use crate::threads::Job;
 
 /// Each entry rebuilds a Gram matrix, so the time grows nearly as n⁵. This many samples take
-/// about half an hour on two cores.
-pub const MOST_SAMPLES: usize = 300;
+/// about a minute of CPU time.
+pub const MOST_SAMPLES: usize = 120;
 /// linfa's stopping tolerance. It is far below [`TIE`](crate::svm::TIE), so that ties come out.
 const TOLERANCE: f64 = 1e-11;
 /// Eigenvalues under this share of the largest are rounding.

@@ -95,7 +95,7 @@ impl<'a> Committee<'a> {
         let (wrappers, mut tally) = (&self.settings.wrappers, Tally::WORST);
         for wrapper in CHEAPEST_FIRST
             .into_iter()
-            .filter(|each| wrappers.contains(each))
+            .filter(|wrapper| wrappers.contains(wrapper))
         {
             self.hear(wrapper, gene)?;
             let shared = |vote| {

@@ -208,7 +208,7 @@ fn wrapper_decisions<'py>(
         settings.wrappers.iter().map(decide).collect()
     })?;
     let arrays = decisions.into_iter();
-    Ok(arrays.map(|each| PyArray1::from_vec(py, each)).collect())
+    Ok(arrays.map(|array| PyArray1::from_vec(py, array)).collect())
 }
 
 #[pyfunction]

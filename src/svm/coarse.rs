@@ -74,7 +74,7 @@ impl CoarseGram {
             })?;
         }
         mirror_lower(&mut kernel);
-        let errors = Vec::from_iter(roundings.iter().map(|each| each.error));
+        let errors = Vec::from_iter(roundings.iter().map(|rounding| rounding.error));
         let sound = TRACES.contains(&(kernel.diag().sum() + errors.iter().sum::<f64>()));
         Ok(sound.then_some(Self {
             kernel,
@@ -156,7 +156,10 @@ fn add_band(
     let band = band.as_slice_mut().expect("it is a run of whole rows");
     for left in (0..end).step_by(ROWS) {
         let units: [f64; ROWS] = std::array::from_fn(|at| {
-            f64::from(1 << DROPPED_BITS) * roundings.get(left + at).map_or(0.0, |each| each.unit)
+            f64::from(1 << DROPPED_BITS)
+                * roundings
+                    .get(left + at)
+                    .map_or(0.0, |rounding| rounding.unit)
         });
         for top in (start.max(left)..end).step_by(ROWS) {
             for (i, products) in (top..end).zip(multiplier.tile(panel(top), panel(left))) {

@@ -32,14 +32,15 @@ pub fn descend(
         // Twice, since the bias that the first takes out can be a billion times what is left.
         centre(&mut gradient);
         centre(&mut gradient);
-        if maximum(gradient.iter().map(|each| each.abs())) <= tolerance / 2.0 || check(job).is_err()
+        if maximum(gradient.iter().map(|slope| slope.abs())) <= tolerance / 2.0
+            || check(job).is_err()
         {
             return steps;
         }
         let norm = dot(&gradient, &gradient);
         direction
             .iter_mut()
-            .for_each(|each| *each *= norm / last_norm);
+            .for_each(|rate| *rate *= norm / last_norm);
         add_scaled(&mut direction, -1.0, &gradient);
         last_norm = norm;
         let moves = || free.iter().copied().zip(direction.iter().copied());
@@ -51,8 +52,8 @@ pub fn descend(
             return steps;
         }
         let length = -dot(&gradient, &direction) / curvature;
-        let ends = |(k, rate): (usize, f64)| point.duals[k] + length * rate;
-        if !moves().all(|each| (point.lower[each.0]..=point.upper[each.0]).contains(&ends(each))) {
+        let end = |k: usize, rate: f64| point.duals[k] + length * rate;
+        if !moves().all(|(k, rate)| (point.lower[k]..=point.upper[k]).contains(&end(k, rate))) {
             return steps + 1;
         }
         moves().for_each(|(k, rate)| point.duals[k] += length * rate);

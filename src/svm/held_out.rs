@@ -342,7 +342,7 @@ mod tests {
             spoiled.tableau.spoil();
             for j in 0..case.signs.len() {
                 let [right, found] = [&sound, &spoiled]
-                    .map(|each| each.held_out().decision(j, Need::Value).unwrap());
+                    .map(|solution| solution.held_out().decision(j, Need::Value).unwrap());
                 assert!(
                     (right - found).abs() < 1e-3 * right.abs().max(1.0),
                     "{}",

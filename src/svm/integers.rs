@@ -132,7 +132,8 @@ mod tests {
             products.sum::<i32>() >> DROPPED_BITS
         };
         let plain: Tile = from_fn(|i| from_fn(|j| (0..GENES / 2).map(|at| lane(i, j, at)).sum()));
-        let tiles = Vec::from_iter(Multiplier::available().map(|each| each.tile(&a, &b)));
+        let tiles =
+            Vec::from_iter(Multiplier::available().map(|multiplier| multiplier.tile(&a, &b)));
         assert!(!tiles.is_empty() || !is_x86_feature_detected!("avx2"));
         assert_eq!(tiles, vec![plain; tiles.len()]);
     }

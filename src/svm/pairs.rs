@@ -35,15 +35,15 @@ pub fn step(
     let partners = point.moves(0.0).zip(diagonal.iter().zip(row));
     for (key, ((r, _, down), (&other, &product))) in keys.iter_mut().zip(partners) {
         let slope = r + pull;
-        let gain = slope * slope / curvature(other, product);
+        let decrease = slope * slope / curvature(other, product);
         *key = if down & (slope > tolerance) {
-            gain
+            decrease
         } else {
             0.0
         };
     }
-    let (j, gain) = largest(keys);
-    if gain <= 0.0 {
+    let (j, decrease) = largest(keys);
+    if decrease <= 0.0 {
         return false;
     }
     let rise = point.upper[i] - point.duals[i];
