@@ -31,7 +31,7 @@ def detector(method):
 RUNS = {
     "loo": detector(ls.LOO()),
     "svm.fit": (svm.MAX_SAMPLES, svm.fit, True),
-    "svm_rfe": (svm.MAX_SAMPLES, metrics.svm_rfe, True),
+    "svm_rfe": (metrics._RFE_MAX_SAMPLES, metrics.svm_rfe, True),
     "cl-stability": detector(ls.CLStability()),
     "cl-stability-knn": detector(ls.CLStability(classifier="knn")),
     "looe-sensitivity": detector(ls.LOOESensitivity()),

@@ -62,7 +62,7 @@ CASES = {
     "svm.fit": (threaded(svm.fit), 1500, 1000),
     "svm.leave_one_out": (threaded(svm.leave_one_out), 1500, 100),
     "svm_rfe": (threaded(metrics.svm_rfe), 200, 15_000),
-    "select_genes": (threaded(mfmw.select_genes), 1200, 500),
+    "select_genes": (threaded(mfmw.select_genes), 900, 500),
     "decision_values": (lambda x, y: mfmw.decision_values(x, y, x, n_jobs=THREADS), 1000, 1500),
     "l1_svm": (partial(mfmw.l1_svm, C=1e-3), 300, 8000),
 }

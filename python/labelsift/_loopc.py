@@ -18,7 +18,7 @@ Classifier = Literal["svm", "knn"]
 Engine = Literal["native", "linfa"]
 CLASSIFIERS = ("svm", "knn")
 ENGINES = ("native", "linfa")
-#: The SVM's time grows as the cube of the samples, and past this it nears an hour on two cores.
+#: The SVM's time grows as the cube of the samples, and this is the most that was run to the end.
 MAX_SAMPLES = 5_000
 
 

@@ -15,6 +15,9 @@ from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._progress import Progress
 
+#: The most on which SVM-RFE, which fits an SVM in every round, was run to the end.
+_RFE_MAX_SAMPLES = 3_000
+
 
 class PrecisionRecall(NamedTuple):
     """The share of suspects that are truly wrong, and the share of the truly wrong found."""
@@ -128,7 +131,7 @@ def svm_rfe(
     with Progress(progress, n_jobs) as bar:
         runtime = bar.stage("Eliminating genes")
         needed = _core.Footprint(len(x), x.shape[1], runtime.threads).svm_rfe(share)
-        require_room("SVM-RFE", len(x), svm.MAX_SAMPLES, needed)
+        require_room("SVM-RFE", len(x), _RFE_MAX_SAMPLES, needed)
         return _core.svm_rfe(x, signs, C, share, runtime)
 
 

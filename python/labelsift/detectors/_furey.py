@@ -37,7 +37,7 @@ class Furey(Detector):
 
     name: ClassVar[str] = "furey"
     preparation: ClassVar[Preparation] = "gene-scaled"
-    max_samples: ClassVar[int] = 1_500
+    max_samples: ClassVar[int] = 900
     diagonal_factors: tuple[float, ...] = (0.0, 0.1, 0.5, 1.0, 1.5)
     top_genes: int = 3_500
     C: float = 1.0
