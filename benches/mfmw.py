@@ -120,7 +120,7 @@ def run(quick):
 
     large = ["prostate", "lung", (300, 2000)]
     rows = [whole_method(*case) for case in cases(["colon", "leung"], large)]
-    for case in cases(["colon", "leung"], ["lung", (1000, 20_000)]):
+    for case in cases(["colon", "leung"], ["lung", (900, 20_000)]):
         rows += filters(*case)
     rows += [l1_svm(*case) for case in cases(["colon"], ["leung"])]
     large = ["breast", "lung", (200, 20_000)]
