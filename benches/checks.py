@@ -1,4 +1,4 @@
-"""Preparation beside the usual NumPy recipe, and the search for duplicates and failures."""
+"""Preparation beside the usual NumPy recipe, and the whole check that it is part of."""
 
 from functools import partial
 
@@ -6,9 +6,8 @@ import numpy as np
 import peers
 from harness import Row, best_time, main
 
-from labelsift.checks._screening import screen
+import labelsift as ls
 from labelsift.intake._objects import as_study
-from labelsift.model._design import Design
 from labelsift.pipeline._prepare import normalise, survey
 from labelsift.runtime._threads import Runtime
 from labelsift.synthetic import realistic
@@ -27,8 +26,8 @@ def run(quick: bool) -> list[Row]:
         x, case = realistic(samples, genes, seed=1).values, f"{samples:,} x {genes:,} counts"
         peer = best_time(lambda x=x: peers.standardised(peers.logged(x), 1))
         rows.append(Row("normalise", case, best_time(partial(prepare, x)), "NumPy", peer))
-        screening = partial(screen, prepare(x), Design((), np.arange(samples)), Runtime())
-        rows.append(Row("duplicates and failures", case, best_time(screening)))
+        whole = partial(ls.detect, x, np.arange(samples) % 2)
+        rows.append(Row("the whole check", case, best_time(whole)))
     return rows
 
 

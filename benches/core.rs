@@ -48,7 +48,7 @@ fn default_detector(bencher: Bencher, study: Study) {
         columns,
         ..Sheet::default()
     };
-    bencher.bench_local(|| labelsift::detect(&source, &sheet, None, &job).unwrap());
+    bencher.bench_local(|| labelsift::detect(&source, &sheet, &Default::default(), &job).unwrap());
 }
 
 #[divan::bench(args = STUDIES)]

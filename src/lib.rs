@@ -6,7 +6,7 @@
 #![warn(missing_docs)]
 
 pub mod checks;
-mod detect;
+pub mod detect;
 pub mod error;
 pub mod identity;
 pub mod impact;
@@ -25,7 +25,7 @@ pub mod threads;
 #[cfg(feature = "python")]
 mod python;
 
-pub use detect::{Findings, Flag, FlagKind, Prepared, Suggested, detect};
+pub use detect::{Findings, Flag, FlagKind, Options, Status, detect};
 pub use error::{Error, Result};
 pub use ndarray;
 pub use posterior::{Column, Sheet, Verdict};

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Any, ClassVar, Final, final
+from typing import Any, Final, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -208,40 +208,6 @@ def read_table(
 ) -> tuple[NDArray[np.float64], list[str], str | None, int | None]: ...
 
 @final
-class FailureKind:
-    EMPTY: ClassVar[FailureKind]
-    MISSING: ClassVar[FailureKind]
-    NO_PROFILE: ClassVar[FailureKind]
-    SHALLOW: ClassVar[FailureKind]
-    ISOLATED: ClassVar[FailureKind]
-    def __eq__(self, value: object, /) -> bool: ...
-    def __hash__(self) -> int: ...
-
-@final
-class FailedSample:
-    @property
-    def sample(self) -> int: ...
-    @property
-    def kind(self) -> FailureKind: ...
-    @property
-    def measure(self) -> float: ...
-
-@final
-class Screening:
-    @property
-    def duplicates(self) -> _Codes: ...
-    @property
-    def failures(self) -> list[FailedSample]: ...
-    @property
-    def tubes(self) -> _Codes: ...
-    @property
-    def coordinates(self) -> _Floats: ...
-    @property
-    def explained(self) -> list[float]: ...
-    @property
-    def variances(self) -> _Floats: ...
-
-@final
 class Sexes:
     @property
     def table(self) -> _Logs: ...
@@ -252,194 +218,67 @@ class Sexes:
     @property
     def y(self) -> _Floats: ...
 
-@final
-class Replicates:
-    @property
-    def mixed_group(self) -> _Codes: ...
-    @property
-    def mixed_source(self) -> _Codes: ...
-    @property
-    def mixed_share(self) -> _Floats: ...
-    @property
-    def poor(self) -> _Floats: ...
-
-@final
-class MarkerGenes:
-    @property
-    def samples(self) -> _Codes: ...
-    @property
-    def genes(self) -> _Codes: ...
-    @property
-    def rivals(self) -> _Codes: ...
-    @property
-    def own_means(self) -> _Floats: ...
-    @property
-    def own_spreads(self) -> _Floats: ...
-    @property
-    def other_means(self) -> _Floats: ...
-    @property
-    def other_spreads(self) -> _Floats: ...
-
 def screening_bytes(samples: int, genes: int) -> int: ...
-def screen_samples(
-    values: _Logs,
-    plan: PreparationPlan,
-    factors: list[_Codes],
-    columns: list[_Codes],
-    tubes: _Codes,
-    runtime: Runtime,
-) -> Screening: ...
 def sexes(
     xist: _Logs, y: _Logs, levels: _Floats, batches: _Codes, recorded: _Codes, runtime: Runtime
 ) -> Sexes: ...
-def against_replicates(
-    values: _Logs,
-    variances: _Floats,
-    alignment: Alignment,
-    groups: _Codes,
-    suspects: list[bool],
-    linear: bool,
-    runtime: Runtime,
-) -> Replicates: ...
 def marker_genes(
-    values: _Logs, labels: _Codes, suspects: _Codes, rivals: _Codes, count: int, runtime: Runtime
-) -> MarkerGenes: ...
+    values: _Logs,
+    labels: _Codes,
+    suspects: list[tuple[int, int | None]],
+    count: int,
+    runtime: Runtime,
+) -> dict[str, Any]: ...
 
 SURE: Final[float]
+MOST: Final[float]
+_Words = NDArray[np.object_]
 
-@final
-class ColumnKind:
-    LABEL: ClassVar[ColumnKind]
-    OUTCOME: ClassVar[ColumnKind]
-    SUBJECT: ClassVar[ColumnKind]
-    NUMBER: ClassVar[ColumnKind]
-    MARKED: ClassVar[ColumnKind]
-    ASSAY: ClassVar[ColumnKind]
-    def __eq__(self, value: object, /) -> bool: ...
-    def __hash__(self) -> int: ...
+@type_check_only
+class ColumnFindings(TypedDict):
+    standing: str
+    confounded: list[int]
+    accuracy: float | None
+    caught_share: float | None
+    verdicts: _Words
+    probabilities: _Floats
+    rivals: _Codes
+    positions: _Floats
+    scores: _Floats
+    unseen: list[int]
 
-@final
-class Standing:
-    CHECKED: ClassVar[Standing]
-    NO_SIGNAL: ClassVar[Standing]
-    OTHER_SPLIT: ClassVar[Standing]
-    OUT_OF_ORDER: ClassVar[Standing]
-    TOO_FEW: ClassVar[Standing]
-    def __eq__(self, value: object, /) -> bool: ...
-    def __hash__(self) -> int: ...
+@type_check_only
+class Findings(TypedDict):
+    status: str
+    caught_share: float
+    verdicts: _Words
+    probabilities: _Floats
+    columns: list[ColumnFindings]
+    statuses: list[str]
+    batches_shown: list[bool]
+    flags: list[tuple[Any, ...]]
+    repairs: list[dict[str, Any]]
+    exchanged: _Codes
+    fitting: _Codes
+    impact: list[tuple[int, int, int, int]]
+    follows: list[list[int]]
+    grouped_by: list[int]
+    tubes: _Codes
+    matches: list[tuple[_Floats, _Floats] | None]
+    duplicates: _Codes
+    coordinates: _Floats
+    explained: list[float]
+    values: _Logs
+    alignment: Alignment
 
-@final
-class Verdict:
-    OK: ClassVar[Verdict]
-    AMBIGUOUS: ClassVar[Verdict]
-    MISLABELLED: ClassVar[Verdict]
-    UNASSESSED: ClassVar[Verdict]
-    def __eq__(self, value: object, /) -> bool: ...
-    def __hash__(self) -> int: ...
-
-@final
-class Accident:
-    EXCHANGE: ClassVar[Accident]
-    RELABEL: ClassVar[Accident]
-    SHIFT: ClassVar[Accident]
-    REVERSAL: ClassVar[Accident]
-    TURN: ClassVar[Accident]
-    RECODE: ClassVar[Accident]
-    def __eq__(self, value: object, /) -> bool: ...
-    def __hash__(self) -> int: ...
-
-@final
-class ColumnFindings:
-    @property
-    def standing(self) -> Standing: ...
-    @property
-    def confounded(self) -> list[int]: ...
-    @property
-    def accuracy(self) -> float | None: ...
-    @property
-    def caught_share(self) -> float | None: ...
-    @property
-    def verdicts(self) -> list[Verdict]: ...
-    @property
-    def probabilities(self) -> _Floats: ...
-    @property
-    def believed(self) -> _Codes: ...
-    @property
-    def rivals(self) -> _Codes: ...
-    @property
-    def positions(self) -> _Floats: ...
-    @property
-    def scores(self) -> _Floats: ...
-    @property
-    def unseen(self) -> _Codes: ...
-
-@final
-class Repair:
-    @property
-    def accident(self) -> Accident: ...
-    @property
-    def in_any_order(self) -> bool: ...
-    @property
-    def by(self) -> int: ...
-    @property
-    def turn(self) -> int | None: ...
-    @property
-    def stretch(self) -> tuple[int, int, int] | None: ...
-    @property
-    def batch(self) -> int | None: ...
-    @property
-    def subject(self) -> int | None: ...
-    @property
-    def columns(self) -> list[int]: ...
-    @property
-    def sources(self) -> list[tuple[int, int]]: ...
-    @property
-    def changes(self) -> list[tuple[int, int, int | None]]: ...
-    @property
-    def probability(self) -> float: ...
-    @property
-    def alternatives(self) -> list[Repair]: ...
-
-@final
-class Posterior:
-    @property
-    def verdicts(self) -> list[Verdict]: ...
-    @property
-    def probabilities(self) -> _Floats: ...
-    @property
-    def columns(self) -> list[ColumnFindings]: ...
-    @property
-    def repairs(self) -> list[Repair]: ...
-    @property
-    def caught_share(self) -> float: ...
-    @property
-    def batches_shown(self) -> list[bool]: ...
-
-@final
-class Link:
-    @property
-    def table(self) -> _Logs: ...
-    @property
-    def owners(self) -> _Codes: ...
-    @property
-    def own(self) -> _Floats: ...
-    @property
-    def other(self) -> _Floats: ...
-
+def detect(x: object, plan: PreparationPlan, inputs: object, runtime: Runtime) -> Findings: ...
+def fitting_rows(recorded: list[_Codes], believed: list[_Codes]) -> _Codes: ...
 def posterior_bytes(samples: int, genes: int) -> int: ...
-def link_assay(
-    values: _Logs,
-    assay: _Logs,
-    entries: _Codes,
-    shared: tuple[_Codes, _Codes],
-    tubes: _Codes,
-    runtime: Runtime,
-) -> Link | None: ...
 def default_constants() -> dict[str, Any]: ...
 def judge(
     values: _Logs,
-    variances: _Floats,
+    variances: list[float],
     sheet: CodedSheet,
     runtime: Runtime,
-    constants: dict[str, Any] | None = None,
-) -> Posterior: ...
+    constants: dict[str, Any],
+) -> list[ColumnFindings]: ...

@@ -18,7 +18,8 @@ from labelsift.intake._assays import as_assays
 from labelsift.intake._design import design_of
 from labelsift.intake._objects import as_study
 from labelsift.model._findings import InputFile, Provenance
-from labelsift.pipeline._check import Options, check
+from labelsift.pipeline._assemble import Options
+from labelsift.pipeline._check import check
 from labelsift.report._describe import described
 from labelsift.runtime._memory import refusing_memory_errors
 from labelsift.runtime._progress import Progress
@@ -119,6 +120,7 @@ def detect(
             ignore=[ignore] if isinstance(ignore, str) else ignore,
             one_label=isinstance(options.method, Detector),
             needs_label=not others,
+            has_reference=reference is not None,
         )
         findings = described(*check(study, design, others, options, bar))
     sources = tuple(

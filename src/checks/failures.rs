@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::neighbours::Neighbours;
 use super::records::Records;
+use crate::detect::FlagKind;
 use crate::error::Result;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
@@ -39,20 +40,8 @@ const SHALLOW: f64 = 0.05;
 /// A class or batch this small may be unlike all others for good reasons.
 const TINY_LEVEL: usize = 2;
 
-/// How a sample failed.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Failure {
-    /// It holds no measurement: its values are all missing or all the same.
-    Empty,
-    /// Most values are missing. Holds the share that is present.
-    Missing(f64),
-    /// Its genes are not high and low where everyone's are. Holds the correlation.
-    NoProfile(f64),
-    /// It is isolated and has few reads. Holds its share of the usual depth.
-    Shallow(f64),
-    /// It is far from every sample. Holds the distance, as a multiple of the usual one.
-    Isolated(f64),
-}
+/// How a sample failed, and the measure of that.
+pub type Failure = (FlagKind, f64);
 
 /// The correlation of a sample with the mean of `others` samples, given the `means` that include
 /// it. With infinitely many, that is its correlation with `means`.
@@ -100,7 +89,7 @@ pub fn without_profile(
             at != own && likeness(rows.row(own), rows.row(at), f32::INFINITY) > PROFILE.1
         };
         if !peers.iter().any(alike) {
-            failures[own] = Some(Failure::NoProfile(likenesses[own]));
+            failures[own] = Some((FlagKind::NoProfile, likenesses[own]));
         }
         job.check()?;
     }
@@ -111,7 +100,7 @@ pub fn without_profile(
     let usually_observed = median(observed.clone());
     for (failure, observed) in failures.iter_mut().zip(observed) {
         if observed < MIN_OBSERVED * usually_observed {
-            *failure = Some(Failure::Missing(observed));
+            *failure = Some((FlagKind::Missing, observed));
         }
     }
     Ok(failures)
@@ -168,8 +157,8 @@ pub fn isolated(
         let other = far_end(points, own, near.at, sets);
         (distance_to_segment(rows.row(own), rows.row(near.at), rows.row(other)) > limit).then(
             || match depth < SHALLOW {
-                true => Failure::Shallow(depth),
-                false => Failure::Isolated((near.on_all / usual).sqrt()),
+                true => (FlagKind::Shallow, depth),
+                false => (FlagKind::Isolated, (near.on_all / usual).sqrt()),
             },
         )
     };

@@ -54,7 +54,7 @@ impl Class {
 
 /// Up to `count` markers for each suspect, strongest first.
 ///
-/// A suspect is a row and the class it is thought to belong to; without one, the nearest other
+/// A suspect is a row and the class it is thought to belong to; without one that has samples, the nearest other
 /// class is taken. The classes are described without the suspects, as far as they have others.
 pub fn markers(
     values: ArrayView2<f32>,
@@ -67,12 +67,10 @@ pub fn markers(
     require_factors(std::slice::from_ref(labels), rows.len())?;
     let members = members(labels.iter().copied());
     let mut suspected = vec![false; rows.len()];
-    for &(sample, rival) in suspects {
-        let known =
-            rival.is_none_or(|rival| members.get(rival).is_some_and(|class| !class.is_empty()));
+    for &(sample, _) in suspects {
         require!(
-            known && labels.get(sample).is_some_and(Option::is_some),
-            "suspect {sample} needs a label, and a rival class that has samples"
+            labels.get(sample).is_some_and(Option::is_some),
+            "suspect {sample} needs a label"
         );
         suspected[sample] = true;
     }
@@ -91,7 +89,7 @@ pub fn markers(
                 labels[sample].expect("suspects have labels"),
             );
             let rival = rival
-                .filter(|&rival| rival != own)
+                .filter(|&rival| rival != own && classes.get(rival).is_some_and(|c| c.size > 0.0))
                 .or_else(|| nearest_other(row, own, &classes));
             let strongest = rival.map(|rival| {
                 strongest(sample, row, &classes[own], (rival, &classes[rival]), count)

@@ -12,6 +12,8 @@ pub type Factor = Vec<Option<usize>>;
 pub struct Records {
     /// Labels and batches. They only ever excuse a sample, and never count against it.
     pub factors: Vec<Factor>,
+    /// Whether each sample is a pool, a blank or the like, which is compared with nothing.
+    pub controls: Vec<bool>,
     /// Each sample's share of values that were not missing, or 0 if it is empty.
     pub observed: Vec<f64>,
     /// Each sample's sequencing depth, in any unit, if the values are counts.
@@ -22,12 +24,17 @@ pub struct Records {
 
 impl Records {
     /// For the matrix that `plan` was made for.
-    pub fn new(plan: &Plan, factors: Vec<Factor>) -> Self {
+    pub fn new(plan: &Plan, factors: Vec<Factor>, controls: &[usize]) -> Self {
         /// Whole numbers with a lower mean than this take few values.
         const COARSE_LEVEL: f64 = 10.0;
         let level = median(plan.levels.iter().map(|each| each.abs()));
+        let mut is_control = vec![false; plan.levels.len()];
+        controls
+            .iter()
+            .for_each(|&sample| is_control[sample] = true);
         Self {
             factors,
+            controls: is_control,
             observed: plan
                 .missing
                 .iter()

@@ -36,8 +36,8 @@ const SOURCE: (f64, f64) = (0.6, 0.6);
 /// A sample that holds material of another group.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mixture {
-    /// The other group.
-    pub group: usize,
+    /// A sample of the other group.
+    pub member: usize,
     /// The very sample, where its own pattern shows.
     pub source: Option<usize>,
     /// The other group's share of the material.
@@ -274,7 +274,7 @@ fn mixed(
             (
                 row,
                 Mixture {
-                    group,
+                    member: other.rows[0],
                     source: source(x, row, other, &towards),
                     share,
                     evenness,

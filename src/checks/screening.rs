@@ -7,6 +7,7 @@ use super::failures::{self, Failure};
 use super::map::{Map, map};
 use super::neighbours::{Neighbours, Sketch};
 use super::records::{Factor, Records, require_factors};
+use crate::detect::{Flag, FlagKind, Suggested};
 use crate::error::{Result, require};
 use crate::numeric::groups::{codes, linked, members};
 use crate::numeric::kernels::pass_bytes;
@@ -20,6 +21,8 @@ pub struct Screening {
     pub duplicates: Vec<usize>,
     /// How it failed, if it did.
     pub failures: Vec<Option<Failure>>,
+    /// Whether it is a specimen that did not fail.
+    usable: Vec<bool>,
     /// The sample that it resembles most.
     pub nearest: Vec<Option<usize>>,
     /// The principal components of the most variable genes.
@@ -35,19 +38,26 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
     require_factors(&records.factors, samples)?;
     require!(
         records.observed.len() == samples
+            && records.controls.len() == samples
             && records.depths.iter().all(|each| each.len() == samples),
         "the records must have one entry for each of the {samples} samples"
     );
     job.install(|| {
-        let measured = all.keeping(|sample| records.observed[sample] > 0.0);
+        let measured =
+            all.keeping(|sample| records.observed[sample] > 0.0 && !records.controls[sample]);
+        require!(
+            measured.len() > 0,
+            "every sample is empty, or is a pool or a blank"
+        );
         let mut moments = measured.moments(job)?;
-        let mut failures = vec![Some(Failure::Empty); samples];
+        let empty = |&is_control: &bool| (!is_control).then_some((FlagKind::Empty, 0.0));
+        let mut failures: Vec<_> = records.controls.iter().map(empty).collect();
         for (&sample, failure) in measured.samples().iter().zip(failures::without_profile(
             &measured, &moments, records, job,
         )?) {
             failures[sample] = failure;
         }
-        let usable = all.keeping(|sample| failures[sample].is_none());
+        let usable = all.keeping(|sample| failures[sample].is_none() && !records.controls[sample]);
         if usable.len() < measured.len() {
             moments = usable.moments(job)?;
         }
@@ -66,14 +76,13 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
                 .map(|each| usable.samples()[each.at]);
             failures[sample] = isolated[at];
         }
-        let map = map(
-            sketch.of(&all),
-            failures.iter().map(Option::is_none).collect(),
-            job,
-        )?;
+        let is_usable = |sample: usize| failures[sample].is_none() && !records.controls[sample];
+        let usable: Vec<bool> = (0..samples).map(is_usable).collect();
+        let map = map(sketch.of(&all), usable.clone(), job)?;
         Ok(Screening {
             duplicates,
             failures,
+            usable,
             nearest,
             map,
             variances: moments.variances(),
@@ -87,11 +96,42 @@ pub fn screening_bytes(samples: usize, genes: usize) -> usize {
 }
 
 impl Screening {
+    /// Whether a sample is a specimen that did not fail.
+    pub fn is_usable(&self, sample: usize) -> bool {
+        self.usable[sample]
+    }
+
+    /// The failures and the duplicates. Each duplicate names another, as nothing tells which is the
+    /// original. The samples of one `declared` tube are alike on purpose.
+    pub fn flags(&self, declared: &[Option<usize>]) -> Vec<Flag> {
+        let failed = |(sample, failure): (usize, &Option<Failure>)| {
+            failure.map(|(kind, measure)| Flag::measured(sample, kind, measure))
+        };
+        let mut flags: Vec<Flag> = self
+            .failures
+            .iter()
+            .enumerate()
+            .filter_map(failed)
+            .collect();
+        let are_apart =
+            |a: usize, b: usize| a != b && (declared.is_empty() || declared[a] != declared[b]);
+        for set in members(self.duplicates.iter().copied().map(Some)) {
+            flags.extend(set.iter().filter_map(|&sample| {
+                let &other = set.iter().find(|&&other| are_apart(sample, other))?;
+                Some(Flag {
+                    suggested: Suggested::Sample(other),
+                    ..Flag::new(sample, FlagKind::Duplicate)
+                })
+            }));
+        }
+        flags
+    }
+
     /// The tubes to judge, given those that were `declared`, if any, and the sheet's `columns`.
     ///
-    /// Failed samples get none. Duplicates with one record are one tube, so that they cannot vouch
+    /// Failed samples and controls get none. Duplicates with one record are one tube, so that they cannot vouch
     /// for each other. A lane that resembles another tube, where the others do not, stands alone.
-    pub fn tubes(&self, declared: &[Option<usize>], columns: &[Factor]) -> Factor {
+    pub fn tubes(&self, declared: &[Option<usize>], columns: &[&[Option<usize>]]) -> Factor {
         let samples = self.failures.len();
         let groups = members(declared.iter().copied());
         let lanes: Vec<usize> = groups
@@ -114,9 +154,8 @@ impl Screening {
         });
         let pairs = self.duplicates.iter().copied().enumerate().chain(together);
         let agreeing = pairs.filter(|&(a, b)| columns.iter().all(|cells| cells[a] == cells[b]));
-        let is_judged = |sample: usize| {
-            self.failures[sample].is_none() && declared.get(sample).is_none_or(Option::is_some)
-        };
+        let is_judged =
+            |sample: usize| self.usable[sample] && declared.get(sample).is_none_or(Option::is_some);
         let tubes = codes(linked(samples, agreeing)).into_iter().enumerate();
         tubes
             .map(|(sample, tube)| is_judged(sample).then_some(tube))

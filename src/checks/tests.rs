@@ -18,6 +18,7 @@ fn study(samples: usize, genes: usize) -> Array2<f32> {
 fn records(labels: Factor) -> Records {
     Records {
         observed: vec![1.0; labels.len()],
+        controls: vec![false; labels.len()],
         factors: vec![labels],
         depths: None,
         coarse: false,
@@ -51,7 +52,10 @@ fn finds_a_twin_and_a_failure_across_tiles_on_any_number_of_threads() {
         .collect();
     assert_eq!(twins, [(201, &3)]);
     assert_eq!(found.failures.iter().flatten().count(), 1);
-    assert!(matches!(found.failures[100], Some(Failure::NoProfile(_))));
+    assert!(matches!(
+        found.failures[100],
+        Some((crate::FlagKind::NoProfile, _))
+    ));
     assert_eq!(run(2).unwrap(), found);
 }
 

@@ -22,6 +22,8 @@ pub enum Verdict {
     Ambiguous,
     /// It is more probably wrong than right, or is part of one of two repairs that tie.
     Mislabelled,
+    /// Its measurement failed. Only [`detect`](crate::detect()) says so.
+    Outlier,
     /// It was not judged.
     #[default]
     Unassessed,

@@ -1,10 +1,14 @@
-//! Positions and codes between NumPy and the crate. A negative code stands for none.
+//! Positions, codes and words between Python and the crate. A negative code stands for none.
+
+use std::fmt::Debug;
 
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 pub type Codes<'py> = PyReadonlyArray1<'py, i64>;
 pub type Integers = Py<PyArray1<i64>>;
+pub type Words = Py<PyArray1<Py<PyAny>>>;
 pub type Floats = Py<PyArray1<f64>>;
 
 pub fn to_codes(py: Python, cells: impl IntoIterator<Item = Option<usize>>) -> Integers {
@@ -34,4 +38,41 @@ pub fn from_codes(codes: &Codes) -> Vec<Option<usize>> {
 /// A negative position becomes huge, and fails the callee's range check.
 pub fn from_positions(positions: &Codes) -> Vec<usize> {
     positions.as_array().iter().map(|&at| at as usize).collect()
+}
+
+/// The name of an enum's variant as Python spells it: `OutOfOrder` is `out of order`.
+pub fn word(variant: impl Debug) -> String {
+    let mut word = String::new();
+    for letter in format!("{variant:?}")
+        .chars()
+        .take_while(char::is_ascii_alphabetic)
+    {
+        if letter.is_ascii_uppercase() && !word.is_empty() {
+            word.push(' ');
+        }
+        word.push(letter.to_ascii_lowercase());
+    }
+    word
+}
+
+/// An array of [`word`]s, each of which is made once.
+pub fn to_words<T: Copy + Debug + PartialEq>(
+    py: Python,
+    variants: impl Iterator<Item = T>,
+) -> Words {
+    let mut made: Vec<(T, Py<PyAny>)> = Vec::new();
+    let text = |variant: T| {
+        let at = made
+            .iter()
+            .position(|known| known.0 == variant)
+            .unwrap_or_else(|| {
+                made.push((
+                    variant,
+                    PyString::new(py, &word(variant)).into_any().unbind(),
+                ));
+                made.len() - 1
+            });
+        made[at].1.clone_ref(py)
+    };
+    PyArray1::from_iter(py, variants.map(text)).unbind()
 }

@@ -4,6 +4,7 @@
 mod checks;
 mod codes;
 mod constants;
+mod detect;
 mod mfmw;
 mod posterior;
 mod prepare;
@@ -18,6 +19,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<runtime::Pool>()?;
     checks::register(module)?;
+    detect::register(module)?;
     mfmw::register(module)?;
     posterior::register(module)?;
     prepare::register(module)?;

@@ -12,7 +12,7 @@ type Columns<'py> = PyReadonlyArray1<'py, i32>;
 
 /// A dense array, or the parts of a CSR matrix and its number of columns.
 #[derive(FromPyObject)]
-enum Matrix<'py> {
+pub enum Matrix<'py> {
     F64(PyReadonlyArray2<'py, f64>),
     F32(PyReadonlyArray2<'py, f32>),
     SparseF64(Starts<'py>, Columns<'py>, PyReadonlyArray1<'py, f64>, usize),
@@ -20,7 +20,7 @@ enum Matrix<'py> {
 }
 
 impl Matrix<'_> {
-    fn source(&self) -> PyResult<Source<'_>> {
+    pub fn source(&self) -> PyResult<Source<'_>> {
         Ok(match self {
             Self::F64(x) => Source::F64(x.as_array()),
             Self::F32(x) => Source::F32(x.as_array()),

@@ -1,1 +1,1 @@
-"""Checks that need no classifier. Each fills its own columns of the one table."""
+"""The names behind the core's checks: of the features that assays share, and of marker genes."""

@@ -1,45 +1,44 @@
 """Tying a further assay to the main matrix."""
 
 from dataclasses import dataclass
+from itertools import product, starmap
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from labelsift import _core
+from labelsift._core import PreparationPlan
 from labelsift.model._codes import NONE, Codes
 from labelsift.model._prepared import Prepared
-from labelsift.runtime._threads import Runtime
+from labelsift.model._study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class LinkedAssay:
-    """``entries`` gives the assay's row for each sample, and there may be no ``link``."""
+class CodedAssay:
+    """``entries`` are its rows by sample, and ``shared`` the features that both matrices kept."""
 
     name: str
-    prepared: Prepared
+    study: Study
+    scale: str
+    values: NDArray[np.float32]
     entries: Codes
-    shared_features: int
-    link: _core.Link | None
+    shared: tuple[Codes, Codes]
 
 
-def link_assay(
-    main: Prepared, name: str, assay: Prepared, tubes: Codes, runtime: Runtime
-) -> LinkedAssay:
-    """Find how well each of the assay's entries matches each sample."""
-    entries = assay.study.samples.get_indexer(main.study.samples).astype(np.int64)
+def coded_assay(main: Study, plan: PreparationPlan, name: str, assay: Prepared) -> CodedAssay:
+    """Join the assay's samples and features to the main matrix's, by name."""
+    entries = assay.study.samples.get_indexer(main.samples).astype(np.int64)
     entries[~np.isin(entries, assay.plan.samples)] = NONE
-    pairs = (_shared(ours, theirs) for ours in _names(main) for theirs in _names(assay))
+    pairs = starmap(_shared, product(_names(main, plan), _names(assay.study, assay.plan)))
     nothing = np.empty(0, dtype=np.int64)
-    shared = max(pairs, key=lambda each: len(each[0]), default=(nothing, nothing))
-    link = _core.link_assay(main.values, assay.values, entries, shared, tubes, runtime)
-    return LinkedAssay(name, assay, entries, len(shared[0]), link)
+    shared = max(pairs, key=lambda pair: len(pair[0]), default=(nothing, nothing))
+    return CodedAssay(name, assay.study, assay.plan.scale, assay.values, entries, shared)
 
 
-def _names(prepared: Prepared) -> list[pd.Index]:
+def _names(study: Study, plan: PreparationPlan) -> list[pd.Index]:
     """The kept features' ids and symbols, without case or version. Positions are no names."""
-    study = prepared.study
     named = [each for each in (study.genes, study.symbols) if each is not None]
-    kept = [each[prepared.plan.genes] for each in named if not isinstance(each, pd.RangeIndex)]
+    kept = [each[plan.genes] for each in named if not isinstance(each, pd.RangeIndex)]
     return [pd.Index([_plain(str(name)) for name in each.tolist()], dtype=object) for each in kept]
 
 

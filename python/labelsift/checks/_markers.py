@@ -7,64 +7,60 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.model._codes import NONE, Codes
+from labelsift.model._codes import NONE
 from labelsift.model._design import Factor
+from labelsift.model._findings import Flag
 from labelsift.model._prepared import Prepared
+from labelsift.model._study import Study
+from labelsift.model._words import MISMATCHES, FlagKind
 from labelsift.runtime._threads import Runtime
 
 #: Genes kept for each sample, and the few of them that are named in the table.
 MARKERS = 10
 NAMED = 3
-_COLUMNS = [
-    "sample",
-    "gene",
-    "value",
-    "label_mean",
-    "label_sd",
-    "other_class",
-    "other_mean",
-    "other_sd",
-]
+_COLUMNS = "sample gene value label_mean label_sd other_class other_mean other_sd"
+_DOUBTS = MISMATCHES | {FlagKind.POSSIBLE}
+_NO_MARKERS = pd.DataFrame(columns=_COLUMNS.split())
 
 
 def marker_genes(
     prepared: Prepared,
     label: Factor,
     usable: NDArray[np.bool_],
-    rivals: dict[int, int],
+    flags: list[Flag],
     runtime: Runtime,
 ) -> tuple[pd.DataFrame, NDArray[Any]]:
-    """The table of :attr:`Assessment.markers`, and the study's ``genes_against`` column.
-
-    ``rivals`` gives each flagged row's other class, or ``NONE`` for the nearest.
-    """
-    study, column = prepared.study, np.full(len(label.codes), None, dtype=object)
-    codes = np.where(usable, label.codes, NONE)
-    rivals = {row: rival for row, rival in rivals.items() if codes[row] != NONE}
-    if not rivals:
-        return pd.DataFrame(columns=_COLUMNS), column
-    others: Codes = np.array([each if each in codes else NONE for each in rivals.values()])
-    found = _core.marker_genes(
-        prepared.values, codes, np.array(list(rivals)), others, MARKERS, runtime
+    """The table of :attr:`Assessment.markers`, and the study's ``genes_against`` column."""
+    study, column = prepared.study, np.full(len(usable), None)
+    doubts = [
+        f
+        for f in flags
+        if f.kind == FlagKind.MIXTURE or (f.column == label.name and f.kind in _DOUBTS)
+    ]
+    if not (doubts := [flag for flag in doubts if label.codes[flag.row] != NONE]):
+        return _NO_MARKERS.copy(), column
+    codes = np.where(
+        usable | np.isin(np.arange(len(usable)), [f.row for f in doubts]), label.codes, NONE
     )
-    genes = prepared.plan.genes[found.genes]
-    markers = {
-        "sample": study.samples[found.samples],
+    classes = {value: code for code, value in enumerate(label.levels.tolist())}
+    rivals = {flag.row: classes.get(flag.suggested) for flag in reversed(doubts)}
+    found = _core.marker_genes(prepared.values, codes, sorted(rivals.items()), MARKERS, runtime)
+    rows, genes = found["sample"], prepared.plan.genes[found["gene"]]
+    markers = found | {
+        "sample": study.samples[rows],
         "gene": study.genes[genes],
-        "value": prepared.values[found.samples, found.genes].astype(float),
-        "label_mean": found.own_means,
-        "label_sd": found.own_spreads,
-        "other_class": label.levels[found.rivals],
-        "other_mean": found.other_means,
-        "other_sd": found.other_spreads,
+        "other_class": label.levels[found["other_class"]],
     }
-    shown = study.genes[genes].tolist()
     if study.symbols is not None:
-        markers["symbol"] = symbols = study.symbols[genes]
-        shown = [symbol or name for symbol, name in zip(symbols, shown, strict=True)]
+        markers["symbol"] = study.symbols[genes]
     named: dict[int, list[str]] = {}
-    for row, name in zip(found.samples.tolist(), shown, strict=True):
-        named.setdefault(row, []).append(str(name))
-    for row, names in named.items():
-        column[row] = ", ".join(names[:NAMED])
+    for row, name in zip(rows.tolist(), shown_genes(study, genes), strict=True):
+        named.setdefault(row, []).append(name)
+    column[list(named)] = [", ".join(names[:NAMED]) for names in named.values()]
     return pd.DataFrame(markers), column
+
+
+def shown_genes(study: Study, genes: Any) -> list[str]:
+    """The symbol of the gene at each position, or else its name."""
+    symbols = [""] * len(genes) if study.symbols is None else study.symbols[genes].tolist()
+    return [str(a or b) for a, b in zip(symbols, study.genes[genes].tolist(), strict=True)]

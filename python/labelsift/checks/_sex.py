@@ -1,18 +1,22 @@
 """XIST and the genes of the Y chromosome against the recorded sex, in human and mouse."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.model._codes import NONE, Codes, sizes_of
-from labelsift.model._design import Factor
+from labelsift.model._codes import NONE, Codes, combined, renumbered
+from labelsift.model._design import Design, Factor
 from labelsift.model._prepared import Prepared
-from labelsift.model._sexes import FEMALE, MALE, sex_of
+from labelsift.model._remarks import SexRemarks
+from labelsift.model._sexes import FEMALE, MALE, SEXES
 from labelsift.model._study import Study
+from labelsift.model._words import Role
 from labelsift.runtime._threads import Runtime
 
 #: Each gene's symbol, then its Ensembl gene, Ensembl transcript, RefSeq and UniProt ids.
@@ -60,10 +64,49 @@ class Sexes:
             (self.recorded != NONE).sum()
         )
 
-    def code_of(self, sex: int) -> int:
-        """The column's commonest code for a sex, or ``NONE`` if no sample is recorded so."""
-        sizes = sizes_of(self.column.codes[self.recorded == sex])
-        return int(sizes.argmax()) if len(sizes) else NONE
+    @property
+    def meanings(self) -> list[int]:
+        """The sex of each of the column's codes, and then any that no sample is recorded as."""
+        own = [
+            int(self.recorded[self.column.codes == at][0]) for at in range(len(self.column.levels))
+        ]
+        return own + [sex for sex in (FEMALE, MALE) if sex not in own]
+
+    @property
+    def cells(self) -> Codes:
+        """One code for each sex."""
+        return np.array([*map(self.meanings.index, (FEMALE, MALE)), NONE])[self.recorded]
+
+    @property
+    def table(self) -> NDArray[np.float32]:
+        """The log likelihood of each sample under each code."""
+        return np.ascontiguousarray(self.found.table[:, self.meanings])
+
+    @property
+    def extra_levels(self) -> list[str]:
+        """The words for the sexes that no sample is recorded as."""
+        words = [SEXES[sex] for sex in self.meanings[len(self.column.levels) :]]
+        return [w[0].upper() for w in words] if len(str(self.column.levels[0])) == 1 else words
+
+    @property
+    def measures(self) -> dict[str, Any]:
+        """The levels of the markers that the matrix holds."""
+        markers = {"xist": self.found.xist, "y_genes": self.found.y}
+        return {name: each for name, each in markers.items() if np.isfinite(each).any()}
+
+    @property
+    def remarks(self) -> SexRemarks:
+        """What the notes say."""
+        markers: Any = tuple(name.removesuffix("_genes") for name in self.measures)
+        called = int((self.inferred != NONE).sum())
+        return SexRemarks(markers, called, bool((self.recorded != NONE).any()))
+
+    def mixtures(self) -> Iterator[tuple[int, str, float]]:
+        """The samples that express XIST and Y genes, each as mixed with the sex that it is not."""
+        shares = self.found.male_shares
+        for row in np.flatnonzero(np.isfinite(shares)).tolist():
+            own = self.recorded[row] if self.recorded[row] != NONE else int(shares[row] > 0.5)
+            yield row, SEXES[1 - own], float(shares[row] if own == FEMALE else 1 - shares[row])
 
 
 def sex_genes(study: Study) -> tuple[list[int], list[int]]:
@@ -111,35 +154,23 @@ def _find(lists: list[list[str]], names: list[str], whole_names: list[str]) -> l
     return sorted(found)
 
 
-def check_sex(
-    prepared: Prepared,
-    column: Factor,
-    logs: list[NDArray[np.float32]],
-    batches: Codes,
-    runtime: Runtime,
-) -> Sexes:
-    """``logs`` are those of XIST and of the Y genes."""
-    has_levels = prepared.plan.scale not in ("ratio", "log-ratio")
+def check_sex(prepared: Prepared, design: Design, logs_of: Any, runtime: Runtime) -> Sexes | None:
+    """The first record of sex that is the specimen's own, or that the genes nearly always fit."""
+    plan = prepared.plan
+    genes = sex_genes(prepared.study) if plan.is_sign_known and plan.scale != "beta" else ([], [])
+    xist, y = (logs_of(prepared, each, runtime) for each in genes)
+    batches = combined((renumbered(f.codes) for f in design.having(Role.BATCH)), len(xist))
+    has_levels = plan.scale not in ("ratio", "log-ratio")
     levels = prepared.values.mean(axis=0).astype(float) if has_levels else np.empty(0)
-    meanings = np.array([*map(sex_of, column.levels), NONE])
-    found = _core.sexes(logs[0], logs[1], levels, batches, meanings[column.codes], runtime)
-    odds = found.table[:, MALE] - found.table[:, FEMALE]
-    inferred = np.select([odds > CALLED, odds < -CALLED], [MALE, FEMALE], NONE)
-    if (meanings == NONE).all():
-        meanings = _meanings_of_codes(column, inferred)
-    return Sexes(column, meanings[column.codes], inferred, found)
-
-
-def _meanings_of_codes(column: Factor, inferred: Codes) -> Codes:
-    """Two codes mean whatever fits most samples. Beside 1 and 2, 0 and 9 are unknown."""
-    spelt = [str(each).removesuffix(".0") for each in column.levels]
-    unknown = ("0", "9", "-9") if "2" in spelt else ("9", "-9")
-    codes = [code for code, each in enumerate(spelt) if each not in unknown]
-    meanings = np.full(len(spelt) + 1, NONE)
-    if len(codes) <= 2:
-        meanings[codes] = [FEMALE, MALE][: len(codes)]
-        guessed = meanings[column.codes]
-        known = (guessed != NONE) & (inferred != NONE)
-        if 2 * (guessed != inferred)[known].sum() > known.sum():
-            meanings[codes] = 1 - meanings[codes]
-    return meanings
+    for record in design.sexes:
+        recorded = record.sexes
+        given = recorded if record.is_worded else np.full(len(recorded), NONE)
+        found = _core.sexes(xist, y, levels, batches, given, runtime)
+        odds = found.table[:, MALE] - found.table[:, FEMALE]
+        inferred = np.select([odds > CALLED, odds < -CALLED], [MALE, FEMALE], NONE)
+        differs = (recorded != inferred)[(recorded != NONE) & (inferred != NONE)]
+        if not record.is_worded and 2 * differs.sum() > len(differs):
+            recorded, differs = np.where(recorded == NONE, NONE, 1 - recorded), ~differs
+        if record.is_own or 10 * differs.sum() < len(differs):
+            return Sexes(record.factor, recorded, inferred, found)
+    return None

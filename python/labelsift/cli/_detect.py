@@ -68,8 +68,16 @@ def _command(context: click.Context, *, with_folders: bool) -> str:
 @click.option(
     "--samples",
     type=options.PATH,
+    multiple=True,
     metavar="FILE",
-    help="The sample sheet, unless EXPRESSION holds its own (GEO, GCT 1.3, h5ad, Excel).",
+    help="The sample sheet, unless EXPRESSION holds its own (GEO, GCT 1.3, h5ad, Excel). "
+    "A second one, such as the donors', is joined to it.",
+)
+@click.option(
+    "--tx2gene",
+    type=options.PATH,
+    metavar="FILE",
+    help="A table of transcripts and their genes, by which the rows are summed.",
 )
 @click.option(
     "--label",
@@ -157,15 +165,17 @@ def detect(context: click.Context, /, **given: Any) -> None:
     if given["reference_samples"] and not given["reference"]:
         raise click.UsageError("--reference-samples needs --reference")
     if out:
-        files = [*given.values(), *given["assays"].values()]
+        files = [*given.values(), *given["samples"], *given["assays"].values()]
         check_folder(out, [file for file in files if isinstance(file, Path) and file is not out])
     labels = list(given["label"]) or None
-    study = ls.read_study(given["expression"], given["samples"], label=labels, **how)
-    if out:
-        check_folder(out, study.sources)
+    study = ls.read_study(
+        given["expression"], given["samples"], label=labels, tx2gene=given["tx2gene"], **how
+    )
     reference = given["reference"] and ls.read_study(
         given["reference"], given["reference_samples"], **how
     )
+    if out:
+        check_folder(out, [*study.sources, *(reference.sources if reference else ())])
     result = ls.detect(
         study,
         method=method,

@@ -1,7 +1,7 @@
 """The default detector: one model of the whole sheet."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
@@ -15,20 +15,6 @@ from labelsift.model._findings import Details
 from labelsift.model._prepared import Preparation
 from labelsift.model._remarks import LabelRemarks, Skipped
 from labelsift.model._words import Standing, Verdict
-
-VERDICTS = {
-    _core.Verdict.OK: Verdict.OK,
-    _core.Verdict.AMBIGUOUS: Verdict.AMBIGUOUS,
-    _core.Verdict.MISLABELLED: Verdict.MISLABELLED,
-    _core.Verdict.UNASSESSED: Verdict.UNASSESSED,
-}
-STANDINGS = {
-    _core.Standing.CHECKED: Standing.CHECKED,
-    _core.Standing.NO_SIGNAL: Standing.NO_SIGNAL,
-    _core.Standing.OTHER_SPLIT: Standing.OTHER_SPLIT,
-    _core.Standing.TOO_FEW: Standing.TOO_FEW,
-    _core.Standing.OUT_OF_ORDER: Standing.OUT_OF_ORDER,
-}
 
 
 @dataclass(frozen=True)
@@ -48,13 +34,13 @@ class Posterior(Method):
 
 @dataclass(frozen=True, eq=False)
 class CodedColumn:
-    """A column as the core takes it. Sex and assays bring a ``table`` of likelihoods."""
+    """A column as the core takes it. A sex brings a ``table`` of likelihoods."""
 
-    kind: _core.ColumnKind
+    role: str
     codes: Codes
     optional: bool
+    is_main: bool
     table: NDArray[np.float32] | None = None
-    parts: Sequence[Sequence[int]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,24 +55,22 @@ class CodedSheet:
     expected_error_rate: float | None
 
 
-def label_findings(found: _core.ColumnFindings, label: Factor, own_codes: Codes) -> LabelFindings:
-    """One label's part of the model's answer. ``own_codes`` are the label's for the core's."""
-    verdict = np.array([VERDICTS[each] for each in found.verdicts], dtype=object)
-    suggests = (verdict == Verdict.MISLABELLED) | (label.codes == NONE)
+def label_findings(found: "_core.ColumnFindings", label: Factor) -> LabelFindings:
+    """One label's part of the model's answer."""
+    suggests = (found["verdicts"] == Verdict.MISLABELLED.value) | (label.codes == NONE)
     skipped = {
         row: Skipped.NO_LABEL if label.codes[row] == NONE else Skipped.SMALL_CLASS
-        for row in found.unseen.tolist()
+        for row in found["unseen"]
     }
-    small = tuple(label.levels[sizes_of(label.codes) == 1].tolist())
-    details = Details()
-    if found.accuracy is not None:
-        details["accuracy"] = found.accuracy
-        details["error_rate"] = float(np.nanmean(found.probabilities))
+    small = tuple(compress(label.levels.tolist(), sizes_of(label.codes) == 1))
+    details, judged = Details(), found["probabilities"][np.isfinite(found["probabilities"])]
+    if found["accuracy"] is not None and len(judged):
+        details = Details(accuracy=found["accuracy"], error_rate=float(judged.mean()))
     return LabelFindings(
-        verdict=verdict,
-        score=found.scores,
-        suggested=np.where(suggests, own_codes[found.rivals], NONE),
-        remarks=LabelRemarks(STANDINGS[found.standing], skipped, small_classes=small),
-        columns={"probability": found.probabilities, "position": found.positions},
-        details=details,
+        verdict=found["verdicts"],
+        score=found["scores"],
+        suggested=np.where(suggests, found["rivals"], NONE),
+        remarks=LabelRemarks(Standing(found["standing"]), skipped, small_classes=small),
+        columns={"probability": found["probabilities"], "position": found["positions"]},
+        details=details | {"caught_share": found["caught_share"] or 0.0},
     )

@@ -10,7 +10,6 @@ from labelsift.intake._factors import numbers_of
 from labelsift.intake._layout import FILE_ENDING, WELL
 from labelsift.model._codes import sizes_of
 from labelsift.model._design import Factor
-from labelsift.model._sexes import sex_of
 from labelsift.model._sheet_columns import LABEL_WORDS
 from labelsift.model._words import MEASUREMENT, Role
 
@@ -218,26 +217,3 @@ def _of_numbers(factor: Factor, numbers: np.ndarray) -> Role | None:
             return Role.UNUSED
     # Levels that were set have about equal classes, and measured ones do not.
     return None if is_few and sizes.max() <= 2 * sizes.min() else Role.NUMBER
-
-
-def is_called_a_label(factor: Factor) -> bool:
-    """Whether its name is one that labels have, such as ``condition``."""
-    return is_design(factor)
-
-
-def reads_as_sexes(factor: Factor) -> bool:
-    """Whether every value is a word for a sex, and both occur."""
-    return {sex_of(each) for each in factor.levels} == {0, 1}
-
-
-def parts_of(factor: Factor) -> list[list[int]]:
-    """The sets of a label's classes whose names share a word, as ``Dex`` and ``Alb_Dex`` do."""
-    if factor.role != Role.LABEL or not 4 <= len(factor.levels) <= 24:
-        return []
-    words = [set(re.findall(r"[^\W_]*[^\W\d_][^\W_]*", str(each))) for each in factor.levels]
-    everyone, parts = frozenset(range(len(words))), {}
-    for word in sorted(set().union(*words)):
-        part = frozenset(code for code in everyone if word in words[code])
-        if 1 < len(part) < len(everyone) - 1:
-            parts[frozenset({part, everyone - part})] = sorted(part)
-    return list(parts.values()) if len(parts) <= 6 else []

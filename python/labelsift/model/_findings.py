@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from labelsift._core import MOST as MOST
 from labelsift._core import __version__
 from labelsift._errors import InputError
 from labelsift._text import listing
 from labelsift.model._repair import Repair
 from labelsift.model._words import FlagKind, Role, Standing, Status, Verdict
 
-#: A check that would catch less than this share of errors clears no study.
-MOST = 0.5
 #: The name of the label that is read from the samples' names, where the sheet holds none.
 GROUP_FROM_NAMES = "group in name"
 #: What an assay's entry belongs to when it fits no sample.

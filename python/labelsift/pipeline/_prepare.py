@@ -18,13 +18,13 @@ def survey(study: Study, scale: str, runtime: Runtime, *, damped: bool) -> _core
     What the reader knows of the scale is not guessed again. ``damped`` flattens the dim values.
     """
     given = study.scale if scale == "auto" else str(scale)
-    return _core.plan_preparation(_for_core(study.values), given, damped, runtime)
+    return _core.plan_preparation(for_core(study.values), given, damped, runtime)
 
 
 def normalise(study: Study, plan: _core.PreparationPlan, runtime: Runtime) -> Prepared:
     """Carry out the plan. The study is left as it is."""
     values = np.empty((len(study.samples), len(plan.genes)), dtype=np.float32)
-    alignment = _core.normalise(_for_core(study.values), plan, values, runtime)
+    alignment = _core.normalise(for_core(study.values), plan, values, runtime)
     return Prepared(study, plan, values, alignment)
 
 
@@ -32,7 +32,7 @@ def logs_of(prepared: Prepared, genes: list[int], runtime: Runtime) -> NDArray[n
     """Log2 values of any of the study's genes, even of those left out, with NaN for gaps."""
     if not genes:
         return np.empty((len(prepared.values), 0), dtype=np.float32)
-    return _core.logs_of(_for_core(prepared.study.values), prepared.plan, genes, runtime)
+    return _core.logs_of(for_core(prepared.study.values), prepared.plan, genes, runtime)
 
 
 def standardised(
@@ -41,7 +41,8 @@ def standardised(
     """Some rows in the preparation that one of the papers' methods asks for."""
     plan, values = prepared.plan, np.empty((len(rows), len(prepared.plan.genes)))
     if preparation == "gene-scaled" and plan.scale not in READS:
-        _core.copy_values(_for_core(prepared.study.values), rows, plan.genes, values, runtime)
+        _core.copy_values(for_core(prepared.study.values), rows, plan.genes, values, runtime)
+        values[values >= plan.ceiling] = np.nan
         if plan.zeros_are_missing:
             values[values == 0] = np.nan
     else:
@@ -53,7 +54,8 @@ def standardised(
     return values
 
 
-def _for_core(values: Any) -> Any:
+def for_core(values: Any) -> Any:
+    """A dense matrix as it is, and a sparse one as its parts."""
     if isinstance(values, np.ndarray):
         return values
     return (

@@ -1,0 +1,98 @@
+"""A design as the core takes it: codes without names."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from labelsift.checks._assays import CodedAssay
+from labelsift.checks._sex import Sexes
+from labelsift.detectors._posterior import CodedColumn, CodedSheet
+from labelsift.model._codes import NONE, Codes, renumbered
+from labelsift.model._design import Design, Factor
+from labelsift.model._study import Study
+from labelsift.model._words import MEASUREMENT, Role
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The fields from ``sheet`` on are the core's, and those before say what its positions mean."""
+
+    judged: list[Factor]
+    #: The user's value for each code of each judged column.
+    levels: list[list[Any]]
+    unjudged: list[Factor]
+    batches: list[Factor]
+    #: Each sample's row in the sheet's file, and in the matrix where that differs.
+    rows: list[tuple[Literal["sheet", "matrix"], Codes]]
+    sheet: CodedSheet
+    controls: Codes
+    assays: list[CodedAssay]
+    unchecked: list[tuple[Codes, bool]]
+    other_labels: list[Codes]
+    both_sexes: list[Any]
+
+
+def inputs_of(
+    study: Study,
+    design: Design,
+    assays: list[CodedAssay],
+    sexes: Sexes | None,
+    error_rate: float | None,
+    *,
+    with_labels: bool,
+) -> Inputs:
+    """Without its labels, the model leaves them to one of the papers' detectors."""
+    roles = (Role.LABEL, Role.NUMBER, Role.OUTCOME) if with_labels else ()
+    judged = design.having(*roles, Role.SUBJECT)
+    if sexes and sexes.column not in judged and (with_labels or sexes.is_evidence):
+        judged.append(sexes.column)
+    columns = [
+        CodedColumn(each.role, each.codes, not (each.named or each.is_main), each.is_main)
+        for each in judged
+    ]
+    levels = [each.levels.tolist() for each in judged]
+    both = []
+    if sexes and sexes.column in judged:
+        at = judged.index(sexes.column)
+        both = [(row, at, sex, share) for row, sex, share in sexes.mixtures()]
+        if sexes.is_evidence:
+            is_main = sexes.column.is_main and with_labels
+            columns[at] = CodedColumn(Role.SEX, sexes.cells, False, is_main, sexes.table)
+            levels[at] += sexes.extra_levels
+    names = {each.name for each in judged}
+    unjudged = [f for f in design.factors if f.name not in names and f.role not in MEASUREMENT]
+    batches, rows = design.having(Role.BATCH, Role.PLATE), _rows(study)
+    sheet = CodedSheet(
+        columns=columns,
+        batches=[(renumbered(each.codes), not each.named) for each in batches],
+        tubes=design.tubes,
+        orders=[_in_order(each) for _, each in rows],
+        turns=[each.pairs for each in design.turns],
+        expected_error_rate=error_rate,
+    )
+    return Inputs(
+        judged,
+        levels,
+        unjudged,
+        batches,
+        rows,
+        sheet,
+        controls=design.controls.nonzero()[0],
+        assays=assays,
+        unchecked=[(each.codes, each.role == Role.DERIVED) for each in unjudged],
+        other_labels=[] if with_labels else [each.codes for each in design.having(Role.LABEL)],
+        both_sexes=both,
+    )
+
+
+def _rows(study: Study) -> list[tuple[Literal["sheet", "matrix"], Codes]]:
+    in_matrix, in_sheet = np.arange(len(study.samples)), study.sheet_rows
+    if in_sheet is None or (np.diff(_in_order(in_sheet)) > 0).all():
+        return [("sheet", in_matrix if in_sheet is None else in_sheet)]
+    return [("sheet", in_sheet), ("matrix", in_matrix)]
+
+
+def _in_order(rows: Codes) -> Codes:
+    """The samples that have a row, from the first row to the last."""
+    return rows.argsort(kind="stable")[np.count_nonzero(rows == NONE) :]

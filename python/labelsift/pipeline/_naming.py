@@ -1,0 +1,97 @@
+"""The core's flags and repairs, in the user's names and values."""
+
+from typing import Any
+
+from labelsift import _core
+from labelsift.checks._markers import shown_genes
+from labelsift.model._codes import NONE
+from labelsift.model._design import Design, Factor
+from labelsift.model._findings import Flag
+from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
+from labelsift.model._study import Study
+from labelsift.model._words import FlagKind, RepairKind, Role
+from labelsift.pipeline._inputs import Inputs
+
+
+class Names:
+    """What the core's positions stand for. A column that is a further assay has no factor."""
+
+    def __init__(self, study: Study, design: Design, inputs: Inputs, found: "_core.Findings"):
+        self.study, self.design, self.inputs, self.found = study, design, inputs, found
+        self.samples: list[Any] = study.samples.tolist()
+        links = zip(inputs.assays, found["matches"], strict=True)
+        linked = [assay.name for assay, matches in links if matches]
+        self.factors: dict[int, Factor] = dict(enumerate(inputs.judged))
+        self.factors |= enumerate(inputs.unjudged, len(inputs.judged) + len(linked))
+        self.columns = {at: factor.name for at, factor in self.factors.items()}
+        self.columns |= enumerate(linked, len(inputs.judged))
+        self.levels = dict(enumerate(inputs.levels))
+
+    def value(self, column: int, code: int | None) -> Any:
+        """The user's value for a code of a column."""
+        if column not in self.levels:
+            self.levels[column] = self.factors[column].levels.tolist()
+        return None if code is None or code == NONE else self.levels[column][code]
+
+    def recorded(self, column: int | None, sample: int) -> Any:
+        """The user's cell, or ``None`` if the column is not the sheet's."""
+        if column not in self.factors:
+            return None
+        return self.value(column, self.factors[column].codes[sample])
+
+    def flag(self, found: tuple[Any, ...]) -> Flag:
+        row, kind, column, (form, suggested), probability, measure, is_tied, genes = found
+        if form == "class" and column is not None:
+            suggested = self.value(column, suggested)
+        elif form == "sample":
+            suggested = self.samples[suggested]
+        elif form == "group":
+            cells = [self.recorded(at, suggested) for at in self.found["grouped_by"]]
+            suggested = cells[0] if len(cells) == 1 else " ".join(map(str, cells))
+        name, recorded = (
+            None if column is None else self.columns[column],
+            self.recorded(column, row),
+        )
+        shown = tuple(shown_genes(self.study, genes)) if genes else ()
+        return Flag(
+            row, FlagKind(kind), name, recorded, suggested, probability, measure, is_tied, shown
+        )
+
+    def repair(self, found: dict[str, Any]) -> Repair:
+        names, struck = self.samples, dict.fromkeys(at for at, _, _ in found["changes"])
+        return Repair(
+            kind=RepairKind.REVERSAL if "turn" in found else RepairKind(found["kind"]),
+            samples=tuple(names[row] for row in sorted({row for _, row, _ in found["changes"]})),
+            columns=tuple(self.columns[at] for at in struck if at in self.factors),
+            probability=found["probability"],
+            alternatives=tuple(map(self.repair, found["alternatives"])),
+            changes=tuple(
+                Change(names[row], self.columns[at], self.recorded(at, row), self.value(at, code))
+                for at, row, code in found["changes"]
+                if at in self.factors
+            ),
+            moves=tuple(Move(names[row], names[source]) for row, source in found["sources"]),
+            stretch=self._stretch(*found["stretch"], found.get("by", 0))
+            if "stretch" in found
+            else None,
+            extent=self._extent(found),
+            in_any_order=found.get("in_any_order", False),
+            side=found["side"],
+            assays=tuple(self.columns[at] for at in struck if at not in self.factors),
+            is_safe=found["is_safe"],
+        )
+
+    def _stretch(self, order: int, first: int, last: int, by: int) -> Stretch:
+        (name, rows), tubes = self.inputs.rows[order], self.found["tubes"]
+        ends = rows[(tubes == tubes[first]) | (tubes == tubes[last])].tolist()
+        return Stretch(name, min(ends) + 1, max(ends) + 1, by)
+
+    def _extent(self, found: dict[str, Any]) -> Extent | None:
+        if "turn" in found:
+            plate = self.design.first(Role.PLATE)
+            return Extent(plate.name if plate else None, self.design.turns[found["turn"]].plate)
+        for key, factors in (("batch", self.inputs.batches), ("level", self.inputs.judged)):
+            if key in found:
+                column, sample = found[key]
+                return Extent(factors[column].name, factors[column].cells.tolist()[sample])
+        return None
