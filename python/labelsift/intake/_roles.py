@@ -210,7 +210,7 @@ def _of_numbers(factor: Factor, numbers: np.ndarray) -> Role | None:
     if _names_quantity(words):
         return Role.NUMBER
     # A running number counts the rows. One that starts high counts pages, cages or orders.
-    if np.mean(np.diff(np.sort(numbers)) == 1) > MOST and "age" not in words.split():
+    if np.mean(np.isin(np.sort(numbers)[:-1] + 1, numbers)) > MOST and "age" not in words.split():
         if not is_few:
             return Role.TECHNICAL
         if numbers.min() > 1:

@@ -54,6 +54,7 @@ def suggest_label_columns(sheet: pd.DataFrame, *, exclude: Collection[Hashable] 
         return NO_SHEET
     if not likely:
         return f"No other column looks like a label; the sheet has {listing(sheet.columns)}."
+    sheet = sheet.rename(columns=str)
     shown = [f"{quoted(name)} ({_classes(sheet[name])})" for name in likely[: 2 * SHOWN]]
     return f"Likely label columns: {', '.join(shown)}."
 
