@@ -128,11 +128,20 @@ def test_dropping_takes_both_samples_of_an_exchange_in_any_column():
 
 
 def test_repairs_that_contradict_each_other_are_not_both_applied():
-    result = replace(RIGHT, repairs=(SAFE, exchange("S01", "S04")))
-    assert changed(ls.repair(result, SHEET, accept="sure")) == ["S01", "S02"]
+    result = replace(RIGHT, repairs=(exchange("S01", "S02", 0.5), exchange("S01", "S04", 0.4)))
+    assert changed(ls.repair(result, SHEET, accept=[2])) == ["S01", "S04"]
     with pytest.raises(ls.InputError, match="overlaps"):
-        ls.repair(result, SHEET, accept=[2])
+        ls.repair(result, SHEET, accept=[1, 2])
+    result = replace(RIGHT, repairs=(SAFE,))
     assert changed(ls.repair(result, SHEET, exchange=[("S02", "S03")])) == ["S02", "S03"]
+
+
+def test_a_repair_within_a_stretch_waits_for_the_stretch():
+    stretch = replace(exchange("S01", "S02"), kind=RepairKind.REVERSAL)
+    result = replace(RIGHT, repairs=(replace(relabel("S02", "KO", "KO"), is_safe=True), stretch))
+    assert ls.repair(result, SHEET, accept=[2])["genotype"].tolist()[:2] == ["KO", "KO"]
+    with pytest.raises(ls.InputError, match="overlaps"):
+        ls.repair(result, SHEET, accept=[1])
 
 
 def test_a_confirmed_exchange_moves_the_specimens_facts_and_leaves_its_files():

@@ -10,7 +10,6 @@ from labelsift._errors import InputError
 from labelsift._text import counted, quoted
 from labelsift.model._findings import GROUP_FROM_NAMES, Findings
 from labelsift.model._repair import Change, Repair
-from labelsift.model._sheet_columns import as_text, is_unrecorded
 from labelsift.model._words import FlagKind, RepairKind, Role
 
 Tube = list[Any]
@@ -23,7 +22,7 @@ class Obstacle(StrEnum):
     IN_PART = "only a part of it was asked for"
     NO_CHANGE = "it changes no cell that is to be mended"
     NO_COLUMN = "the sheet lacks a column that it changes"
-    OVERLAP = "it overlaps another repair, or a confirmed exchange"
+    OVERLAP = "it overlaps a confirmed exchange, or a repair that it needs or contradicts"
 
 
 ACCEPTABLE = (Obstacle.UNSAFE, Obstacle.IN_PART)
@@ -74,22 +73,6 @@ class Mending:
     moves_files: bool = False
     unmoved: list[str] = field(default_factory=list)
 
-    @property
-    def confirmed(self) -> set[Any]:
-        """The samples of the confirmed exchanges."""
-        return {name for first, second in self.exchanged for name in first + second}
-
-    def fits(self, changes: Iterable[Change], findings: Findings) -> bool:
-        """Whether the cells, as mended so far, hold what these changes take for granted."""
-        for change in changes:
-            recorded = findings.sheet.at[change.sample, change.column]
-            now = self.values.get(change.column, {}).get(change.sample, recorded)
-            if not (
-                is_unrecorded(now) if change.old is None else as_text(now) == as_text(change.old)
-            ):
-                return False
-        return True
-
     def add(self, change: Change, *, drop: bool) -> None:
         """Make the change, or else drop its sample."""
         self.changes.append(change)
@@ -110,13 +93,18 @@ def mending(findings: Findings, columns: Collection[str], request: Request) -> M
     def asked_for(changes: Iterable[Change]) -> list[Change]:
         return [k for k in changes if k.sample not in request.keep and k.column in wanted]
 
-    # Stretches first, as the old values of a later exchange or slip take them for granted.
+    # Stretches come first. A repair takes for granted that of those before it, just the sure ones
+    # are applied, so it is blocked at the samples where that is not so.
+    confirmed = {name for first, second in plan.exchanged for name in first + second}
+    blocked = set(confirmed)
     narrow = (RepairKind.EXCHANGE, RepairKind.RELABEL)
     for number, repair in sorted(enumerate(findings.repairs, 1), key=lambda k: k[1].kind in narrow):
-        if plan.confirmed.issuperset(repair.samples):
+        if confirmed.issuperset(repair.samples):
             continue
         changes = asked_for(repair.changes)
-        obstacle = next(_obstacles(findings, columns, request, plan, repair, changes), None)
+        obstacle = next(_obstacles(findings, columns, request, blocked, repair, changes), None)
+        if repair.is_sure != (not obstacle or number in numbers) and not request.drop:
+            blocked.update(each.sample for each in repair.changes)
         if obstacle and number not in numbers:
             plan.left[number] = obstacle
         elif obstacle and obstacle not in ACCEPTABLE:
@@ -126,7 +114,7 @@ def mending(findings: Findings, columns: Collection[str], request: Request) -> M
             for change in (each for each in changes if request.drop or each.column in columns):
                 plan.add(change, drop=request.drop)
     for change in asked_for(_wrong_labels(findings)):
-        if change.column in columns and change.sample not in plan.confirmed:
+        if change.column in columns and change.sample not in confirmed:
             plan.add(change, drop=request.drop or change.new is None)
     return plan
 
@@ -135,7 +123,7 @@ def _obstacles(
     findings: Findings,
     columns: Collection[str],
     request: Request,
-    plan: Mending,
+    blocked: set[Any],
     repair: Repair,
     changes: list[Change],
 ) -> Iterator[Obstacle]:
@@ -148,7 +136,7 @@ def _obstacles(
         yield Obstacle.NO_CHANGE
     if not (request.drop or is_joined or changed.issubset(columns)):
         yield Obstacle.NO_COLUMN
-    if plan.confirmed & set(repair.samples) or not (request.drop or plan.fits(changes, findings)):
+    if not blocked.isdisjoint(repair.samples):
         yield Obstacle.OVERLAP
     if not (repair.is_safe or (repair.is_sure and "sure" in request.accept)):
         yield Obstacle.UNSAFE
