@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+from harness import PUBLIC
 
 import labelsift as ls
 from labelsift.intake._design import design_of
 from labelsift.model._codes import combined, determines
 from labelsift.model._design import Design
 
-CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 #: The roles that are right for each column of studies.tsv. A study may compare the sexes.
 RIGHT = {
     "labels": {"label", "sex"},
@@ -74,7 +74,8 @@ def main(root: Path) -> None:
             continue
         rows += columns(design, known)
     table = pd.DataFrame(rows)
-    print(*refused, table[~(table["right"] & table["main"])].to_string(index=False), sep="\n")
+    missed = table[~(table["exact"] & table["main"])]
+    print(*refused, missed.to_string(index=False), sep="\n")
     print(f"{len(refused)} of {len(studies)} studies were refused")
     for measure, meaning in {
         "exact": "have the listed role",
@@ -89,4 +90,4 @@ def main(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else CORPUS)
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else PUBLIC / "corpus")

@@ -138,6 +138,7 @@ SEX = cycled("F", "M", every=3)
         ("weight_g", cycled(21, 23, 24, 26, every=2), "number"),
         ("lesions", [0] * 13 + [2] * 5 + [3] * 4 + [7] * 2, "number"),
         ("temperature", cycled(4, 22, 30, every=2), "label"),
+        ("hours", (ROWS // 2) ** 2, "label"),
         ("day", ROWS // 2 % 3 + 5, "label"),
         ("cohort", cycled("wt", "ppar", every=2), "label"),
         ("cohort", cycled("C1", "C2", every=2), "batch"),

@@ -206,7 +206,7 @@ def _of_numbers(factor: Factor, numbers: np.ndarray) -> Role | None:
     sizes, words = sizes_of(factor.codes), factor.words
     is_few = len(sizes) <= min(MAX_NUMERIC_CLASSES, max(2, sizes.sum() / MIN_NUMERIC_CLASS))
     if names_design(words) or _names_severity(words) or len(sizes) < 3:
-        return None if is_few and (sizes == 1).sum() < 2 else Role.NUMBER
+        return None if (sizes == 1).sum() <= 1 + len(sizes) // 10 else Role.NUMBER
     if _names_quantity(words):
         return Role.NUMBER
     # A running number counts the rows. One that starts high counts pages, cages or orders.
