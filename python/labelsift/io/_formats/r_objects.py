@@ -5,10 +5,10 @@ two columns of the same name.
 """
 
 import math
-import os
 import re
 import warnings
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,8 @@ COPIES = 3
 #: The flags of a string that is not in the file's own encoding.
 ENCODINGS = {4: "cp1252", 8: "utf-8"}
 VECTORS = ("INT", "REAL", "LGL", "STR")
-#: How R's usual format starts, and in its flags the type of a string and the bit for attributes.
-BINARY, CHAR, HAS_ATTRIBUTES = re.compile(rb"(RDX[23]\n)?X\n"), 9, 2
+#: How R's usual format starts, and a string in it: its flags, its length, and bytes that are not 0.
+BINARY, STRING = re.compile(rb"(RDX[23]\n)?X\n"), re.compile(rb"(?s)\0..\t....[^\0]*")
 
 
 def parse(source: Source) -> "RObject":
@@ -49,23 +49,23 @@ def _parsed(library: Any, content: bytearray) -> Any:
     """The library's result, with one object for each distinct string: a long table has millions."""
     from rdata.parser._xdr import ParserXDR
 
-    class Parser(ParserXDR):
-        def _parse_vector_value(self, *references: Any, **named: Any) -> list[Any]:
-            items, known, read = [], {}, self.file.read
-            for _ in range(self.parse_int()):
-                key = read(8)  # an object's flags and, for a string, its length
-                if is_text := key[3] == CHAR and not key[2] & HAS_ATTRIBUTES:
-                    key += read(max(int.from_bytes(key[4:], signed=True), 0))
-                if not is_text or key not in known:
-                    self.file.seek(-len(key), os.SEEK_CUR)
-                    known[key] = self.parse_R_object(*references, **named)
-                items.append(known[key])
-            return items
-
     if not (start := BINARY.match(content)):
         return library.parse_data(content)
-    data, constructors = memoryview(content)[start.end() :], library.DEFAULT_ALTREP_MAP
-    return Parser(data, expand_altrep=True, altrep_constructor_dict=constructors).parse_all()
+    data = memoryview(content)[start.end() :]
+    options = {"expand_altrep": True, "altrep_constructor_dict": library.DEFAULT_ALTREP_MAP}
+
+    class Parser(ParserXDR):
+        def _parse_vector_value(self, *references: Any) -> list[Any]:
+            if not STRING.match(data, first := self.file.tell() + 4):
+                return super()._parse_vector_value(*references)
+            stored = list(
+                map(re.Match.group, islice(STRING.finditer(data, first), self.parse_int()))
+            )
+            self.file.seek(first + sum(map(len, stored)))
+            nodes = {each: ParserXDR(each, **options).parse_R_object() for each in set(stored)}
+            return list(map(nodes.get, stored))
+
+    return Parser(data, **options).parse_all()
 
 
 class RObject:
@@ -103,9 +103,9 @@ class RObject:
         if attribute:
             return self.attributes[attribute].cells() if attribute in self.attributes else []
         if self.type == "STR":
-            texts = {id(node): node for node in self.node.value}
-            texts = {key: self._text(node) for key, node in texts.items()}
-            return [texts[id(node)] for node in self.node.value]
+            ids = list(map(id, self.node.value))
+            nodes = dict(zip(ids, self.node.value, strict=True))
+            return list(map({key: self._text(nodes[key]) for key in nodes}.__getitem__, ids))
         if self.is_a("Rle"):
             cells, runs = self.attributes["values"].cells(), self.attributes["lengths"].node.value
             require_memory(8 * int(runs.sum()), "reading it")
