@@ -37,6 +37,8 @@ struct Line {
 struct Profile {
     /// Gene means, less `centre`.
     shape: Vec<f32>,
+    /// The [`shape_moments`] of a sample without gaps.
+    moments: [f64; 2],
     centre: f32,
     clip: f32,
     /// The shares of a sample's level and of its slope that are undone.
@@ -63,6 +65,7 @@ impl Profile {
             },
             fills: fills(moments, plan, within.sqrt()),
             clip: (CLIP * within.sqrt()) as f32,
+            moments: shape_moments(&shape, &shape),
             shape,
             centre,
         }
@@ -87,25 +90,42 @@ fn fills(moments: &GeneMoments, plan: &Plan, spread: f64) -> Vec<f32> {
     (0..means.len()).map(fill).collect()
 }
 
+#[inline(always)]
+fn seen(value: f32, term: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { term }
+}
+
+/// The sums of `shape` and of its squares, over the genes that `row` has.
+#[inline(always)]
+fn shape_moments(row: &[f32], shape: &[f32]) -> [f64; 2] {
+    let [sum] = sums(row, shape, |y, x| [seen(y, x)]);
+    let [squares] = sums(row, shape, |y, x| [seen(y, x * x)]);
+    [sum, squares]
+}
+
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn fit(row: &[f32], profile: &Profile) -> Line {
+fn fit(row: &[f32], profile: &Profile, residuals: &mut [f32]) -> Line {
     let mut line = Line {
         level: 0.0,
         slope: 1.0,
     };
-    let seen = |value: f32, term: f32| if value.is_nan() { 0.0 } else { term };
     let [count] = sums(row, &profile.shape, |y, _| [seen(y, 1.0)]);
-    let [sum] = sums(row, &profile.shape, |y, x| [seen(y, x)]);
-    let [squares] = sums(row, &profile.shape, |y, x| [seen(y, x * x)]);
+    let [sum, squares] = match count == row.len() as f64 {
+        true => profile.moments,
+        false => shape_moments(row, &profile.shape),
+    };
     let mean = sum / count.max(1.0);
     let spread = squares - sum * mean;
     for step in 0..STEPS {
         let clip = if step == 0 { f32::MAX } else { profile.clip };
         let intercept = profile.centre + line.level;
-        let residual =
-            |y: f32, x: f32| seen(y, (y - intercept - line.slope * x).max(-clip).min(clip));
-        let [total] = sums(row, &profile.shape, |y, x| [residual(y, x)]);
-        let [moment] = sums(row, &profile.shape, |y, x| [residual(y, x) * x]);
+        for ((residual, &y), &x) in residuals.iter_mut().zip(row).zip(&profile.shape) {
+            let raw = y - intercept - line.slope * x;
+            let raised = if raw > -clip { raw } else { -clip };
+            *residual = seen(y, if raised < clip { raised } else { clip });
+        }
+        let [total] = sums(residuals, &profile.shape, |residual, _| [residual]);
+        let [moment] = sums(residuals, &profile.shape, |residual, x| [residual * x]);
         let free = f64::from(line.slope) + (moment - total * mean) / spread.max(f64::MIN_POSITIVE);
         let slope = 1.0 + f64::from(profile.trust.slope) * (free - 1.0).clamp(-1.0, 1.0);
         let slope = slope.clamp(SLOPES.0, SLOPES.1) as f32;
@@ -148,10 +168,13 @@ pub fn align_samples(
     job: &Job,
 ) -> Result<Alignment> {
     let profile = Profile::new(moments, plan);
-    let align = |row: &mut [f32]| job.step().map(|()| undo(row, fit(row, &profile), &profile));
+    let align = |residuals: &mut Vec<f32>, row: &mut [f32]| {
+        job.step()?;
+        Ok(undo(row, fit(row, &profile, residuals), &profile))
+    };
     let lines: Vec<_> = values
         .par_chunks_mut(plan.genes.len())
-        .map(align)
+        .map_init(|| vec![0.0; plan.genes.len()], align)
         .collect::<Result<_>>()?;
     let mut to_amounts = vec![[1.0, 0.0]; plan.input_dim.0];
     let usual = median(plan.samples.iter().map(|&sample| plan.levels[sample]));

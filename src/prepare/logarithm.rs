@@ -9,11 +9,11 @@ use super::source::Source;
 use super::survey::measured;
 use super::transform::Transform;
 use crate::error::Result;
-use crate::numeric::kernels::{GeneMoments, median, stripe_rows};
+use crate::numeric::kernels::{GeneMoments, stripe_rows};
 use crate::threads::Job;
 
 /// Values are clipped here, where their squares still fit single precision many times over.
-const LARGEST: f64 = 1e15;
+const LARGEST: f32 = 1e15;
 /// Logged values are clipped here, where sums of their fourth powers still fit.
 const LARGEST_LOG: f32 = 1e7;
 
@@ -31,17 +31,15 @@ fn map_lanes(values: &mut [f32], change: impl Fn(f32x8) -> f32x8) {
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan) {
-    let narrow =
-        |value: f64| (measured(value, plan.ceiling) * gain).clamp(-LARGEST, LARGEST) as f32;
-    if plan.genes.len() == row.len() {
-        out.iter_mut()
-            .zip(row)
-            .for_each(|(out, &value)| *out = narrow(value));
-    } else {
-        out.iter_mut()
-            .zip(&plan.genes)
-            .for_each(|(out, &gene)| *out = narrow(row[gene]));
+fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan, every: &mut [f32]) {
+    // Narrowing every gene and then picking some is faster than narrowing those one by one.
+    let ceiling = plan.ceiling;
+    for (narrow, &value) in every.iter_mut().zip(row) {
+        *narrow = ((measured(value, ceiling) * gain) as f32).clamp(-LARGEST, LARGEST);
+    }
+    match plan.genes.len() == row.len() {
+        true => out.copy_from_slice(every),
+        false => (out.iter_mut().zip(&plan.genes)).for_each(|(out, &gene)| *out = every[gene]),
     }
     if plan.zeros_are_missing {
         out.iter_mut()
@@ -54,7 +52,7 @@ fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan) {
         Transform::Log { offset } => map_lanes(out, |x| (x + offset).log2()),
         Transform::Arcsinh { width } => {
             out.iter_mut()
-                .for_each(|x| *x = (*x / width).clamp(-LARGEST as f32, LARGEST as f32));
+                .for_each(|x| *x = (*x / width).clamp(-LARGEST, LARGEST));
             map_lanes(out, |x| (x.abs() + (x * x + 1.0).sqrt()).log2().copysign(x));
         }
     }
@@ -63,20 +61,32 @@ fn transform_row(out: &mut [f32], row: &[f64], gain: f64, plan: &Plan) {
 /// A sample's depth relative to a typical one: the median of its ratios on the anchor genes, so
 /// that a few abundant genes cannot move it, or the ratio of sums where most anchors are zero.
 fn depth(row: &[f64], plan: &Plan) -> f64 {
-    let measured = (plan.anchors.iter())
-        .map(|&(gene, typical)| (row[gene].abs(), typical))
-        .filter(|&(value, _)| value > 0.0 || (value == 0.0 && !plan.zeros_are_missing));
-    let (total, typical) = measured
-        .clone()
-        .fold((0.0, 0.0), |sum, each| (sum.0 + each.0, sum.1 + each.1));
-    let robust = match plan.shallow {
+    let (mut total, mut typical) = (0.0, 0.0);
+    let mut ratios = Vec::with_capacity(plan.anchors.len());
+    for &(gene, level) in &plan.anchors {
+        let value = measured(row[gene], plan.ceiling).abs();
+        if value > 0.0 || (value == 0.0 && !plan.zeros_are_missing) {
+            (total, typical) = (total + value, typical + level);
+            ratios.push((value / level).to_bits());
+        }
+    }
+    let robust = match plan.shallow || ratios.is_empty() {
         true => f64::NAN,
-        false => median(measured.map(|(value, typical)| value / typical)),
+        false => median_of_bits(&mut ratios),
     };
     [robust, total / typical]
         .into_iter()
         .find(|depth| depth.is_normal())
         .map_or(1.0, |depth| depth.powf(plan.trust))
+}
+
+/// The median of numbers that are not negative. Their bits sort as they do, and much faster.
+fn median_of_bits(bits: &mut [u64]) -> f64 {
+    let (middle, is_even) = ((bits.len() - 1) / 2, bits.len().is_multiple_of(2));
+    let (_, &mut low, above) = bits.select_nth_unstable(middle);
+    let high = above.iter().copied().min().filter(|_| is_even);
+    let low = f64::from_bits(low);
+    high.map_or(low, |high| low + 0.5 * (f64::from_bits(high) - low))
 }
 
 /// Fills `out` with logs, still with their missing values. Returns each gene's moments, and the
@@ -94,11 +104,17 @@ pub fn write_logs(
         .zip(plan.samples.par_chunks(rows))
         .zip(depths.par_chunks_mut(rows));
     let moments = stripes.map(|((out, samples), depths)| {
-        let mut moments = GeneMoments::new(genes);
+        let (mut moments, mut every) = (GeneMoments::new(genes), vec![0.0; plan.input_dim.1]);
         source.read(samples, &mut |at, row| {
             let out = &mut out[at * genes..][..genes];
             depths[at] = depth(row, plan);
-            transform_row(out, row, (plan.unit / depths[at]).min(f64::MAX), plan);
+            transform_row(
+                out,
+                row,
+                (plan.unit / depths[at]).min(f64::MAX),
+                plan,
+                &mut every,
+            );
             moments.add(out);
             job.step()
         })?;

@@ -96,11 +96,7 @@ fn fold(row: &[f64], start: f64, step: impl Fn(f64, f64) -> f64) -> [f64; 2 * LA
 
 #[inline(always)]
 fn sum(row: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    fold(row, 0.0, |x, sum| {
-        sum + if x.is_nan() { 0.0 } else { term(x) }
-    })
-    .iter()
-    .sum()
+    fold(row, 0.0, |x, sum| sum + term(x)).iter().sum()
 }
 
 #[inline(always)]
@@ -113,17 +109,37 @@ fn least(row: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 fn totals_of(row: &[f64]) -> Totals {
     let one_if = |condition: bool| if condition { 1.0 } else { 0.0 };
+    let known = |x: f64| if x.is_nan() { 0.0 } else { x };
+    let (min, plain_sum) = (least(row, |x| x), sum(row, |x| x));
+    // Most rows have no gap and no negative value, and are spared the passes that those need.
+    let (count, total) = match plain_sum.is_nan() {
+        true => (sum(row, |x| one_if(!x.is_nan())), sum(row, known)),
+        false => (row.len() as f64, plain_sum),
+    };
     Totals {
-        count: sum(row, |_| 1.0),
-        zeros: sum(row, |x| one_if(x == 0.0)),
+        count,
+        zeros: if min > 0.0 {
+            0.0
+        } else {
+            sum(row, |x| one_if(x == 0.0))
+        },
         whole: sum(row, |x| one_if(x == x.trunc())),
-        sum: sum(row, |x| x),
-        magnitude: sum(row, f64::abs),
-        squares: sum(row, |x| x * x),
-        cubes: sum(row, |x| x * x * x),
-        min: least(row, |x| x),
-        max: -least(row, |x| -x),
-        min_positive: least(row, |x| if x > 0.0 { x } else { f64::INFINITY }),
+        sum: total,
+        magnitude: if min < 0.0 {
+            sum(row, |x| known(x).abs())
+        } else {
+            total
+        },
+        squares: sum(row, |x| greater(x * x, 0.0)),
+        cubes: sum(row, |x| known(x * x * x)),
+        min,
+        max: fold(row, f64::NEG_INFINITY, greater)
+            .into_iter()
+            .fold(f64::NEG_INFINITY, greater),
+        min_positive: match min > 0.0 {
+            true => min,
+            false => least(row, |x| if x > 0.0 { x } else { f64::INFINITY }),
+        },
     }
 }
 
@@ -275,7 +291,7 @@ fn survey_stripe(
 /// The value, or NaN if it only says that too little was there to be measured.
 #[inline(always)]
 pub fn measured(value: f64, ceiling: f64) -> f64 {
-    match value > f64::NEG_INFINITY && value < ceiling {
+    match (value > f64::NEG_INFINITY) & (value < ceiling) {
         true => value,
         false => f64::NAN,
     }
