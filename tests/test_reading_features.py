@@ -78,8 +78,15 @@ def test_biomarts_columns_are_no_samples(tmp_path, name):
     assert_clean(read(tmp_path, "".join(f"{line}\t{cell}\n" for line, cell in cells)))
 
 
-def test_the_logarithm_of_zero_is_missing(tmp_path):
-    assert_clean(read(tmp_path, MATRIX.replace("\t\n", "\t-Inf\n")))
+@pytest.mark.parametrize("cell", ["-Inf", "#NAME?"])
+def test_the_logarithm_of_zero_is_missing(tmp_path, cell):
+    assert_clean(read(tmp_path, MATRIX.replace("\t\n", f"\t{cell}\n")))
+
+
+def test_one_point_among_counts_that_never_reach_a_thousand_is_ambiguous(tmp_path):
+    counts = "gene,a,b,c,d\nX,1.048,2,3,4\n" + "G,905,60,7,8\n" * 20
+    assert "ambiguous" in refusal(tmp_path, counts)
+    assert read(tmp_path, counts + "Y,1048,1,2,3\n").values[0, 0] == 1.048
 
 
 def test_parquet_with_bytes_that_are_no_text_is_refused(tmp_path):

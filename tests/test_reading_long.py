@@ -67,6 +67,15 @@ def test_two_values_for_one_pair_are_refused(tmp_path):
     assert "several values for 'MAX' in sample 'b'" in message
 
 
+def test_a_total_is_neither_a_sample_nor_a_gene(tmp_path):
+    assert_clean(read(tmp_path, LONG.to_csv(index=False) + "Total,,17261\n"))
+
+
+def test_wells_are_not_taken_for_genes(tmp_path):
+    table = LONG.assign(gene=[f"A{n}" for n in range(12)]).rename(columns={"gene": "Chamber"})
+    assert "no two rows share their 'Chamber'" in refusal(tmp_path, table.to_csv(index=False))
+
+
 def test_a_narrow_wide_table_is_not_long(tmp_path):
     study = read(tmp_path, WIDE.assign(site=list("nnss"), count=1).to_csv(), SHEET)
     assert list(study.genes) == [*GENES, "count"]

@@ -49,6 +49,13 @@ def test_a_geo_cell_may_hold_several_characteristics(tmp_path):
     assert list(study.sheet["Sex"].fillna("")) == ["M", "", "F", "F"]
 
 
+def test_a_geo_key_may_hold_marks_and_a_value_may_lack_its_key(tmp_path):
+    cells = [f"skin; age (y=years): 3, condition: {label}" for label in LABELS]
+    lines = [["!Sample_title", *SAMPLES], ["!Sample_characteristics_ch1", *cells]]
+    study = read(tmp_path, sheet="".join("\t".join(line) + "\n" for line in lines))
+    assert sorted(study.sheet.loc["a"]) == ["3", "a", "skin", "tumor"]
+
+
 @pytest.mark.parametrize(
     "cell", ["BioSample: https://a/{}; SRA: https://b", "Cre: {}", "w; UAS:{}", "10:3{}"]
 )
@@ -62,8 +69,9 @@ def test_a_packed_column_that_is_the_label_stays_whole(tmp_path):
     assert list(read(tmp_path, sheet=sheet_of(SAMPLES, cells)).labels) == cells
 
 
-def test_samples_take_the_row_of_their_donor(tmp_path):
-    study = read(tmp_path, named(GTEX), DONORS, None)
+@pytest.mark.parametrize(("prefix", "above"), [("", ""), ("RNA_", ""), ("", "Details\tValues\n")])
+def test_samples_take_the_row_of_their_donor(tmp_path, prefix, above):
+    study = read(tmp_path, named([prefix + name for name in GTEX]), above + DONORS, None)
     assert (list(study.sheet["SEX"]), study.sheet_rows.tolist()) == (list("1122"), [1, 1, 0, 0])
     assert study.key_column is None
 
@@ -91,6 +99,13 @@ def test_two_sheets_are_never_joined_by_their_row_numbers(tmp_path):
     assert list(study.sheet["sex"].fillna("")) == ["M", "", "F", "F"]
     assert (study.sheet["day"]["a"], study.sheet["day (other sheet)"]["a"]) == ("1", "2")
     assert "no row for 'b'" in notes(study)
+
+
+def test_two_sheets_are_not_joined_by_a_measure_that_both_have(tmp_path):
+    first = pd.DataFrame({"condition": LABELS, "age": [30, 41] * 2, "donor": ["P1", "P2"] * 2})
+    second = "site,age,donor,sex\nx,30,P1,M\nx,41,P9,F\n"
+    study = read_two(tmp_path, first.set_axis(SAMPLES).to_csv(), second)
+    assert list(study.sheet["sex"].fillna("")) == ["M", "", "M", ""]
 
 
 def test_two_sheets_that_share_only_classes_are_refused(tmp_path):

@@ -3,7 +3,8 @@
 use super::number::Form::{self, *};
 use crate::error::{Error, Result};
 
-/// With this many numbers like `1.234` and none like `1.23`, three digits are no coincidence.
+/// With this many numbers like `1.234` and none like `1.23`, three digits are no coincidence. Nor
+/// is it one if this many whole numbers all stop short of 1000.
 const NO_COINCIDENCE: u64 = 50;
 /// Grouped counts leave many small whole numbers; values written to three decimals leave hardly
 /// any. Above one for this many doubtful numbers, the table may hold counts.
@@ -64,11 +65,13 @@ impl Tally {
     /// Whether custom settles a table in which every marked number is doubtful. Semicolons go with
     /// decimal commas, and everything else with decimal points.
     fn is_surely_decimal(&self, doubtful: Form, delimiter: u8) -> bool {
-        let like_counts = self.count(Whole) * DOUBTFUL_PER_WHOLE > self.count(doubtful);
+        let whole = self.count(Whole) + self.count(Ungrouped);
+        let lacks_thousands = whole >= NO_COINCIDENCE && self.count(Ungrouped) == 0;
+        let like_counts = whole * DOUBTFUL_PER_WHOLE > self.count(doubtful);
         match (doubtful, delimiter) {
             (CommaOrGroup, _) => delimiter == b';' && !like_counts,
             (_, b';') => !like_counts,
-            _ => !like_counts || self.count(doubtful) < NO_COINCIDENCE,
+            _ => !like_counts || (self.count(doubtful) < NO_COINCIDENCE && !lacks_thousands),
         }
     }
 

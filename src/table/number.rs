@@ -2,8 +2,8 @@
 //! its [`Form`], and `notation` judges the forms of the whole table.
 
 /// How R, pandas, spreadsheets, databases, Spectronaut and qPCR instruments write a missing value,
-/// in any letter case.
-const MISSING: [&str; 14] = [
+/// in any letter case. `#NAME?` is what Excel makes of `-Inf`.
+const MISSING: [&str; 15] = [
     "NA",
     "NaN",
     "N/A",
@@ -12,6 +12,7 @@ const MISSING: [&str; 14] = [
     "null",
     "None",
     "#NUM!",
+    "#NAME?",
     "Filtered",
     "Undetermined",
     "Undet.",
@@ -31,6 +32,8 @@ pub(super) enum Form {
     Silent,
     /// `12`.
     Whole,
+    /// `1234`, which shows that thousands are not set apart.
+    Ungrouped,
     /// `12.5`.
     Point,
     /// `12,5`.
@@ -50,7 +53,8 @@ impl Form {
 
     #[inline]
     fn unmarked(whole: i64) -> Self {
-        [Self::Silent, Self::Whole][usize::from(whole > 0)]
+        [Self::Silent, Self::Whole, Self::Ungrouped]
+            [usize::from(whole > 0) + usize::from(whole > 999)]
     }
 
     #[inline]

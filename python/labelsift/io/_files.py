@@ -39,10 +39,9 @@ def read_sheet(path: Path, labels: Sequence[str] = ()) -> Sheet:
         if R_START.match((source := Source(path)).start):
             return r.read_sheet(source, labels)
         text = Delimited(source, Runtime(1))
-        if cls.recognises(text):
-            return cls.read(text)
-        if gct.recognises(text):
-            matrix = gct.read(text)
+        if sheet := cls.read(text):
+            return sheet
+        if matrix := gct.read(text):
             return Sheet({"sample": matrix.samples} | matrix.annotations)
         if geo.recognises(text):
             return geo.read_sheet(text)
@@ -87,10 +86,8 @@ def _from_workbook(book: excel.Workbook, hints: Hints) -> tuple[Matrix, Sheet | 
 
 
 def _from_text(text: Delimited, hints: Hints) -> Matrix:
-    for reader in (gct, geo, res):
-        if reader.recognises(text):
-            matrix: Matrix = reader.read(text)
-            return matrix
+    if matrix := geo.read(text) if geo.recognises(text) else gct.read(text) or res.read(text):
+        return matrix
     titles = (row.cells[0] for row in text.rows[:TITLE_ROWS] if NUMBER not in row.kinds)
     gaps = ["Undetermined"] * any("Undetermined" in row.cells for row in text.rows)
     return replace(exports.read(find_table(text, hints), hints), words=" ".join([*titles, *gaps]))

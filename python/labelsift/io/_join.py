@@ -18,6 +18,8 @@ from labelsift.model._sheet_columns import is_unrecorded
 NAMED_IN_NOTES = 10
 #: Rows in which the names are sought, should the samples lie across the sheet.
 TURNED_ROWS = 30
+#: Whether a column looks like ids, and how many of them another sheet has.
+Rank = tuple[bool, int]
 
 
 @dataclass(frozen=True)
@@ -184,7 +186,7 @@ def combined(first: Sheet, second: Sheet) -> Sheet:
             "it shares no column of samples or donors with the sheet before it. It has "
             f"{listing(second.columns)}; that one has {listing(first.columns)}"
         )
-    base, names, pairing = max(links, key=lambda link: len({link[1][at] for at in link[2].pairs}))
+    _, base, names, pairing = max(links, key=lambda link: link[0])
     columns, spelt = dict(base.columns), {bare(name): name for name in base.columns}
     for name, cells in joined_columns(pairing, names)[0].items():
         old = columns.get(own := spelt.get(bare(name), name), cells)
@@ -199,31 +201,24 @@ def combined(first: Sheet, second: Sheet) -> Sheet:
     return Sheet(columns, notes=(*first.notes, *second.notes, note))
 
 
-def _links(base: Sheet, other: Sheet) -> Iterator[tuple[Sheet, list[str], Pairing]]:
-    """Each column of ``base`` that finds rows of ``other``, in a column whose cells all differ."""
+def _links(base: Sheet, other: Sheet) -> Iterator[tuple[Rank, Sheet, list[str], Pairing]]:
+    """Each column of ``base`` that finds single rows of ``other``, after its rank as a key."""
     spelt = {bare(name): name for name in other.columns}
     for position, (name, column) in enumerate(base.columns.items()):
-        cells, twin = (
-            ["" if is_unrecorded(each) else each.strip() for each in column],
-            spelt.get(bare(name)),
-        )
-        if counts_rows(cells) and is_a(ROW_NAME, name):
+        cells = ["" if is_unrecorded(each) else each.strip() for each in column]
+        keys, twin = list(filter(None, dict.fromkeys(cells))), spelt.get(bare(name))
+        is_name = position == 0 or is_a(SAMPLE_NAME, name)
+        if not (twin or is_name) or (counts_rows(cells) and is_a(ROW_NAME, name)):
             continue
-        keys = list(filter(None, dict.fromkeys(cells)))
-        is_key = position == 0 or is_a(SAMPLE_NAME, name)
-        tried = [Sheet({twin: other.columns[twin]})] if twin else []
-        for sheet in [*tried, *[other] * is_key]:
-            with suppress(InputError):
-                found = pair(sheet, keys, shared=True)
-                if found.standing[1]:
-                    owner = {keys[at]: cell for at, cell in found.pairs.items()}
-                    pairs = {at: owner[cell] for at, cell in enumerate(cells) if cell in owner}
-                    yield (
-                        base,
-                        cells,
-                        replace(found, sheet=other if sheet in tried else found.sheet, pairs=pairs),
-                    )
-                    break
+        with suppress(InputError):
+            found = pair(Sheet({twin: other.columns[twin]}) if twin else other, keys, shared=True)
+            owner = {keys[at]: cell for at, cell in found.pairs.items()}
+            pairs = {at: owner[cell] for at, cell in enumerate(cells) if cell in owner}
+            whole = replace(found, sheet=other if twin else found.sheet, pairs=pairs)
+            # Ages that both sheets have may all differ too.
+            is_id = twin == next(iter(other.columns)) or any(map(str.isalpha, "".join(keys)))
+            if found.standing[1]:
+                yield (is_id, len(owner)), base, cells, whole
 
 
 def join_notes(pairing: Pairing, names: Sequence[str], *, whole: bool = True) -> list[str]:

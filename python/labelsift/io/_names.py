@@ -92,8 +92,9 @@ class Matcher:
         names, texts = self._names, list(set(cells) - {""})
         if self._words().isdisjoint(chain(*map(_parts, texts))):
             return pairs
-        ways = [_inside(names, texts, anywhere) for anywhere in (False, True)]
-        ways += [[(b, a) for a, b in _inside(texts, names, anywhere)] for anywhere in (False, True)]
+        ways = [_unique(_held(names, texts, anywhere)).items() for anywhere in (False, True)]
+        ways = [{name: cell for cell, name in way}.items() for way in ways]
+        ways += [_unique(_held(texts, names, anywhere)).items() for anywhere in (False, True)]
         used, taken = {names[at] for at in pairs}, set(pairs.values())
         free = ({a: b for a, b in way if a not in used and b not in taken} for way in ways)
         found = max(free, key=len)
@@ -104,8 +105,9 @@ class Matcher:
 
 
 def owners(names: Sequence[str], cells: Sequence[str]) -> dict[int, str]:
-    """The cell that each name starts with, as a GTEx sample's does with its donor's."""
-    held = dict(_held(names, [cell for cell in cells if not SLIGHT.fullmatch(cell)], False))
+    """The cell that each name holds, as a GTEx sample's does its donor's. They may share one."""
+    ids = [cell for cell in cells if not SLIGHT.fullmatch(cell)]
+    held = max((_held(names, ids, anywhere) for anywhere in (False, True)), key=len)
     return {at: held[name] for at, name in enumerate(names) if name in held}
 
 
@@ -114,18 +116,13 @@ def _parts(name: str) -> tuple[str, ...]:
     return tuple(PART.findall(R_PREFIX.sub("", fold(name[-LONGEST_FILE_NAME:]))))
 
 
-def _inside(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> list[tuple[str, str]]:
-    """Each longer name with the shorter one that it holds, wherever that is one-to-one."""
-    return [(name, own) for own, name in _unique(dict(_held(longer, shorter, anywhere))).items()]
-
-
-def _held(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> list[tuple[str, str]]:
-    """Each longer name that holds one shorter name, with that name.
+def _held(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> dict[str, str]:
+    """The shorter name that each longer one holds, if it holds just one.
 
     It stands ``anywhere``, or else at the start of the file's name. Of two that start together,
     such as ``WT`` and ``WT_2``, the longer counts.
     """
-    keys, held = _unique({name: _parts(stem(name)) for name in shorter}), []
+    keys, held = _unique({name: _parts(stem(name)) for name in shorter}), {}
     sizes = sorted(set(map(len, keys)), reverse=True)
     for name in longer:
         parts = _parts(name if anywhere else name.replace("\\", "/").rpartition("/")[2])
@@ -134,7 +131,8 @@ def _held(longer: Sequence[str], shorter: Sequence[str], anywhere: bool) -> list
             key = next((key for size in sizes if (key := parts[start : start + size]) in keys), ())
             if key and start + len(key) > end and len(key) < len(_parts(name)):
                 found, end = found | {key}, start + len(key)
-        held += [(name, keys[key]) for key in found if len(found) == 1]
+        if len(found) == 1:
+            held[name] = keys[found.pop()]
     return held
 
 

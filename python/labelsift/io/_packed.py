@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from labelsift._text import bare, fold
 from labelsift.io._model import Columns
 
-#: A key, and the mark after it. recount3 writes ``age;;48|treatment;;control``.
-KEY = re.compile(r"([^:;=|]*)(;;|: ?|=)(?![/\\])")
+#: The marks between a key and its value. recount3 writes ``age;;48|treatment;;control``.
+MARKS = (";;", ": ", ":", "=")
 #: Columns that GEO and the SRA fill with pairs, even if with a single one.
 PAIRED = re.compile(r"characteristics.*ch(\d)|sample.attribute", re.IGNORECASE)
 #: Cells from which it is judged whether another column is packed.
@@ -16,25 +16,23 @@ JUDGED_CELLS = 20
 
 
 def unpacked(columns: Columns, kept: Iterable[str] = ()) -> Columns:
-    """A column for each key, and then the other columns. Those named in ``kept`` stay whole."""
+    """The columns, with one for each key in place of those that are packed and not ``kept``."""
     if any(name.endswith((":ch1", ".ch1")) for name in columns):
         return columns  # GEOquery has done it.
-    whole, spellings, size = {*map(bare, kept)}, dict[str, str](), len(columns[next(iter(columns))])
-    keyed: dict[str, list[str]] = defaultdict(lambda: [""] * size)
+    whole, spellings = {*map(bare, kept)}, dict[str, str]()
+    keyed: dict[str, list[str]] = defaultdict(lambda: [""] * max(map(len, columns.values())))
     others: Columns = {}
     for name, cells in columns.items():
         named = PAIRED.search(name)
-        if bare(name) in whole or not (named or _is_packed(cells)):
+        if bare(name) in whole or not (any(map(_mark, cells)) if named else _is_packed(cells)):
             others[name] = cells
             continue
         channel = f" (ch{named[1]})" if named and named[1] not in (None, "1") else ""
-        pairs = list(map(_pairs, cells))
         # A sample that lacks a characteristic moves its later ones up a column: go by the key.
-        for sample, own in enumerate(pairs):
-            for key, value in own:
-                append(keyed[spellings.setdefault(fold(key), key) + channel], sample, value)
-        if any(rest := ["" if own else cell for cell, own in zip(cells, pairs, strict=True)]):
-            others[name] = rest
+        for sample, cell in enumerate(cells):
+            for key, value in _pairs(cell):
+                own = spellings.setdefault(fold(key), key) + channel if key else name
+                append(keyed[own], sample, value)
     new = {f"{key} (unpacked)" if key in others else key: keyed[key] for key in keyed}
     return {**others, **new} if new else columns
 
@@ -44,19 +42,22 @@ def append(cells: list[str], sample: int, value: str) -> None:
     cells[sample] = f"{cells[sample]}; {value}" if cells[sample] not in ("", value) else value
 
 
+def _mark(cell: str) -> str | None:
+    return next((mark for mark in MARKS if mark in cell), None)
+
+
 def _pairs(cell: str) -> list[tuple[str, str]]:
-    if not (first := KEY.match(cell)):
-        return []
-    mark = first[2]
-    between = r"\|" if mark == ";;" else rf"[;,|]\s*(?=[^\W\d][^:;,=|]*{mark})"
-    parts = (part.partition(mark) for part in re.split(between, cell))
-    return [(key.strip(), value.strip()) for key, _, value in parts]
+    """The keys and values in a cell. A value may have no key."""
+    mark = _mark(cell) or ":"
+    between = r"\|" if mark == ";;" else rf"[;,|]\s*(?=[^\W\d][^:;,=|()]*(?:\(.*?\))?{mark})"
+    parts = (part.partition(mark) for part in re.split(between, cell) if part)
+    return [(key.strip(), value.strip()) if found else ("", key) for key, found, value in parts]
 
 
 def _is_packed(cells: Sequence[str]) -> bool:
-    """Whether the cells differ, and hold several pairs that start with one key. Links are none."""
+    """Whether the cells differ, and most share several keys with the first. Paths have none."""
     some = [cell for cell in cells[:JUDGED_CELLS] if cell]
-    if not some or not KEY.match(some[0]) or "://" in some[0] or len(set(cells)) < 2:
+    if not some or not _mark(some[0]) or re.search(r":[/\\]", some[0]) or len(set(cells)) < 2:
         return False
-    keys = [[key for key, _ in _pairs(cell)] for cell in some]
-    return all(keys) and 2 * sum(len({*own} & {*keys[0]}) > 1 for own in keys) > len(keys)
+    keys = [{key for key, _ in _pairs(cell) if key} for cell in some]
+    return 2 * sum(len(own & keys[0]) > 1 for own in keys) > len(keys)

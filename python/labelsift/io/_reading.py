@@ -79,9 +79,8 @@ def read_study(
     hints, bar = Hints(labels, sheet), Progress(progress, n_jobs)
     table = None if tx2gene is None else _path(tx2gene, "tx2gene")
     study, sheet = _read(matrix_path, hints, sheet_paths, bar, table)
-    with about(
-        sheet_paths[0] if sheet_paths else matrix_path if hints.sheet is None else "samples"
-    ):
+    own = matrix_path if hints.sheet is None else "samples"
+    with about(sheet_paths[0] if sheet_paths else own):
         return _labelled(study, labels) if sheet is None else _joined(study, sheet, labels)
 
 
@@ -139,9 +138,8 @@ def _labels(label: object) -> list[str]:
 def _sheet(samples: object, labels: Sequence[str]) -> tuple[Sheet | None, list[Path]]:
     """The one sheet that all those given make, and their files."""
     sheet, paths = None, []
-    for given in (
-        samples if isinstance(samples, list | tuple) else [samples] * (samples is not None)
-    ):
+    several = samples if isinstance(samples, list | tuple) else [samples]
+    for given in () if samples is None else several:
         if not isinstance(given, pd.DataFrame):
             paths.append(given := _path(given, "the sample sheet"))
             own = files.read_sheet(given, labels)
@@ -206,7 +204,7 @@ def _telling(names: list[str], columns: Columns) -> list[str]:
 
 
 def _frame(columns: Columns, names: list[str], labels: Sequence[str]) -> pd.DataFrame:
-    columns = columns and unpacked(columns, labels)
+    columns = unpacked(columns, labels)
     cells = np.empty((len(columns), len(names)), dtype=object)
     for at, column in enumerate(columns.values()):
         read = {

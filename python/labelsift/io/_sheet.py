@@ -10,7 +10,7 @@ from labelsift.io._delimited import Delimited
 from labelsift.io._header import extent, wide_rows
 from labelsift.io._hints import Hints
 from labelsift.io._model import Row, Sheet
-from labelsift.io._vocabulary import SAMPLE_NAME, is_a, names_rows
+from labelsift.io._vocabulary import SAMPLE_ANNOTATION, SAMPLE_NAME, is_a, names_rows
 
 
 def parse_sheet(text: Delimited, labels: Sequence[str]) -> Sheet:
@@ -59,9 +59,12 @@ def _header_row(rows: Sequence[Row], hints: Hints) -> Row:
         for row in sorted(candidates, key=lambda row: row.is_comment):
             if _names_a_column(row, rows, test):
                 return _top_of_turned(row, wide) if test(row.cells[0]) else row
-    if head := next((row for row in wide if not row.is_comment), None):
-        return head
-    raise InputError("it holds no table")
+    if not (plain := [row for row in wide if not row.is_comment]):
+        raise InputError("it holds no table")
+    # A row that groups the columns may stand above their names.
+    rest = [row._replace(cells=row.cells[1:]) for row in plain]
+    named = [_names_a_column(row, rest, partial(is_a, SAMPLE_ANNOTATION)) for row in rest[:2]]
+    return plain[named == [False, True]]
 
 
 def _top_of_turned(found: Row, wide: Sequence[Row]) -> Row:

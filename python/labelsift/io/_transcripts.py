@@ -1,7 +1,10 @@
 """Summing transcripts to genes. Reads fall erratically among a gene's transcripts."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +26,17 @@ NAMED = re.compile(
 )
 UNNAMED = re.compile(r"ENS[A-Z]*T\d|[NX][MR]_\d|FBtr\d")
 VERSION = re.compile(r"(\.\d+)?(\|.*)?$")
+SPELLINGS: list[Callable[[str], str]] = [str, partial(VERSION.sub, "")]
+KINDS = (words.GENE_ID, words.GENE_SYMBOL)
 
 
 def by_gene(matrix: Matrix, table: Path | None) -> Matrix:
     """The genes' sums, where the names or the ``table`` of transcripts and genes allow them."""
     names, is_read = matrix.genes, matrix.scale in ("counts", "tpm")
-    if not (table or ((is_read or "|" in names[0]) and NAMED.fullmatch(names[0]))):
+    usual = names[len(names) // 2]  # Spike-ins stand at either end.
+    if not (table or ((is_read or "|" in usual) and NAMED.fullmatch(usual))):
         note = "The rows are transcripts, which hide what genes show. Give --tx2gene to sum them."
-        is_said = matrix.has_transcripts or (is_read and UNNAMED.match(names[0]))
+        is_said = matrix.has_transcripts or (is_read and UNNAMED.match(usual))
         return replace(matrix, notes=(*matrix.notes, note)) if is_said else matrix
     if not (isinstance(matrix.values, np.ndarray) and words.credible_scale("tpm", matrix.values)):
         if table:
@@ -55,24 +61,15 @@ def by_gene(matrix: Matrix, table: Path | None) -> Matrix:
 def _in_table(path: Path, names: list[str]) -> list[tuple[str, str] | None]:
     """Each transcript's gene and symbol. The table need have no header, and versions may differ."""
     rows = (row.cells for row in Delimited(Source(path), Runtime(1)).all_rows() if row.used > 1)
-    columns = [list(map(str.strip, cells)) for cells in zip(*rows, strict=False)]
-    for spelling in (str, lambda name: VERSION.sub("", name, count=1)):
-        wanted = list(map(spelling, names))
-        for key in columns:
-            places = dict(zip(map(spelling, key), range(len(key)), strict=True))
-            others = [
-                each for each in columns if each is not key and not words.counts_rows(each[1:])
-            ]
-            if others and 2 * len(places.keys() & wanted) > len(wanted):
-                genes = max(
-                    others,
-                    key=lambda own: (
-                        words.is_a(words.GENE_ID, own[0]),
-                        words.is_a(words.GENE_SYMBOL, own[0]),
-                    ),
-                )
-                named = [others[at] for at in words.symbol_columns(own[0] for own in others)]
-                symbols = (named or (others[1:] if len(others) == 2 else []) or [genes])[0]
-                known = {name: (genes[at], symbols[at]) for name, at in places.items() if genes[at]}
-                return list(map(known.get, wanted))
+    texts = (list(map(str.strip, cells)) for cells in zip(*rows, strict=False))
+    columns = [cells for cells in texts if not words.counts_rows(cells[1:])]
+    for spelling, key in product(SPELLINGS, columns if columns[1:] else ()):
+        wanted, keys = list(map(spelling, names)), list(map(spelling, key))
+        if 2 * len({*keys} & {*wanted}) > len({*wanted}):
+            others = [cells for cells in columns if cells is not key]
+            ids, symbols = ([own for own in others if words.is_a(kind, own[0])] for kind in KINDS)
+            genes = (ids or symbols or others)[0]
+            pairs = zip(genes, (symbols or others[1:2] or others)[0], strict=True)
+            known = {name: pair for name, pair in zip(keys, pairs, strict=True) if pair[0]}
+            return list(map(known.get, wanted))
     raise InputError(f"it gives no gene for most of the transcripts, such as {listing(names, 3)}")

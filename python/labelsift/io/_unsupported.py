@@ -15,6 +15,7 @@ FORMATS = [
     ("a GEO SOFT file", rb"\^(DATABASE|SERIES|DATASET|SAMPLE|PLATFORM) = ", SERIES),
     ("a NanoString RCC file", rb"<Header>\W+FileVersion", NSOLVER),
     ("a wide Olink export", rb"(.*\n){0,2}\W*NPX data\b", NPX),
+    ("a SomaScan ADAT file", rb"(!Checksum.*\n)?\^HEADER", "Read it with SomaDataIO, and save it"),
     ("a Matrix Market file", rb"%%MatrixMarket", "Load it with its names, and save it as h5ad"),
     ("a microarray's raw file", rb"\[CEL\]|@\0\0\0\x04\0\0\0|;\x01\0\0\0|IDAT.\0\0", COUNT),
     ("a file of reads", rb"BAM\x01|CRAM[\x01-\x04]|@HD\tVN|@.*\n[ACGTN]+\r?\n\+", COUNT),

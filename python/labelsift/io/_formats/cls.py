@@ -27,12 +27,11 @@ def _first_row(text: Delimited) -> int | None:
     return None
 
 
-def recognises(text: Delimited) -> bool:
-    return _first_row(text) is not None
-
-
-def read(text: Delimited) -> Sheet:
-    sizes, *rows = text.all_rows()[_first_row(text) :]
+def read(text: Delimited) -> Sheet | None:
+    """The classes, if the text is a CLS file."""
+    if (first := _first_row(text)) is None:
+        return None
+    sizes, *rows = text.all_rows()[first:]
     if sizes.is_comment:
         raise InputError("this CLS file holds a continuous phenotype, not classes")
     names = " ".join(_words(rows.pop(0))).lstrip("#").split() if rows[0].is_comment else []

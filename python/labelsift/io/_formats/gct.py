@@ -12,17 +12,11 @@ SIZES = {"#1.2": 2, "#1.3": 4}
 UNKNOWN = "-666"
 
 
-def _version_row(text: Delimited) -> int | None:
-    versions = (row.cells[0].strip().replace(",", ".") for row in text.rows[:TITLE_ROWS])
-    return next((at for at, version in enumerate(versions) if version in SIZES), None)
-
-
-def recognises(text: Delimited) -> bool:
-    return _version_row(text) is not None
-
-
-def read(text: Delimited) -> Matrix:
-    start = (_version_row(text) or 0) + 1
+def read(text: Delimited) -> Matrix | None:
+    """The matrix, if the text is a GCT."""
+    versions = [row.cells[0].strip().replace(",", ".") for row in text.rows[:TITLE_ROWS]]
+    if not (start := next((at for at, version in enumerate(versions, 1) if version in SIZES), 0)):
+        return None
     genes, samples, gene_fields, sample_fields = _sizes(text, start)
     rows = text.first_rows(start + 2 + sample_fields)[start + 1 :]
     width = 1 + gene_fields + samples

@@ -21,10 +21,6 @@ def _key(row: Row) -> str:
     return row.cells[0].strip().lower()
 
 
-def recognises(text: Delimited) -> bool:
-    return any(_key(row).startswith(("!series_", "!sample_")) for row in text.rows[:TITLE_ROWS])
-
-
 def read(text: Delimited) -> Matrix:
     description, table = _parts(text)
     if not table:
@@ -50,6 +46,10 @@ def read(text: Delimited) -> Matrix:
     return Matrix(values.T, names, gene_names([cells[0]], len(values)), columns)
 
 
+def recognises(text: Delimited) -> bool:
+    return any(_key(row).startswith(("!series_", "!sample_")) for row in text.rows[:TITLE_ROWS])
+
+
 def read_sheet(text: Delimited) -> Sheet:
     """The description alone, as the sheet for one of the series' supplementary files."""
     description, _ = _parts(text)
@@ -71,7 +71,7 @@ def _parts(text: Delimited) -> tuple[list[Row], list[Row]]:
 
 
 def _sample_columns(description: list[Row], samples: int) -> Columns:
-    """Each field of the samples, and each of their characteristics."""
+    """Each field of the samples, with the characteristics first."""
     fields: dict[str, list[str]] = defaultdict(lambda: [""] * samples)
     for row in description:
         kind, _, field = _key(row).partition("_")
@@ -83,4 +83,5 @@ def _sample_columns(description: list[Row], samples: int) -> Columns:
             is_paired = field.startswith("characteristics") and ":" in cell
             if cell:
                 append(fields[f"{field} {row.line}" if is_paired else field], sample, cell)
-    return unpacked({**fields}, kept=[name for name in fields if " " not in name])
+    columns = unpacked({**fields}, kept=[name for name in fields if " " not in name])
+    return dict(sorted(columns.items(), key=lambda column: column[0] in fields))

@@ -19,6 +19,7 @@ from labelsift.runtime._memory import require_memory
 #: Other names for the columns, among them those that melt and pivot_longer give.
 SAMPLE = re.compile("(run|library|lib|file|patient|subject|donor)(id|name)?|variable|name|var2")
 GENE = re.compile("(gene|feature|protein|transcript|target|assay|analyte)s?(id|name)?|var1")
+TOTAL = re.compile("(grand )?totals?$", re.IGNORECASE)
 #: A table with more columns is no long one. Unless one is named as the value, few hold numbers.
 MOST_COLUMNS, MOST_NUMBER_COLUMNS = 200, 5
 #: A column with fewer distinct cells than this repeats its samples, as no wide table does.
@@ -89,13 +90,20 @@ def read(
     notes = [
         f"It is a long table: samples, genes and values are {listing(header[at] for at in roles)}."
     ]
-    marked = np.any([np.isin(cells[at], matching(marks[at], names[at])) for at in marks], axis=0)
+    tests = [*marks.items(), (sample, TOTAL), (gene, TOTAL)]
+    marked = np.any([np.isin(cells[at], matching(own, names[at])) for at, own in tests], axis=0)
     if marked.any():
-        notes.append(f"Left out rows of decoys, contaminants or controls ({marked.sum():,}).")
+        notes.append(
+            f"Left out rows of decoys, contaminants, controls or totals ({marked.sum():,})."
+        )
         cells = {at: column[~marked] for at, column in cells.items()}
         for at in (sample, gene):
             used, cells[at] = np.unique(cells[at], return_inverse=True)
             names[at] = [names[at][int(code)] for code in used]
+    if len(names[gene]) == len(cells[gene]) > len(names[sample]) > 1:
+        raise InputError(
+            f"no two rows share their {quoted(header[gene])}. Call the genes' column 'gene'"
+        )
     require_memory(8 * len(names[sample]) * len(names[gene]), "reading it")
     values, numbers = np.full((len(names[sample]), len(names[gene])), np.nan), cells[value]
     if scale in ("intensity", "ct"):

@@ -27,9 +27,9 @@ GENE_NAMES = "NAMES rowRanges/ranges/NAMES rowRanges/partitioning/NAMES"
 #: The matrices that people analyse, the best first, with their scale. nf-core/rnaseq names its
 #: own after their files.
 BEST_ASSAYS = {
-    "counts|unstranded": "counts",
+    "(raw.?)?counts|unstranded": "counts",
     "exprs|E": None,
-    r"(?i)(.*\W)?(raw|read|gene|transcript)?.?counts?": "counts",
+    r"(?i)(.*\W)?(read|gene|transcript)?.?counts?": "counts",
     ".*": None,
 }
 #: Matrices beside those, which hold no expression.

@@ -62,7 +62,9 @@ def _parsed(library: Any, content: bytearray) -> Any:
                 map(re.Match.group, islice(STRING.finditer(data, first), self.parse_int()))
             )
             self.file.seek(first + sum(map(len, stored)))
-            nodes = {each: ParserXDR(each, **options).parse_R_object() for each in set(stored)}
+            nodes = {
+                each: Parser(memoryview(each), **options).parse_R_object() for each in {*stored}
+            }
             return list(map(nodes.get, stored))
 
     return Parser(data, **options).parse_all()

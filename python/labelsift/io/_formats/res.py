@@ -9,21 +9,15 @@ from labelsift.io._model import NUMBER, Matrix, Row
 ID_COLUMN = 1
 
 
-def _header(text: Delimited) -> Row | None:
-    for row in text.rows[:TITLE_ROWS]:
-        starts_right = list(map(fold, row.cells[:2])) == ["description", "accession"]
-        if starts_right and row.used > 3 and not row.kinds[3::2].strip():
-            return row
-    return None
+def _is_header(row: Row) -> bool:
+    starts_right = list(map(fold, row.cells[:2])) == ["description", "accession"]
+    return starts_right and row.used > 3 and not row.kinds[3::2].strip()
 
 
-def recognises(text: Delimited) -> bool:
-    return _header(text) is not None
-
-
-def read(text: Delimited) -> Matrix:
-    head = _header(text)
-    assert head is not None
+def read(text: Delimited) -> Matrix | None:
+    """The matrix, if the text is a RES file."""
+    if not (head := next(filter(_is_header, text.rows[:TITLE_ROWS]), None)):
+        return None
     # The line of sample descriptions before the count may be blank.
     following = [row for row in text.rows if row.line > head.line][:2]
     count = next((row for row in following if row.kinds.rstrip() == NUMBER), None)
