@@ -64,6 +64,13 @@ def test_other_cells_with_colons_stay_whole(tmp_path, cell):
     assert read(tmp_path, sheet=sheet.to_csv()).sheet["more"].equals(sheet["more"].astype(object))
 
 
+def test_characteristics_in_a_table_are_unpacked_only_where_keys_differ(tmp_path):
+    plain, shifted = [f"condition: {each}" for each in LABELS], ["age: 3", "sex: F", "sex: M", ""]
+    sheet = pd.DataFrame({"characteristics_ch1": plain, "characteristics_ch1.1": shifted}, SAMPLES)
+    study = read(tmp_path, sheet=sheet.to_csv(), label=None)
+    assert list(study.sheet.columns[1:]) == ["characteristics_ch1", "age", "sex"]
+
+
 def test_a_packed_column_that_is_the_label_stays_whole(tmp_path):
     cells = [f"site: skin; state: {label}" for label in LABELS]
     assert list(read(tmp_path, sheet=sheet_of(SAMPLES, cells)).labels) == cells

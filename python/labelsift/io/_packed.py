@@ -9,13 +9,13 @@ from labelsift.io._model import Columns
 
 #: The marks between a key and its value. recount3 writes ``age;;48|treatment;;control``.
 MARKS = (";;", ": ", ":", "=")
-#: Columns that GEO and the SRA fill with pairs, even if with a single one.
+#: Columns that GEO and the SRA fill with pairs. One with a single key is a plain column.
 PAIRED = re.compile(r"characteristics.*ch(\d)|sample.attribute", re.IGNORECASE)
 #: Cells from which it is judged whether another column is packed.
 JUDGED_CELLS = 20
 
 
-def unpacked(columns: Columns, kept: Iterable[str] = ()) -> Columns:
+def unpacked(columns: Columns, kept: Iterable[str] = (), *, fewest_keys: int = 2) -> Columns:
     """The columns, with one for each key in place of those that are packed and not ``kept``."""
     if any(name.endswith((":ch1", ".ch1")) for name in columns):
         return columns  # GEOquery has done it.
@@ -24,7 +24,8 @@ def unpacked(columns: Columns, kept: Iterable[str] = ()) -> Columns:
     others: Columns = {}
     for name, cells in columns.items():
         named = PAIRED.search(name)
-        if bare(name) in whole or not (any(map(_mark, cells)) if named else _is_packed(cells)):
+        keys = {fold(key) for cell in set(cells) for key, _ in _pairs(cell) if key} if named else ()
+        if bare(name) in whole or not (len(keys) >= fewest_keys or _is_packed(cells)):
             others[name] = cells
             continue
         channel = f" (ch{named[1]})" if named and named[1] not in (None, "1") else ""

@@ -83,5 +83,5 @@ def _sample_columns(description: list[Row], samples: int) -> Columns:
             is_paired = field.startswith("characteristics") and ":" in cell
             if cell:
                 append(fields[f"{field} {row.line}" if is_paired else field], sample, cell)
-    columns = unpacked({**fields}, kept=[name for name in fields if " " not in name])
+    columns = unpacked({**fields}, [name for name in fields if " " not in name], fewest_keys=1)
     return dict(sorted(columns.items(), key=lambda column: column[0] in fields))
