@@ -15,7 +15,7 @@ import pandas as pd
 
 from labelsift._errors import InputError
 from labelsift.model._findings import Assessment, Findings
-from labelsift.model._repair import Move, Repair
+from labelsift.model._repair import Change, Move, Repair
 from labelsift.report._earlier_formats import (
     Document,
     decode_bits,
@@ -185,7 +185,10 @@ def _named(repairs: tuple[Repair, ...], names: dict[Any, Any]) -> tuple[Repair, 
             repair,
             samples=tuple(map(own, repair.samples)),
             alternatives=_named(repair.alternatives, names),
-            changes=tuple(replace(change, sample=own(change.sample)) for change in repair.changes),
+            changes=tuple(
+                Change(own(cell.sample), cell.column, hashable(cell.old), hashable(cell.new))
+                for cell in repair.changes
+            ),
             moves=tuple(Move(own(move.sample), own(move.source)) for move in repair.moves),
         )
         for repair in repairs
