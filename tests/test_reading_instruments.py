@@ -31,6 +31,8 @@ SETTINGS = "Block Type\t96-Well\nQuantification Cycle Method\tCt\n\n"
 CURVES = "Well\tCycle\tTarget Name\tRn\n" + "1\t1\tMAX\t0.8\n" * 200
 RESULTS = WELLS.to_csv(sep="\t") + "\nAnalysis Type\tSingleplex\n"
 CFX = {"Sample Name": "Sample", "Target Name": "Target", "Task": "Content", "CT": "Cq"}
+BIOMARK = "Export Type,Table Results\n\nChamber,Sample,Sample,Sample,FAM,Ct\n"
+BIOMARK += "ID,Name,Type,rConc,Name,Value\n"
 
 
 def workbook(**worksheets):
@@ -49,8 +51,10 @@ def workbook(**worksheets):
         (SETTINGS + RESULTS).replace("\t", ",").replace("CT", "C\u0442").replace("\n", "\r\n"),
         WELLS.rename(columns=CFX).reset_index().to_csv(),
         workbook(Amplification=SETTINGS + CURVES, Results=SETTINGS + RESULTS),
+        BIOMARK
+        + WELLS[~WELLS["Omit"]][:-1].assign(Omit=1).iloc[:, [1, 3, 0, 2, 4]].to_csv(header=False),
     ],
-    ids=["QuantStudio", "StepOne", "CFX", "workbook"],
+    ids=["QuantStudio", "StepOne", "CFX", "workbook", "Biomark"],
 )
 def test_wells_are_averaged_without_blanks_and_failures(tmp_path, export):
     study = read(tmp_path, export)
@@ -99,6 +103,24 @@ def test_words_settle_only_what_the_values_leave_open(tmp_path, name, title, lev
     values = np.random.default_rng(0).normal(level, 2, (30, 4))
     frame = pd.DataFrame(values, [f"G{n}" for n in range(30)], SAMPLES)
     assert ls.read_study(write(tmp_path / name, title + frame.to_csv())).scale == scale
+
+
+@pytest.mark.parametrize(
+    ("names", "scale"),
+    [([f"Ct_{n}" for n in "abcd"], "ct"), (["CT_a", "CT_b", "KO_a", "KO_b"], None)],
+)
+def test_a_word_in_the_columns_counts_only_if_all_have_it(tmp_path, names, scale):
+    frame = pd.DataFrame(CT.T + 0.5, GENES, names)
+    assert ls.read_study(write(tmp_path / "values", frame.to_csv())).scale == scale
+
+
+def test_a_long_table_of_delta_ct_has_no_sign(tmp_path):
+    table = WELLS[:36:3].iloc[:, 1:3].assign(dCt=CT.ravel() - 22.5)
+    assert read(tmp_path, table.to_csv(index=False)).scale == "log-or-ct"
+
+
+def test_an_export_without_targets_is_refused(tmp_path):
+    assert "its target" in refusal(tmp_path, WELLS.assign(**{"Target Name": ""}).to_csv())
 
 
 def test_methylation_probes_are_never_expression(tmp_path):

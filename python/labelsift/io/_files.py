@@ -90,4 +90,5 @@ def _from_text(text: Delimited, hints: Hints) -> Matrix:
         return matrix
     titles = (row.cells[0] for row in text.rows[:TITLE_ROWS] if NUMBER not in row.kinds)
     gaps = ["Undetermined"] * any("Undetermined" in row.cells for row in text.rows)
-    return replace(exports.read(find_table(text, hints), hints), words=" ".join([*titles, *gaps]))
+    matrix = exports.read(find_table(text, hints), hints)
+    return replace(matrix, words=" ".join([*titles, *gaps, matrix.words]))

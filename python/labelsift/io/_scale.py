@@ -12,28 +12,33 @@ from labelsift.io._model import Matrix
 from labelsift.runtime._threads import Runtime
 
 #: ΔCt is also written with its sign turned, so its name settles nothing.
-DELTA = re.compile(r"(\b(d+|neg\w*|minus)|delta|δ|∆) ?c[tq]s?\b|\bdelta c[tq]")
+DELTA = re.compile(r"(\b(d+|neg\w*|minus)|delta|δ|∆) ?c[tq]s?\b")
 CYCLES = re.compile(r"\b(c[tqp]s?|crt|undetermined)\b|cycle threshold")
 LOGS = re.compile(r"\b(log\w*|ln|vsn|npx|lfq|intensit\w+|abundances?)\b")
+BREAK = re.compile(r"(?:[^\w∆]|_)+")
 #: No qPCR panel is larger.
 MAX_ASSAYS = 768
 METHYLATION_PROBE = re.compile(r"cg\d{8}")
 
 
 def with_scale(matrix: Matrix, name: str) -> Matrix:
-    """The matrix, with the scale that its file's ``name``, titles and cells give away.
+    """The matrix, with the scale that its file's ``name``, titles or every column gives away.
 
     Words alone never decide: CT is also short for a control.
     """
-    text = re.sub(r"[\W_]+(?<!∆)", " ", f"{name} {matrix.words}").lower()
-    is_delta, is_ct, is_log = (bool(each.search(text)) for each in (DELTA, CYCLES, LOGS))
     if matrix.scale or not isinstance(matrix.values, np.ndarray):
         return matrix
     if METHYLATION_PROBE.match(matrix.genes[0]):
         # Among M values, the probes in XIST would pass for its expression.
         is_share = not ((matrix.values < 0) | (matrix.values > 100)).any()
         return replace(matrix, scale="beta") if is_share else replace(matrix, symbols=None)
-    if len(matrix.genes) <= MAX_ASSAYS and (is_delta or is_ct != is_log):
+    if len(matrix.genes) > MAX_ASSAYS:
+        return matrix
+    first, *others = map(BREAK.split, matrix.samples)
+    shared = (word for word in first if all(word in own for own in others))
+    text = BREAK.sub(" ", " ".join([name, matrix.words, *shared])).lower()
+    is_delta, is_ct, is_log = (bool(each.search(text)) for each in (DELTA, CYCLES, LOGS))
+    if is_delta or is_ct != is_log:
         with suppress(InputError):  # Unusable values are refused when they are prepared.
             plan = _core.plan_preparation(matrix.values, None, False, Runtime(1))
             if not (plan.is_sign_known or is_delta):

@@ -25,7 +25,7 @@ GENE_ANNOTATION = re.compile(
     "|stableid(version)?|gccontent)?|transcriptcount|transcriptionstartsite(tss)?|version(gene)?"
     "|ncbigene.*id|percentage(gene)?gccontent|(karyotype|cyto)?band|scaffold|contig|seqid"
     "|(entrez|ensembl|hgnc|hugo|refseq|ncbi|uniprot|gc)(gene)?(id|symbol|content)?"
-    "|symbol|description|accession|biotype|chr|chrom|chromosome(scaffold)?(name)?|seqnames?|strand"
+    "|symbol|description|accession|biotype|(chr|chrom)[xy]?|chromosome.*|seqnames?|strand"
     "|(start|end|stop)(pos|position)?|(eff|effective)?length|width"
     "|basemean|aveexpr|logcpm|log2?(fc|foldchange)|lfcse|stat|[pq]val(ue)?|padj|adjpval|fdr"
     "|(row|grand)?(total|sum|mean|average|median)|sd|stdev|variance"

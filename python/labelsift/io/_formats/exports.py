@@ -22,6 +22,8 @@ from labelsift.io._vocabulary import QUANTITIES, credible_scale
 EXPORTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 TOOLS = EXPORTS["tools"]
 SECTION = re.compile(r'"?\[[\w ]+\]\W*')
+#: How some line starts in an export that has more than its table.
+SECTIONED = re.compile(f"Well|Chamber|{SECTION.pattern}")
 
 
 def read(table: Table, hints: Hints) -> Matrix:
@@ -35,7 +37,7 @@ def read(table: Table, hints: Hints) -> Matrix:
 
 def results(text: Delimited) -> Delimited | None:
     """The table of results alone, if the text is an instrument's export in sections."""
-    if not any(row.cells[0] == "Well" or SECTION.fullmatch(row.cells[0]) for row in text.rows):
+    if not any(SECTIONED.fullmatch(row.cells[0]) for row in text.rows):
         return None
     mark, lines = text.delimiter, text.lines()
     # Settings stand above and below the table, two cells to a line. Blanks keep the lines' numbers.
@@ -49,10 +51,10 @@ def results(text: Delimited) -> Delimited | None:
 
 
 def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matrix | None:
-    plain = list(map(bare, table.header))
+    plain, every = list(map(bare, table.header)), range(len(table.header))
     ids, runs, symbols = (
-        [plain.index(name) for name in map(bare, export.get(key, ())) if name in plain]
-        for key in ("ids", "runs", "symbols")
+        [at for name in map(bare, export.get(key, ())) for at in order if plain[at] == name]
+        for key, order in (("ids", every[::-1]), ("runs", every), ("symbols", every))
     )
     is_long = bool(ids and runs)
     patterns = {each: own for each, own in export["quantities"].items() if ("(" in each) != is_long}
@@ -71,7 +73,7 @@ def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matr
     samples, scale = max(found, key=lambda own: found[1:] and hints.fit([*own[0].values()]))
     note = f"Read {tool}'s columns such as {quoted(table.header[first := min(samples)])}"
     if export.get("whole_names"):  # Some runs may have been given their samples' names.
-        renamed = (at for at in range(len(plain)) if table.kinds[at] != WORD and plain[at] in cells)
+        renamed = (at for at in every if table.kinds[at] != WORD and plain[at] in cells)
         samples = {at: table.header[at] for at in sorted({*samples, *renamed})}
     if is_long:
         matrix = long.read(table, (runs[0], ids[0], first), hints, scale, marks, symbols)

@@ -64,7 +64,8 @@ def read_any(table: Table, hints: Hints) -> Matrix | None:
     if len(values) != 1 or not (is_clear and all(map(any, signs))):
         return None
     matrix = read(table, (sample, gene, values[0][0]), hints, values[0][1], {})
-    return replace(matrix, scale=words.credible_scale(values[0][1], matrix.values))
+    scale = words.credible_scale(values[0][1], matrix.values)
+    return replace(matrix, scale=scale, words=header[values[0][0]])
 
 
 def _describes(name: str, hints: Hints) -> bool:
@@ -92,6 +93,8 @@ def read(
     ]
     tests = [*marks.items(), (sample, TOTAL), (gene, TOTAL)]
     marked = np.any([np.isin(cells[at], matching(own, names[at])) for at, own in tests], axis=0)
+    if marked.all():
+        raise InputError("every row is a control, or lacks the name of its sample or its target")
     if marked.any():
         notes.append(
             f"Left out rows of decoys, contaminants, controls or totals ({marked.sum():,})."
