@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from labelsift._text import join_words, quoted
-from labelsift.model._findings import MOST, Findings
+from labelsift.model._findings import GROUP_FROM_NAMES, MOST, Findings
 from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS, Case, Concern
 from labelsift.report._commands import Commands
@@ -83,10 +83,12 @@ def _check(case: Case) -> tuple[str, Sequence[Any]]:
 
 def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:
     repairs = {case.number: case.repair for case in cases if case.repair and case.repair.changes}
-    if safe := [number for number, repair in repairs.items() if repair.is_safe]:
+    # Groups that were read from the names have no cells, so only their tubes can move.
+    in_cells = {n: each for n, each in repairs.items() if GROUP_FROM_NAMES not in each.columns}
+    if safe := [number for number, repair in in_cells.items() if repair.is_safe]:
         text = f"Write a sheet with repair{'s' * (len(safe) > 1)} {join_words(safe)} applied."
         yield Step(text, commands.correct("corrected"))
-    if others := [number for number in repairs if number not in safe]:
+    if others := [number for number in in_cells if number not in safe]:
         more = " Accept any other in the same way." * (len(others) > 1)
         text = f"If the records confirm repair {others[0]}, apply it.{more}"
         yield Step(text, commands.correct("confirmed", accept=others[0]))
@@ -96,7 +98,7 @@ def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:
         yield Step(f"The files {join_words(move.files)} belong in the row of {move.source}.")
     for repair in likely[:1]:
         if repair.kind == RepairKind.EXCHANGE and len(repair.samples) == 2:
-            text = f"If the tubes of {join_words(repair.samples)} were exchanged, move all columns."
+            text = f"If the tubes of {join_words(repair.samples)} were exchanged, mend their rows."
             yield Step(text, commands.correct("exchanged", exchange=repair.samples))
 
 
@@ -113,14 +115,10 @@ def _strengthening(result: Findings, commands: Commands) -> Iterator[Step]:
     elif disordered(result) or weakest >= MOST:
         return
     elif (subject := result.settings["subject"]) and "genotypes" not in used:
-        text = (
-            f"Genotypes would show which samples share a {subject}. Give somalier's pairs as FILE."
-        )
+        text = f"Genotypes would show who is which {subject}. Give somalier's pairs.tsv as FILE."
         yield Step(text, commands.detect(genotypes="FILE"))
     elif result.assessments and len(result.table) < SMALL_STUDY and not result.named_genes:
-        text = (
-            "A gene that must differ between the groups would help most. Give its symbol as GENE."
-        )
+        text = "A gene that must differ between the groups would help most. Give it as GENE."
         yield Step(text, commands.detect(expect="GENE"))
     elif result.assessments and "reference" not in used:
         text = "A trusted study of the same groups would help most. Give it as FILE and SHEET."
@@ -133,7 +131,7 @@ def _strengthening(result: Findings, commands: Commands) -> Iterator[Step]:
 def caveats(result: Findings) -> Iterator[str]:
     """What this result cannot settle."""
     misfits = [flag for flag in result.flags if flag.kind in MISFITS]
-    if misfits and not result.impact:
+    if misfits:
         yield CAUTION
     struck = {flag.column for flag in misfits}
     outcomes = (each.name for each in result.columns if Role.OUTCOME in (each.role, each.suggested))
