@@ -183,11 +183,13 @@ impl<'a> Design<'a> {
             let rows: Vec<&[f32]> = (units.iter().zip(&averages))
                 .map(|(unit, average)| average.as_deref().unwrap_or_else(|| row(unit[0])))
                 .collect();
-            let ((means, left), (_, before)) = (with.fit(&rows), without.fit(&rows));
+            let ((totals, full), (_, reduced)) = (with.fit(&rows), without.fit(&rows));
+            let mut squares = vec![0.0; genes.len()];
+            add_rows(&mut squares, rows.iter().copied(), |value| value * value);
             let fits = (0..genes.len()).map(|gene| GeneFit {
-                mean: means[gene],
-                variance: left[gene].max(0.0) / free as f64,
-                effect: (before[gene] - left[gene]).max(0.0) / tested as f64,
+                mean: totals[gene] / rows.len() as f64,
+                variance: (squares[gene] - full[gene]).max(0.0) / free as f64,
+                effect: (full[gene] - reduced[gene]).max(0.0) / tested as f64,
             });
             job.check().map(|()| fits.collect::<Vec<_>>())
         });
@@ -228,12 +230,11 @@ struct Model {
 }
 
 /// One level of the absorbed factor.
-#[derive(Default)]
 struct Block {
-    /// The units that have each combination of indicators.
-    groups: BTreeMap<Vec<usize>, Vec<usize>>,
-    /// The number of units with each indicator.
-    counts: BTreeMap<usize, f64>,
+    /// Each combination of indicators, with the units that have it.
+    groups: Vec<(Vec<usize>, Vec<usize>)>,
+    /// Each indicator, with the share of the units that have it.
+    shares: Vec<(usize, f64)>,
     size: f64,
 }
 
@@ -251,30 +252,39 @@ impl Model {
         if width > MAX_LEVELS {
             return None;
         }
-        let mut blocks: Vec<Block> = (0..levels[absorbed]).map(|_| Block::default()).collect();
-        for (unit, &block) in factors[absorbed].iter().enumerate() {
-            // A factor's first level is its baseline, and has no indicator.
-            let indicators = (offsets.iter())
-                .filter_map(|(factor, offset)| Some(offset + factor[unit].checked_sub(1)?));
-            let groups = &mut blocks[block].groups;
-            groups.entry(indicators.collect()).or_default().push(unit);
-        }
         let mut gram = vec![0.0; width * width];
-        for block in &mut blocks {
-            for (indicators, units) in &block.groups {
-                let size = units.len() as f64;
-                block.size += size;
+        let block = |units: Vec<usize>| {
+            let (mut groups, size) = (
+                BTreeMap::<Vec<usize>, Vec<usize>>::new(),
+                units.len() as f64,
+            );
+            for unit in units {
+                // A factor's first level is its baseline, and has no indicator.
+                let indicators = (offsets.iter())
+                    .filter_map(|(factor, offset)| Some(offset + factor[unit].checked_sub(1)?));
+                groups.entry(indicators.collect()).or_default().push(unit);
+            }
+            let mut shares = BTreeMap::new();
+            for (indicators, units) in &groups {
                 for &a in indicators {
-                    *block.counts.entry(a).or_default() += size;
-                    indicators.iter().for_each(|b| gram[a * width + b] += size);
+                    *shares.entry(a).or_default() += units.len() as f64 / size;
+                    (indicators.iter()).for_each(|b| gram[a * width + b] += units.len() as f64);
                 }
             }
-            for (a, with_a) in &block.counts {
-                for (b, with_b) in &block.counts {
-                    gram[a * width + b] -= with_a * with_b / block.size;
+            let (groups, shares) = (Vec::from_iter(groups), Vec::from_iter(shares));
+            for (a, with_a) in &shares {
+                for (b, with_b) in &shares {
+                    gram[a * width + b] -= size * with_a * with_b;
                 }
             }
-        }
+            Block {
+                groups,
+                shares,
+                size,
+            }
+        };
+        let blocks = members(factors[absorbed].iter().copied().map(Some));
+        let blocks: Vec<Block> = blocks.into_iter().map(block).collect();
         let (inverse, rank) = generalised_inverse(gram, width, factors[0].len() as f64);
         Some(Self {
             rank: rank + blocks.len(),
@@ -283,49 +293,58 @@ impl Model {
         })
     }
 
-    /// Each gene's mean and residual sum of squares, in one pass over the rows of the units.
+    /// Each gene's total, and the part of its raw sum of squares that the model explains.
     fn fit(&self, rows: &[&[f32]]) -> (Vec<f64>, Vec<f64>) {
         let genes = rows[0].len();
-        let [mut means, mut squares, mut in_block, mut in_group] =
-            [(); 4].map(|()| vec![0.0; genes]);
+        let [mut totals, mut explained, mut in_block] = [(); 3].map(|()| vec![0.0; genes]);
         let mut sums = vec![0.0; self.inverse.nrows() * genes];
         for block in &self.blocks {
             in_block.fill(0.0);
             for (indicators, units) in &block.groups {
-                in_group.fill(0.0);
-                for &unit in units {
-                    add_row(&mut in_group, &mut squares, rows[unit]);
-                }
-                add_scaled(&mut in_block, 1.0, &in_group);
+                let own = || units.iter().map(|&unit| rows[unit]);
+                add_rows(&mut in_block, own(), |value| value);
                 for at in indicators {
-                    add_scaled(&mut sums[at * genes..], 1.0, &in_group);
+                    add_rows(&mut sums[at * genes..][..genes], own(), |value| value);
                 }
             }
-            for (at, count) in &block.counts {
-                add_scaled(&mut sums[at * genes..], -count / block.size, &in_block);
+            for (at, share) in &block.shares {
+                add(&mut sums[at * genes..], &in_block, |sum| -share * sum);
             }
-            add_scaled(&mut means, (rows.len() as f64).recip(), &in_block);
             let share = block.size.recip();
-            (squares.iter_mut().zip(&in_block)).for_each(|(left, sum)| *left -= share * sum * sum);
+            add(&mut totals, &in_block, |sum| sum);
+            add(&mut explained, &in_block, |sum| share * sum * sum);
         }
         let sums = Array2::from_shape_vec((self.inverse.nrows(), genes), sums).expect("its shape");
-        let explained = (product(self.inverse.view(), sums.view()) * sums).sum_axis(Axis(0));
-        (squares.iter_mut().zip(explained)).for_each(|(left, explained)| *left -= explained);
-        (means, squares)
+        for row in (product(self.inverse.view(), sums.view()) * sums).outer_iter() {
+            add(&mut explained, row.as_slice().expect("a row"), |part| part);
+        }
+        (totals, explained)
+    }
+}
+
+/// Adds a `term` of each row's values, four rows at a time, as stores are what takes the time.
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn add_rows<'a>(
+    totals: &mut [f64],
+    mut rows: impl ExactSizeIterator<Item = &'a [f32]>,
+    term: impl Fn(f64) -> f64,
+) {
+    let genes = totals.len();
+    while rows.len() >= 4 {
+        let [a, b, c, d] = [(); 4].map(|()| &rows.next().expect("there are four")[..genes]);
+        for gene in 0..genes {
+            let term = |row: &[f32]| term(row[gene].into());
+            totals[gene] += (term(a) + term(b)) + (term(c) + term(d));
+        }
+    }
+    for row in rows {
+        (totals.iter_mut().zip(row)).for_each(|(total, &value)| *total += term(value.into()));
     }
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn add_row(sums: &mut [f64], squares: &mut [f64], row: &[f32]) {
-    for ((sum, square), &value) in sums.iter_mut().zip(squares).zip(row) {
-        *sum += f64::from(value);
-        *square += f64::from(value) * f64::from(value);
-    }
-}
-
-#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-fn add_scaled(totals: &mut [f64], scale: f64, terms: &[f64]) {
-    (totals.iter_mut().zip(terms)).for_each(|(total, term)| *total += scale * term);
+fn add(totals: &mut [f64], values: &[f64], term: impl Fn(f64) -> f64) {
+    (totals.iter_mut().zip(values)).for_each(|(total, &value)| *total += term(value));
 }
 
 /// The inverse and the rank of a Gram matrix whose entries are at most `scale`.
@@ -392,16 +411,20 @@ fn spline_fit(x: Vec<f64>, y: &[f64]) -> (Vec<f64>, f64) {
     let knots: Vec<f64> = (0..terms)
         .map(|at| quantile(&mut shuffled, at as f64 / (terms - 1).max(1) as f64))
         .collect();
+    let x = ndarray::aview1(&x);
     let (first, last) = (knots[0], knots[terms - 1]);
     let span = (last - first).max(f64::EPSILON);
-    let cubic = |x: f64, knot: f64| {
-        ((x - knot).max(0.0) / span).powi(3) * span / (last - knot).max(f64::EPSILON)
+    let cubic = |knot: f64| {
+        let scale = (span.powi(2) * (last - knot).max(f64::EPSILON)).recip();
+        x.mapv(|x| scale * (x - knot).max(0.0).powi(3))
     };
-    let basis = Array2::from_shape_fn((terms, x.len()), |(term, at)| match term {
-        0 => 1.0,
-        1 => (x[at] - first) / span,
-        _ => cubic(x[at], knots[term - 2]) - cubic(x[at], knots[terms - 2]),
-    });
+    let mut basis = Array2::ones((terms, x.len()));
+    for (term, mut row) in basis.outer_iter_mut().enumerate().skip(1) {
+        row.assign(&match term {
+            1 => (&x - first) / span,
+            _ => cubic(knots[term - 2]) - cubic(knots[terms - 2]),
+        });
+    }
     let gram = product(basis.view(), basis.t()).into_iter().collect();
     let (inverse, rank) = generalised_inverse(gram, terms, 1.0);
     let y = ndarray::aview1(y);
@@ -414,18 +437,24 @@ fn spline_fit(x: Vec<f64>, y: &[f64]) -> (Vec<f64>, f64) {
     (fitted.into_iter().collect(), scatter)
 }
 
-/// Benjamini and Hochberg's count, from F ratios. It takes few tail areas: if the last of `count`
-/// genes fails the bound for `count`, so do all that fail that bound, and a bisection finds them.
-fn discoveries(mut ratios: Vec<f64>, tested: f64, free: f64) -> usize {
-    ratios.sort_unstable_by(|a, b| b.total_cmp(a));
+/// Benjamini and Hochberg's count, from F ratios. It takes few tail areas: the count is at most the
+/// number of genes that pass the bound for any larger count, which a bisection finds.
+fn discoveries(ratios: Vec<f64>, tested: f64, free: f64) -> usize {
     let (a, b) = (free / 2.0, tested / 2.0);
-    let ln_beta = a.ln_beta(b);
-    let tail = |ratio: f64| (free / (free + tested * ratio)).inc_beta(a, b, ln_beta);
-    let mut count = ratios.len();
+    let (ln_beta, mut tails) = (a.ln_beta(b), BTreeMap::new());
+    let mut tail = |bits: u64| {
+        let x = free / (free + tested * f64::from_bits(bits));
+        *(tails.entry(bits)).or_insert_with(|| x.inc_beta(a, b, ln_beta))
+    };
+    // No ratio below 1 is significant, and positive numbers sort as their bits do, but faster.
+    let large = ratios.iter().filter(|&&ratio| ratio > 1.0);
+    let mut large: Vec<u64> = large.map(|ratio| ratio.to_bits()).collect();
+    large.sort_unstable();
+    let mut count = large.len();
     loop {
         let bound = FALSE_DISCOVERY_RATE * count as f64 / ratios.len() as f64;
-        match ratios[..count].partition_point(|&ratio| ratio > 0.0 && tail(ratio) <= bound) {
-            passed if passed == count => return count,
+        match large.len() - large.partition_point(|&bits| tail(bits) > bound) {
+            passed if passed >= count => return count,
             passed => count = passed,
         }
     }

@@ -94,10 +94,12 @@ def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:
         yield Step(text, commands.correct("confirmed", accept=others[0]))
     likely = [repair for repair in repairs.values() if repair.probability > EVEN_ODDS]
     moves = [move for repair in likely for move in repair.moves if move.files]
+    if repairs and not (in_cells or moves):
+        yield Step("The groups stand only in the samples' names, so mend those in the matrix.")
     for move in moves[:LISTED_FILES]:
         yield Step(f"The files {join_words(move.files)} belong in the row of {move.source}.")
     for repair in likely[:1]:
-        if repair.kind == RepairKind.EXCHANGE and len(repair.samples) == 2:
+        if repair.kind == RepairKind.EXCHANGE and len(repair.samples) == 2 and (in_cells or moves):
             text = f"If the tubes of {join_words(repair.samples)} were exchanged, mend their rows."
             yield Step(text, commands.correct("exchanged", exchange=repair.samples))
 
