@@ -22,6 +22,11 @@ HUMAN, MOUSE = 9606, 10090
 MARKERS = 40
 #: Counts per million that are added to both sides of a ratio, so that markers are bright genes.
 OFFSET = 10.0
+LEAST_RATIO = 3.0
+#: Sites that are no tissue, or that consist largely of another.
+NO_RIVALS = "^Cells|^Breast|^Nerve|^Vagina|^Cervix"
+#: As in src/knowledge/tissues.rs.
+EXPRESSED_GENES = 16_000
 
 
 def write_pairs(name, pairs):
@@ -69,17 +74,21 @@ def aliases(human, in_mouse):
 
 def markers(gtex, tissues, in_mouse):
     """For each tissue, the genes that most exceed the two next highest, and that mice have too."""
+    heights = (1 - gtex.rank(ascending=False) / EXPRESSED_GENES).clip(lower=0) ** 4
     gtex = gtex[gtex.index.isin(in_mouse) & ~gtex.index.duplicated()]
     marked = {name: each["gtex"] for name, each in tissues.items() if "gtex" in each}
     levels = {name: gtex.filter(regex=sites).mean(axis=1) for name, sites in marked.items()}
-    rest = gtex.loc[:, ~gtex.columns.str.contains("|".join([*marked.values(), "^Cells"]))]
+    rest = gtex.loc[:, ~gtex.columns.str.contains("|".join([*marked.values(), NO_RIVALS]))]
     levels = pd.DataFrame(levels).join(rest.T.groupby(lambda site: site.split()[0]).mean().T)
     for name in marked:
         next_two = np.sort(levels.drop(columns=name).to_numpy())[:, -2:].mean(axis=1)
         ratio = (levels[name] + OFFSET) / (next_two + OFFSET)
-        for symbol in ratio.nlargest(MARKERS).index:
+        is_own = gtex.columns.str.contains(marked[name])
+        for symbol in ratio[ratio > LEAST_RATIO].nlargest(MARKERS).index:
             symbols = dict.fromkeys([symbol.upper(), *in_mouse[symbol]])
-            yield f"{name}\t{','.join(symbols)}\t{levels[name][symbol]:.0f}\n"
+            own, elsewhere = heights.loc[symbol, is_own], heights.loc[symbol, ~is_own]
+            numbers = f"{own.mean():.2f}\t{elsewhere.quantile(0.75):.2f}"
+            yield f"{name}\t{','.join(symbols)}\t{numbers}\n"
 
 
 def main():
