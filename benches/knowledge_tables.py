@@ -31,6 +31,7 @@ EXPRESSED_GENES = 16_000
 
 def write_pairs(name, pairs):
     text = "".join(f"{key}\t{value}\n" for key, value in sorted(pairs.items()))
+    assert len(text.split()) == 2 * len(pairs), "a name is empty, or holds a space"
     (DATA / f"{name}.tsv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
@@ -52,6 +53,7 @@ def mouse_symbols(homology):
     """The symbols of each human gene's counterparts in the mouse, in capitals."""
     human, mouse = (homology[homology["tax_id"] == each] for each in (HUMAN, MOUSE))
     pairs = human.merge(mouse, on="homology_id")
+    pairs = pairs[~(pairs["gene_symbol_x"] + pairs["gene_symbol_y"]).str.contains(" ")]
     return pairs["gene_symbol_y"].str.upper().groupby(pairs["gene_symbol_x"]).agg(list).to_dict()
 
 
@@ -69,7 +71,7 @@ def aliases(human, in_mouse):
             found[symbol.upper()], found[theirs[0]] = {theirs[0]}, {symbol.upper()}
     for symbols in found.values():
         symbols.update(*(in_mouse[each] for each in symbols if len(in_mouse.get(each, ())) == 1))
-    return {alias: ",".join(sorted(symbols - {alias})) for alias, symbols in found.items()}
+    return {name: ",".join(sorted(own - {name})) for name, own in found.items() if own - {name}}
 
 
 def markers(gtex, tissues, in_mouse):
@@ -87,7 +89,9 @@ def markers(gtex, tissues, in_mouse):
         for symbol in ratio[ratio > LEAST_RATIO].nlargest(MARKERS).index:
             symbols = dict.fromkeys([symbol.upper(), *in_mouse[symbol]])
             own, elsewhere = heights.loc[symbol, is_own], heights.loc[symbol, ~is_own]
-            numbers = f"{own.mean():.2f}\t{elsewhere.quantile(0.75):.2f}"
+            numbers = (
+                f"{own.mean():.2f}\t{elsewhere.quantile(0.75):.2f}\t{levels[name][symbol]:.0f}"
+            )
             yield f"{name}\t{','.join(symbols)}\t{numbers}\n"
 
 

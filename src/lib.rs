@@ -10,6 +10,7 @@ pub mod detect;
 pub mod error;
 pub mod identity;
 pub mod impact;
+pub mod knowledge;
 pub mod loopc;
 pub mod mfmw;
 mod numeric;

@@ -207,21 +207,7 @@ def read_table(
     blocks: Iterator[str], layout: Layout, runtime: Runtime
 ) -> tuple[NDArray[np.float64], list[str], str | None, int | None]: ...
 
-@final
-class Sexes:
-    @property
-    def table(self) -> _Logs: ...
-    @property
-    def male_shares(self) -> _Floats: ...
-    @property
-    def xist(self) -> _Floats: ...
-    @property
-    def y(self) -> _Floats: ...
-
 def screening_bytes(samples: int, genes: int) -> int: ...
-def sexes(
-    xist: _Logs, y: _Logs, levels: _Floats, batches: _Codes, recorded: _Codes, runtime: Runtime
-) -> Sexes: ...
 def marker_genes(
     values: _Logs,
     labels: _Codes,
@@ -270,6 +256,7 @@ class Findings(TypedDict):
     explained: list[float]
     values: _Logs
     alignment: Alignment
+    knowledge: KnowledgeFindings
 
 def detect(x: object, plan: PreparationPlan, inputs: object, runtime: Runtime) -> Findings: ...
 def fitting_rows(recorded: list[_Codes], believed: list[_Codes]) -> _Codes: ...
@@ -282,3 +269,14 @@ def judge(
     runtime: Runtime,
     constants: dict[str, Any],
 ) -> list[ColumnFindings]: ...
+
+@final
+class KnowledgeFindings:
+    sex_column: int | None
+    inferred_sex: NDArray[np.int64] | None
+    sex_levels: list[NDArray[np.float64]]
+    genes: list[tuple[int, NDArray[np.float64], bool]]
+    tissue_columns: list[int]
+    reference: list[str]
+
+def find_words(text: bytes, separators: bytes, wanted: list[str]) -> list[tuple[int, int]]: ...

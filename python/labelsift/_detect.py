@@ -17,7 +17,9 @@ from labelsift.intake._arrays import whole_number
 from labelsift.intake._assays import as_assays
 from labelsift.intake._design import design_of
 from labelsift.intake._objects import as_study
+from labelsift.knowledge import with_symbols
 from labelsift.model._findings import InputFile, Provenance
+from labelsift.model._study import Study
 from labelsift.pipeline._assemble import Options
 from labelsift.pipeline._check import check
 from labelsift.report._describe import described
@@ -106,10 +108,12 @@ def detect(
         seed,
         expected,
         genotypes,
-        reference,
+        _reference(reference, n_jobs, progress),
     )
+    if isinstance(options.method, Detector) and (expected or options.reference):
+        raise InputError("expected genes and a reference need the default method, posterior")
     with Progress(progress, n_jobs) as bar, refusing_memory_errors("checking this study"):
-        study = as_study(X, (y, batch, subject, sex))
+        study = with_symbols(as_study(X, (y, batch, subject, sex)))
         others = as_assays(assays, study, n_jobs, progress)
         design = design_of(
             study,
@@ -123,10 +127,20 @@ def detect(
             has_reference=reference is not None,
         )
         findings = described(*check(study, design, others, options, bar))
-    sources = tuple(
-        dict.fromkeys(path for each in (study, *others.values()) for path in each.sources)
-    )
+    read = filter(None, (study, options.reference, *others.values()))
+    sources = tuple(dict.fromkeys(path for each in read for path in each.sources))
     return Result._of(replace(findings, sources=sources, provenance=_provenance(sources)))
+
+
+def _reference(given: Any, n_jobs: int | None, progress: bool | None) -> Study | None:
+    if isinstance(given, str | os.PathLike):
+        from labelsift.io._reading import read_study
+
+        given = read_study(given, n_jobs=n_jobs, progress=progress)
+    reference = None if given is None else as_study(given)
+    if reference and not len(reference.sheet.columns):
+        raise InputError("the reference has no sample sheet; read it with its own, as a study is")
+    return reference
 
 
 def _method(method: str | Method) -> Method:

@@ -1,7 +1,7 @@
 //! Checks that need no classifier, on values from [`crate::prepare::normalise`].
 //!
 //! [`screen`] runs before a detector, and finds the duplicates and failed samples that would
-//! mislead it. [`sexes`] gives it evidence. [`against_replicates`] and [`markers`] run after it.
+//! mislead it. [`against_replicates`] and [`markers`] run after it.
 
 mod duplicates;
 mod failures;
@@ -12,7 +12,6 @@ mod poor;
 mod records;
 mod replicates;
 mod screening;
-mod sex;
 #[cfg(test)]
 mod tests;
 
@@ -22,4 +21,3 @@ pub use markers::{Marker, markers};
 pub use records::{Factor, Records};
 pub use replicates::{Mixture, Replicates, against_replicates};
 pub use screening::{Screening, screen, screening_bytes};
-pub use sex::{Markers, Sexes, sexes};

@@ -23,6 +23,7 @@ use crate::checks::{self, Records, Screening};
 use crate::error::{Result, require};
 use crate::identity::{self, Assay, Link};
 use crate::impact::Impact;
+use crate::knowledge;
 use crate::posterior::{self, Cell, Column, Constants, Posterior, Role, Sheet};
 use crate::prepare::{Plan, Source};
 use crate::threads::Job;
@@ -40,8 +41,8 @@ pub struct Options<'a> {
     pub unchecked: Vec<Unchecked>,
     /// Labels that another method judges. They only tell which samples are rightly alike or apart.
     pub other_labels: Vec<Vec<Cell>>,
-    /// What other checks hold against samples.
-    pub flags: Vec<Flag>,
+    /// Sex genes, named genes, the markers of tissues and an earlier study.
+    pub knowledge: knowledge::Inputs<'a>,
 }
 
 /// What [`detect`] found. Samples are the rows of the matrix that was given.
@@ -71,6 +72,8 @@ pub struct Findings<'a> {
     pub sheet: Sheet,
     /// For each assay, its link with the matrix, if one was found.
     pub links: Vec<Option<Link>>,
+    /// What sex genes, named genes, markers and an earlier study show.
+    pub knowledge: knowledge::Findings,
     /// The duplicates, the failures and the map of the samples.
     pub screening: Screening,
     /// The normalised values.
@@ -121,6 +124,7 @@ pub fn detect<'a>(
         ..sheet.clone()
     };
 
+    let knowledge = knowledge::gather(&options.knowledge, &prepared, &mut sheet, job)?;
     let link = |assay| identity::link(values, assay, &sheet.tubes, job);
     let links: Vec<_> = options.assays.iter().map(link).collect::<Result<_>>()?;
     sheet
@@ -153,12 +157,8 @@ pub fn detect<'a>(
 
     let follows = followers::follows(&sheet, &posterior, &options.unchecked);
     let sides = repairs::complete(&mut posterior, &sheet, &options.unchecked, &follows);
-    let is_new = |flag: &&Flag| {
-        let is_same = |known: &Flag| (known.sample, known.kind) == (flag.sample, flag.kind);
-        screening.is_usable(flag.sample) && !flags.iter().any(is_same)
-    };
-    flags.extend(Vec::from_iter(options.flags.iter().filter(is_new).cloned()));
     flags.extend(verdicts::flags(&sheet, &posterior, &links));
+    knowledge.join(&mut flags);
     verdicts::conclude(&mut flags, &mut posterior);
     let (status, statuses) = statuses::statuses(&sheet, &mut posterior, &flags, options);
     Ok(Findings {
@@ -173,6 +173,7 @@ pub fn detect<'a>(
         grouped_by,
         sheet,
         links,
+        knowledge,
         screening,
         prepared,
     })

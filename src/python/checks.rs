@@ -1,49 +1,13 @@
 //! Bindings of [`crate::checks`].
 
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
-use super::codes::{Codes, Floats, Integers, from_codes, from_positions, to_codes, to_floats};
+use super::codes::{Codes, Floats, Integers, from_codes, to_codes, to_floats};
 use super::runtime::Runtime;
 use crate::checks::{self, Marker};
 use crate::error::require;
 use crate::numeric::groups::members;
-
-#[pyclass(frozen, get_all, module = "labelsift._core")]
-struct Sexes {
-    table: Py<PyArray2<f32>>,
-    male_shares: Floats,
-    xist: Floats,
-    y: Floats,
-}
-
-#[pyfunction]
-fn sexes(
-    py: Python,
-    xist: PyReadonlyArray2<f32>,
-    y: PyReadonlyArray2<f32>,
-    levels: PyReadonlyArray1<f64>,
-    batches: Codes,
-    recorded: Codes,
-    runtime: Runtime,
-) -> PyResult<Sexes> {
-    let markers = checks::Markers {
-        genes: [xist.as_array(), y.as_array()],
-        levels: levels.as_array().to_vec(),
-        batches: from_positions(&batches),
-        recorded: from_codes(&recorded),
-    };
-    let found = runtime.run(py, |_| checks::sexes(&markers))?;
-    let [xist, y] = found
-        .levels
-        .map(|levels| PyArray1::from_vec(py, levels).unbind());
-    Ok(Sexes {
-        table: PyArray2::from_owned_array(py, found.table).unbind(),
-        male_shares: to_floats(py, found.male_shares),
-        xist,
-        y,
-    })
-}
 
 /// The columns of `Assessment.markers`, with positions for names.
 #[derive(IntoPyObject)]
@@ -116,9 +80,7 @@ fn screening_bytes(samples: usize, genes: usize) -> usize {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<Sexes>()?;
     module.add_function(wrap_pyfunction!(screening_bytes, module)?)?;
-    module.add_function(wrap_pyfunction!(sexes, module)?)?;
     module.add_function(wrap_pyfunction!(shrink_batches, module)?)?;
     module.add_function(wrap_pyfunction!(marker_genes, module)?)
 }

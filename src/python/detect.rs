@@ -9,10 +9,11 @@ use super::codes::{
     Codes, Floats, Integers, Words, from_codes, from_positions, to_codes, to_floats, to_positions,
     to_words, word,
 };
+use super::knowledge;
 use super::posterior::{Sheet, column_findings};
 use super::prepare::{Alignment, Matrix, PreparationPlan};
 use super::runtime::Runtime;
-use crate::detect::{self as core, Flag, FlagKind, Options, Side, Suggested, Unchecked};
+use crate::detect::{self as core, Flag, Options, Side, Suggested, Unchecked};
 use crate::identity;
 use crate::posterior::{self, Kind, Place, Repair};
 
@@ -32,7 +33,7 @@ struct Inputs<'py> {
     assays: Vec<Assay<'py>>,
     unchecked: Vec<(Codes<'py>, bool)>,
     other_labels: Vec<Codes<'py>>,
-    both_sexes: Vec<(usize, Option<usize>, String, f64)>,
+    known: knowledge::Inputs<'py>,
 }
 
 /// The fields of [`core::Findings`], of its posterior and of its screening, side by side.
@@ -59,6 +60,7 @@ struct Findings<'py> {
     explained: Vec<f64>,
     values: Bound<'py, PyArray2<f32>>,
     alignment: Alignment,
+    knowledge: knowledge::KnowledgeFindings,
 }
 
 #[pyfunction]
@@ -80,13 +82,7 @@ fn detect<'py>(
         assays: inputs.assays.iter().map(Assay::borrowed).collect(),
         unchecked: inputs.unchecked.iter().map(unchecked).collect(),
         other_labels: inputs.other_labels.iter().map(from_codes).collect(),
-        flags: (inputs.both_sexes.iter().cloned())
-            .map(|(sample, column, sex, share)| Flag {
-                column,
-                suggested: Suggested::Word(sex),
-                ..Flag::measured(sample, FlagKind::Mixture, share)
-            })
-            .collect(),
+        knowledge: inputs.known.borrowed()?,
     };
     let found = runtime.run(py, |job| core::detect(&source, &sheet, &options, job))?;
     let (posterior, screening) = (found.posterior, found.screening);
@@ -126,6 +122,7 @@ fn detect<'py>(
         explained: screening.map.explained,
         values: PyArray2::from_owned_array(py, found.prepared.values),
         alignment: Alignment(found.prepared.alignment),
+        knowledge: knowledge::findings(py, found.knowledge),
     })
 }
 

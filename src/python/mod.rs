@@ -5,6 +5,7 @@ mod checks;
 mod codes;
 mod constants;
 mod detect;
+mod knowledge;
 mod mfmw;
 mod posterior;
 mod prepare;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<runtime::Pool>()?;
     checks::register(module)?;
     detect::register(module)?;
+    knowledge::register(module)?;
     mfmw::register(module)?;
     posterior::register(module)?;
     prepare::register(module)?;

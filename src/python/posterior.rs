@@ -1,7 +1,5 @@
 //! The sheet that the default detector takes, and what it finds in a column.
 
-use std::sync::Arc;
-
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -20,7 +18,6 @@ struct Column<'py> {
     codes: Codes<'py>,
     optional: bool,
     is_main: bool,
-    table: Option<PyReadonlyArray2<'py, f32>>,
 }
 
 /// The Rust side of `labelsift.detectors._posterior.CodedSheet`.
@@ -38,10 +35,8 @@ impl From<&Column<'_>> for posterior::Column {
     fn from(column: &Column) -> Self {
         let roles = [Role::Outcome, Role::Subject, Role::Number];
         let role = roles.into_iter().find(|role| word(role) == column.role);
-        let marked = (column.table.as_ref())
-            .map(|table| Role::Marked(Arc::new(table.as_array().to_owned())));
         Self {
-            role: marked.or(role).unwrap_or(Role::Label),
+            role: role.unwrap_or(Role::Label),
             optional: column.optional,
             is_main: column.is_main,
             ..Self::label(from_codes(&column.codes))

@@ -5,7 +5,6 @@ from itertools import compress
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift.detectors._base import LabelFindings, Method
@@ -34,13 +33,12 @@ class Posterior(Method):
 
 @dataclass(frozen=True, eq=False)
 class CodedColumn:
-    """A column as the core takes it. A sex brings a ``table`` of likelihoods."""
+    """A column as the core takes it."""
 
     role: str
     codes: Codes
     optional: bool
     is_main: bool
-    table: NDArray[np.float32] | None = None
 
 
 @dataclass(frozen=True, eq=False)

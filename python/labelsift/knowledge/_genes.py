@@ -3,10 +3,9 @@
 import gzip
 import re
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import compress, count
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -14,18 +13,20 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from labelsift import _core
 from labelsift.model._codes import NONE, Codes
 from labelsift.model._study import Study
 
 DATA = Path(__file__).with_name("data")
+#: A column with more classes than this is not read.
+MAX_CLASSES = 64
 #: What stands between the words of a gene's name. A hyphen does not: UTY-AS1 is not UTY.
-_SEPARATORS = "|_.,;:#/()[]\t\r"
-_TO_SPACES = str.maketrans(_SEPARATORS, " " * len(_SEPARATORS))
+_SEPARATORS = " |_.,;:#/()[]"
 #: The names that are looked at to tell what kind they are.
 _PROBES = 50
 #: Row numbers are whole numbers too, but most lists of Entrez ids pass this one.
 _HIGH_ENTREZ_ID = 50_000
-_WORDS: WeakKeyDictionary[Study, list[tuple[list[str], Codes]]] = WeakKeyDictionary()
+_TEXTS: WeakKeyDictionary[Study, list[bytes]] = WeakKeyDictionary()
 
 
 @cache
@@ -85,39 +86,27 @@ def with_symbols(study: Study) -> Study:
 
 
 def words_in(name: str) -> list[str]:
-    """The words of one name, in capitals."""
-    return name.upper().translate(_TO_SPACES).split()
+    """The words of a name, in capitals."""
+    return re.findall(f"[^{re.escape(_SEPARATORS)}]+", name.upper())
 
 
-def _words(names: pd.Index) -> tuple[list[str], Codes]:
-    """Every word of every name, and the position of its name. One text is quicker than many."""
-    text = "\0".join(names_in(names)).upper().translate(_TO_SPACES)
-    characters = np.frombuffer(text.encode(errors="replace"), dtype=np.uint8)
-    ends = characters[(characters == 0) | (characters == ord(" "))]
-    owners = np.append(0, np.cumsum(ends == 0)).clip(max=len(names) - 1)
-    return text.replace("\0", " ").split(" "), owners
-
-
-def find(study: Study, wanted: Collection[str]) -> dict[str, list[int]]:
+def find(study: Study, wanted: Iterable[str]) -> dict[str, list[int]]:
     """For each word, in capitals, that some gene's name or symbol holds: those genes."""
-    if study not in _WORDS:
-        lists = (study.genes, study.symbols)
-        _WORDS[study] = [_words(each) for each in lists if each is not None and _is_named(each)]
+    if study not in _TEXTS:
+        is_named = study.genes.dtype.kind not in "iu" or are_entrez_ids(study.genes)
+        lists = [each for each in (study.genes, study.symbols) if each is not None][not is_named :]
+        _TEXTS[study] = ["\0".join(names_in(each)).encode(errors="replace") for each in lists]
+    words = [word for word in wanted if word.isascii()]
     found: dict[str, set[int]] = {}
-    for words, owners in _WORDS[study]:
-        hits = list(compress(count(), map(wanted.__contains__, words)))
-        for at, gene in zip(hits, owners[hits].tolist(), strict=True):
-            found.setdefault(words[at], set()).add(gene)
+    for text in _TEXTS[study]:
+        for gene, at in _core.find_words(text, _SEPARATORS.encode(), words):
+            found.setdefault(words[at], set()).add(min(gene, len(study.genes) - 1))
     return {word: sorted(genes) for word, genes in found.items()}
-
-
-def _is_named(genes: pd.Index) -> bool:
-    return genes.dtype.kind not in "iu" or are_entrez_ids(genes)
 
 
 def positions(study: Study, symbols: Sequence[str]) -> Codes:
     """For each of the study's genes, its position among ``symbols``, or ``NONE``."""
-    wanted = dict(zip(map(str.upper, symbols), count()))
+    wanted = {symbol.upper(): at for at, symbol in enumerate(symbols)}
     found = np.full(len(study.genes), NONE)
     for word, genes in find(with_symbols(study), wanted).items():
         found[genes] = wanted[word]

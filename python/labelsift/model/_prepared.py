@@ -1,7 +1,7 @@
 """A study's values, normalised."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,3 +30,15 @@ class Prepared:
     plan: PreparationPlan
     values: NDArray[np.float32]
     alignment: Alignment
+
+
+def for_core(values: Any) -> Any:
+    """A dense matrix as it is, and a sparse one as its parts."""
+    if isinstance(values, np.ndarray):
+        return values
+    return (
+        np.ascontiguousarray(values.indptr, dtype=np.int64),
+        np.ascontiguousarray(values.indices, dtype=np.int32),
+        np.ascontiguousarray(values.data),
+        values.shape[1],
+    )

@@ -46,16 +46,6 @@ class LabelRemarks:
 
 
 @dataclass(frozen=True, eq=False)
-class SexRemarks:
-    """Which markers the matrix holds, for how many samples they tell, and whether the record reads
-    as sexes."""
-
-    markers: tuple[Literal["xist", "y"], ...]
-    called: int
-    is_readable: bool
-
-
-@dataclass(frozen=True, eq=False)
 class Remarks:
     """On the whole check. ``labels`` follow the assessments."""
 
@@ -64,5 +54,5 @@ class Remarks:
     preparation: Preparation
     scale_source: Literal["given", "read", "recognised"]
     labels: tuple[LabelRemarks, ...]
-    sex: SexRemarks | None
+    knowledge_notes: list[str]
     assay_notes: dict[str, tuple[str, ...]]

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from labelsift.checks._markers import marker_genes
-from labelsift.checks._sex import Sexes
 from labelsift.detectors._base import Detector, LabelFindings, Method
+from labelsift.knowledge import Told
 from labelsift.model._codes import NONE, determines, renumbered, sizes_of
 from labelsift.model._design import Factor
 from labelsift.model._findings import (
@@ -47,7 +47,7 @@ def assemble(
     names: Names,
     labels: list[tuple[Factor, LabelFindings]],
     flags: list[Flag],
-    sexes: Sexes | None,
+    told: Told,
     options: Options,
     runtime: Runtime,
 ) -> tuple[Findings, Remarks]:
@@ -63,14 +63,14 @@ def assemble(
             Assessment(label.name, prefix, sizes, "", is_checked, own.details, markers)
         )
         genes_against.append(genes)
-    columns = {each.name: each for each in _columns(names, labels, flags)}
+    columns = {each.name: each for each in _columns(names, labels, flags, told)}
     unkept = (Role.TECHNICAL, Role.UNUSED)
     kept = [f for f in design.factors if f.role not in unkept or columns[f.name].follows]
-    measures = _measures(prepared, names, sexes)
+    measures = _measures(prepared, names, told)
     findings = Findings(
-        table=sample_table(names, labels, genes_against, flags, sexes),
+        table=sample_table(names, labels, genes_against, flags, told),
         assessments=tuple(assessments),
-        settings=_settings(prepared, names, sexes, options),
+        settings=_settings(prepared, names, told, options),
         notes=(),
         n_genes=len(study.genes),
         coordinates=pd.DataFrame(measures.to_numpy()[:, :2], study.samples, _XY),
@@ -84,6 +84,7 @@ def assemble(
         measures=measures,
         explained=tuple(found["explained"]),
         status=Status(found["status"]),
+        named_genes=told.named_genes,
         impact=tuple(Impact(names.columns[at], *counts) for at, *counts in found["impact"]),
     )
     source: Literal["given", "read", "recognised"] = (
@@ -95,7 +96,7 @@ def assemble(
         preparation=options.method.preparation,
         scale_source=source,
         labels=tuple(own.remarks for _, own in labels),
-        sex=sexes.remarks if sexes else None,
+        knowledge_notes=told.notes,
         assay_notes={assay.name: assay.study.notes for assay in names.inputs.assays},
     )
     return findings, remarks
@@ -104,8 +105,9 @@ def assemble(
 _XY = pd.Index(["x", "y"])
 
 
-def _settings(prepared: Prepared, names: Names, sexes: Sexes | None, options: Options) -> Settings:
+def _settings(prepared: Prepared, names: Names, told: Told, options: Options) -> Settings:
     method, subject = options.method, names.design.first(Role.SUBJECT)
+    sex = names.design.first(Role.SEX)
     shown = zip(names.inputs.batches, names.found["batches_shown"], strict=True)
     own = fields(method) if is_dataclass(method) else ()
     return Settings(
@@ -114,7 +116,7 @@ def _settings(prepared: Prepared, names: Names, sexes: Sexes | None, options: Op
         scale=prepared.plan.scale,
         batch=[batch.name for batch, is_shown in shown if batch.named or is_shown],
         subject=subject.name if subject else None,
-        sex=(names.design.first(Role.SEX) or sexes.column).name if sexes else None,
+        sex=sex.name if sex and sex.named else told.sex_column or (sex and sex.name),
         expected_error_rate=options.error_rate,
         random_state=options.seed,
         preparation="",
@@ -122,7 +124,7 @@ def _settings(prepared: Prepared, names: Names, sexes: Sexes | None, options: Op
 
 
 def _columns(
-    names: Names, labels: list[tuple[Factor, LabelFindings]], flags: list[Flag]
+    names: Names, labels: list[tuple[Factor, LabelFindings]], flags: list[Flag], told: Told
 ) -> Iterator[SheetColumn]:
     """In the sheet's order. A column with two roles has the first."""
     found, batches = names.found, names.inputs.batches
@@ -162,6 +164,7 @@ def _columns(
             suggested=factors[name].suggested,
             follows=follows.get(name, ()),
             is_main=factors[name].is_main,
+            evidence=told.evidence.get(name, ()),
             **tested.get(name, {}),
         )
 
@@ -186,14 +189,14 @@ def _assays(names: Names) -> Iterator[Assay]:
         )
 
 
-def _measures(prepared: Prepared, names: Names, sexes: Sexes | None) -> pd.DataFrame:
+def _measures(prepared: Prepared, names: Names, told: Told) -> pd.DataFrame:
     """What the figures show. An empty sample has a place in the sheet, and nothing else."""
     study, plan, tubes = prepared.study, prepared.plan, names.design.tubes
     measures = {f"pc{at}": scores for at, scores in enumerate(names.found["coordinates"].T, 1)}
     measures["detected"] = plan.detected
     if plan.scale == "counts":
         measures["depth"] = plan.levels * (len(study.genes) - plan.missing)
-    measures |= sexes.measures if sexes else {}
+    measures |= told.measures
     for assay, matches in zip(names.inputs.assays, names.found["matches"], strict=True):
         measures |= zip((f"{assay.name}_own", f"{assay.name}_other"), matches or (), strict=False)
     measured = len(measures)

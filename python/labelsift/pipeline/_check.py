@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
-from labelsift import _core
+from labelsift import _core, knowledge
 from labelsift.checks._assays import coded_assay
-from labelsift.checks._sex import check_sex
 from labelsift.detectors._base import Detector, LabelFindings, Method
 from labelsift.detectors._posterior import Posterior, label_findings
 from labelsift.model._design import Design, Factor
 from labelsift.model._findings import Findings
-from labelsift.model._prepared import Prepared
+from labelsift.model._prepared import Prepared, for_core
 from labelsift.model._remarks import Remarks
 from labelsift.model._study import Study
 from labelsift.model._words import Role, Standing
@@ -17,7 +16,7 @@ from labelsift.pipeline._assemble import Options, assemble
 from labelsift.pipeline._inputs import inputs_of
 from labelsift.pipeline._naming import Names
 from labelsift.pipeline._papers import by_detector
-from labelsift.pipeline._prepare import for_core, logs_of, normalise, survey
+from labelsift.pipeline._prepare import normalise, survey
 from labelsift.runtime._memory import require_memory, require_samples
 from labelsift.runtime._progress import Progress
 
@@ -32,12 +31,12 @@ def check(
         theirs = normalise(assay, _plan(assay, Posterior(), "auto", bar), bar.stage("Normalising"))
         coded.append(coded_assay(study, plan, name, theirs))
     runtime = bar.stage(f"Checking the sheet with {method.name}")
-    sexes = (
-        check_sex(normalise(study, plan, runtime), design, logs_of, runtime)
-        if design.sexes
-        else None
-    )
-    inputs = inputs_of(study, design, coded, sexes, options.error_rate, with_labels=not is_paper)
+    roles = () if is_paper else (Role.LABEL, Role.NUMBER, Role.OUTCOME)
+    judged = design.having(*roles, Role.SUBJECT)
+    known = knowledge.inputs(study, design, judged, options.expect, options.reference)
+    if is_paper:
+        known.spare.extend(range(len(judged), len(known.columns)))
+    inputs = inputs_of(study, design, coded, known, options.error_rate, with_labels=not is_paper)
     found = _core.detect(for_core(study.values), plan, inputs, runtime)
 
     prepared = Prepared(study, plan, found["values"], found["alignment"])
@@ -48,7 +47,8 @@ def check(
         flags = accused + flags
     else:
         labels = _labels(names)
-    return assemble(prepared, names, labels, flags, sexes, options, runtime)
+    told = knowledge.told(known, found["knowledge"])
+    return assemble(prepared, names, labels, flags, told, options, runtime)
 
 
 def _plan(study: Study, method: Method, scale: str, bar: Progress) -> _core.PreparationPlan:

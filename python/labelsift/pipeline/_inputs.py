@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from labelsift import knowledge
 from labelsift.checks._assays import CodedAssay
-from labelsift.checks._sex import Sexes
 from labelsift.detectors._posterior import CodedColumn, CodedSheet
 from labelsift.model._codes import NONE, Codes, renumbered
 from labelsift.model._design import Design, Factor
@@ -30,36 +30,27 @@ class Inputs:
     assays: list[CodedAssay]
     unchecked: list[tuple[Codes, bool]]
     other_labels: list[Codes]
-    both_sexes: list[Any]
+    known: knowledge.Inputs
 
 
 def inputs_of(
     study: Study,
     design: Design,
     assays: list[CodedAssay],
-    sexes: Sexes | None,
+    known: knowledge.Inputs,
     error_rate: float | None,
     *,
     with_labels: bool,
 ) -> Inputs:
     """Without its labels, the model leaves them to one of the papers' detectors."""
-    roles = (Role.LABEL, Role.NUMBER, Role.OUTCOME) if with_labels else ()
-    judged = design.having(*roles, Role.SUBJECT)
-    if sexes and sexes.column not in judged and (with_labels or sexes.is_evidence):
-        judged.append(sexes.column)
+    judged = known.columns
     columns = [
-        CodedColumn(each.role, each.codes, not (each.named or each.is_main), each.is_main)
+        CodedColumn(
+            each.role, each.codes, not (each.named or each.is_main), each.is_main and with_labels
+        )
         for each in judged
     ]
-    levels = [each.levels.tolist() for each in judged]
-    both = []
-    if sexes and sexes.column in judged:
-        at = judged.index(sexes.column)
-        both = [(row, at, sex, share) for row, sex, share in sexes.mixtures()]
-        if sexes.is_evidence:
-            is_main = sexes.column.is_main and with_labels
-            columns[at] = CodedColumn(Role.SEX, sexes.cells, False, is_main, sexes.table)
-            levels[at] += sexes.extra_levels
+    levels = [f.levels.tolist() + known.extra_levels.get(at, []) for at, f in enumerate(judged)]
     names = {each.name for each in judged}
     unjudged = [f for f in design.factors if f.name not in names and f.role not in MEASUREMENT]
     batches, rows = design.having(Role.BATCH, Role.PLATE), _rows(study)
@@ -82,7 +73,7 @@ def inputs_of(
         assays=assays,
         unchecked=[(each.codes, each.role == Role.DERIVED) for each in unjudged],
         other_labels=[] if with_labels else [each.codes for each in design.having(Role.LABEL)],
-        both_sexes=both,
+        known=known,
     )
 
 

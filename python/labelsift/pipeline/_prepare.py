@@ -1,13 +1,11 @@
 """Recognising a study's scale, and preparing its values for the checks and the detectors."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift.model._codes import Codes
-from labelsift.model._prepared import READS, Preparation, Prepared
+from labelsift.model._prepared import READS, Preparation, Prepared, for_core
 from labelsift.model._study import Study
 from labelsift.runtime._threads import Runtime
 
@@ -28,13 +26,6 @@ def normalise(study: Study, plan: _core.PreparationPlan, runtime: Runtime) -> Pr
     return Prepared(study, plan, values, alignment)
 
 
-def logs_of(prepared: Prepared, genes: list[int], runtime: Runtime) -> NDArray[np.float32]:
-    """Log2 values of any of the study's genes, even of those left out, with NaN for gaps."""
-    if not genes:
-        return np.empty((len(prepared.values), 0), dtype=np.float32)
-    return _core.logs_of(for_core(prepared.study.values), prepared.plan, genes, runtime)
-
-
 def standardised(
     prepared: Prepared, rows: Codes, preparation: Preparation, runtime: Runtime
 ) -> NDArray[np.float64]:
@@ -52,15 +43,3 @@ def standardised(
             values, runtime
         )
     return values
-
-
-def for_core(values: Any) -> Any:
-    """A dense matrix as it is, and a sparse one as its parts."""
-    if isinstance(values, np.ndarray):
-        return values
-    return (
-        np.ascontiguousarray(values.indptr, dtype=np.int64),
-        np.ascontiguousarray(values.indices, dtype=np.int32),
-        np.ascontiguousarray(values.data),
-        values.shape[1],
-    )

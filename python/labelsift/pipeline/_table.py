@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from labelsift.checks._sex import Sexes
 from labelsift.detectors._base import LabelFindings
+from labelsift.knowledge import Told
 from labelsift.model._codes import NONE
 from labelsift.model._design import Factor
 from labelsift.model._findings import Flag
@@ -21,7 +21,7 @@ def sample_table(
     labels: list[tuple[Factor, LabelFindings]],
     genes_against: list[NDArray[Any]],
     flags: list[Flag],
-    sexes: Sexes | None,
+    told: Told,
 ) -> pd.DataFrame:
     """A single label's columns have no prefix, and its verdict is that of the whole sample."""
     found, count = names.found, len(names.samples)
@@ -61,10 +61,10 @@ def sample_table(
     table["duplicate_of"] = flagged(FlagKind.DUPLICATE)
     table["mixed_with"] = flagged(FlagKind.MIXTURE)
     table["mixed_share"] = flagged(FlagKind.MIXTURE, "measure")
-    if sexes:
-        table["inferred_sex"] = _objects(SEXES)[
-            np.where(found["tubes"] == NONE, NONE, sexes.inferred)
-        ]
+    if names.design.sexes or told.inferred_sex is not None:
+        inferred = NONE if told.inferred_sex is None else told.inferred_sex
+        table["inferred_sex"] = _objects(SEXES)[np.where(found["tubes"] == NONE, NONE, inferred)]
+    if names.design.sexes:
         table["sex_mismatch"] = flagged(FlagKind.SEX, "kind").astype(bool)
     if names.design.first(Role.SUBJECT):
         table["suggested_subject"] = flagged(FlagKind.SUBJECT)

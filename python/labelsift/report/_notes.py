@@ -85,7 +85,7 @@ def notes(findings: Findings, remarks: Remarks) -> tuple[str, ...]:
         *_design(findings, remarks),
         *_values(remarks),
         *_columns(findings, remarks),
-        *_sex(findings, remarks),
+        *remarks.knowledge_notes,
         *(f"{name}: {note}" for name, own in remarks.assay_notes.items() for note in own),
         *(
             f"{assay.name} was read as {SCALES[assay.scale]}, and shares "
@@ -157,23 +157,3 @@ def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
     unused += ["the expected error rate"] * bool(settings["expected_error_rate"])
     if unused and settings["method"] != DEFAULT_METHOD:
         yield f"The method {settings['method']} judges labels without {join_words(unused)}."
-
-
-def _sex(findings: Findings, remarks: Remarks) -> Iterator[str]:
-    if remarks.sex is None:
-        return
-    used = " and ".join({"xist": "XIST", "y": "Y genes"}[each] for each in remarks.sex.markers)
-    if not used:
-        yield (
-            "XIST and the Y genes are absent from the matrix (looked for by human or mouse "
-            "symbol and id)."
-        )
-    elif not remarks.sex.called:
-        yield f"The values of {used} give no clear signal of sex."
-    elif not remarks.sex.is_readable:
-        yield (
-            f"Sex was inferred from {used}, but {quoted(findings.settings['sex'])} does not read "
-            "as sexes."
-        )
-    else:
-        yield f"Sex was inferred from {used} for {counted(remarks.sex.called)}."

@@ -1,22 +1,24 @@
-//! How likely each sample is female and male, from XIST and the genes of the Y chromosome.
+//! How likely each sample is female and male, from the genes that are on in one sex only.
+//! They are called XIST and the Y genes here, whatever they are in a bird or a fly.
 //!
 //! Each marker is on or off. Where it splits the samples in two, the split decides. In a study of
 //! one sex, its level among the other genes does. The record only helps to tell how often a
 //! marker is lost, so a sheet that is wholly wrong still shows.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, ArrayView2, Axis};
 
-use crate::error::{Result, require};
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{centre_and_spread, log_sum_exp, logistic, median, quantile};
 
 /// A marker splits samples when two groups lie this many log2 units and standard deviations apart.
 const SPLIT: (f64, f64) = (1.0, 3.5);
+/// A marker that is this many log2 units above where it is off cannot be noise.
+pub const PLAIN_GAP: f64 = 2.0;
 /// Samples that a batch needs to be split on its own.
 const MIN_BATCH: usize = 8;
 /// Quantiles of the genes' mean levels. A marker is off below the first and on above the second,
-/// and the lower group of a split is never off above the third.
-const LEVELS: [f64; 3] = [0.3, 0.5, 0.75];
+/// and the lower group of a split is never off above the third. The last is the floor.
+const LEVELS: [f64; 4] = [0.3, 0.5, 0.75, 0.01];
 /// Genes needed for such quantiles to mean anything.
 const MIN_GENES_FOR_LEVELS: usize = 50;
 /// Degrees of freedom of a group's Student distribution, and its least spread as a share of the gap.
@@ -27,16 +29,20 @@ const BY_LEVEL: f64 = 6.0;
 /// How often a sample lacks both markers, as tumours and cell lines do, and has the wrong one.
 const NEITHER: f64 = 0.04;
 const WRONG: f64 = 1e-4;
-/// A marker swamps the other at this multiple of its share. An XXY man has both in full.
+/// A marker swamps the other at this multiple of its share, unless that other is about as high as
+/// usual. An XXY man has both in full.
 const SWAMPS: f64 = 2.0;
+const IN_FULL: f64 = 0.4;
+/// Where most of at least this many samples with Y genes have XIST too, XIST is not their own.
+const MIN_MALES: usize = 3;
 /// A marker is clearly on from this log likelihood ratio.
 const CLEARLY: f64 = 3.0;
 
 /// What the sex genes say. Female is 0 and male is 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sexes {
-    /// Samples x 2: the log likelihood of each sex, or zeros where the genes say nothing.
-    pub table: Array2<f32>,
+    /// Each sample's log likelihood ratio of male to female, or 0 where the genes say nothing.
+    pub male_odds: Vec<f32>,
     /// For a sample that expresses both markers, the share of its material that looks male.
     pub male_shares: Vec<Option<f64>>,
     /// Each sample's log2 level of XIST, and of the Y genes together. NaN where there are none.
@@ -53,6 +59,8 @@ pub struct Markers<'a> {
     pub batches: Vec<usize>,
     /// Each sample's recorded sex.
     pub recorded: Vec<Option<usize>>,
+    /// Whether a marker counts only if it splits the samples.
+    pub must_split: bool,
 }
 
 /// A marker in one sample: the log likelihood ratio that it is on, and its share of the usual
@@ -61,24 +69,19 @@ pub struct Markers<'a> {
 struct Reading {
     odds: f64,
     share: f64,
+    /// Whether it is so little above where it is off that it may be noise.
+    is_faint: bool,
 }
 
 /// The likelihood of each sex for each sample.
-pub fn sexes(markers: &Markers) -> Result<Sexes> {
-    let samples = markers.recorded.len();
-    require!(
-        markers.genes.iter().all(|each| each.nrows() == samples)
-            && markers.batches.len() == samples
-            && markers.batches.iter().all(|&batch| batch < samples),
-        "the markers and batches must have one entry for each of the {samples} samples"
-    );
+pub fn sexes(markers: &Markers) -> Sexes {
     let mut levels = markers.levels.clone();
-    let bottom = quantile(&mut levels, 0.01);
+    let bottom = quantile(&mut levels, LEVELS[3]);
     let levels = (levels.len() >= MIN_GENES_FOR_LEVELS)
         .then(|| LEVELS.map(|share| quantile(&mut levels, share)));
     let scores = markers.genes.map(|genes| scores(genes, bottom));
     let [xist, y] = [0, 1].map(|sex| {
-        let by_value = read(&scores[sex], &markers.batches, levels);
+        let by_value = read(&scores[sex], markers, levels);
         let by_presence = by_presence(markers.genes[sex], &markers.recorded, sex);
         let agreement = |readings: &[Reading]| agreement(readings, &markers.recorded);
         by_presence
@@ -93,14 +96,16 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
             && ((is_on(other) && !is_off(other))
                 || markers.recorded.iter().all(|&cell| cell == Some(1 - sex)))
     };
+    let males = xist.iter().zip(&y).filter(|(_, y)| y.odds > CLEARLY);
+    let without_xist = males.clone().filter(|each| each.0.odds < -CLEARLY).count();
+    let is_shared = is_off(&y) && males.count() >= MIN_MALES.max(2 * without_xist + 1);
     let works = [
-        is_on(&xist) || is_rightly_off(&xist, &y, 0),
+        !is_shared && (is_on(&xist) || is_rightly_off(&xist, &y, 0)),
         is_on(&y) || is_rightly_off(&y, &xist, 1),
     ];
-    let mut table = Array2::zeros((samples, 2));
     let losses =
         [(&xist, 0), (&y, 1)].map(|(readings, sex)| loss(readings, &markers.recorded, sex));
-    for (mut out, (xist, y)) in table.outer_iter_mut().zip(xist.iter().zip(&y)) {
+    let male_odds = |(xist, y): (&Reading, &Reading)| {
         let likelihood = |sex: usize| {
             let [own, other] = if sex == 0 {
                 [xist.odds, y.odds]
@@ -109,7 +114,7 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
             };
             // With both markers, a sample is of the sex of most of its material.
             let shares = [xist.share, y.share];
-            let is_swamped = shares[1 - sex] > SWAMPS * shares[sex];
+            let is_swamped = shares[1 - sex] > SWAMPS * shares[sex] && shares[sex] < IN_FULL;
             let both = if is_swamped {
                 WRONG * NEITHER
             } else {
@@ -127,17 +132,17 @@ pub fn sexes(markers: &Markers) -> Result<Sexes> {
                 [false, false] => 0.0,
             }
         };
-        let odds = (likelihood(1) - likelihood(0)) as f32;
-        (out[0], out[1]) = (-0.5 * odds, 0.5 * odds);
-    }
-    let male_share = |(xist, y): (&Reading, &Reading)| {
-        (xist.odds.min(y.odds) > CLEARLY).then(|| y.share / (xist.share + y.share))
+        (likelihood(1) - likelihood(0)) as f32
     };
-    Ok(Sexes {
-        table,
+    let male_share = |(xist, y): (&Reading, &Reading)| {
+        (xist.odds.min(y.odds) > CLEARLY && !xist.is_faint && !y.is_faint)
+            .then(|| y.share / (xist.share + y.share))
+    };
+    Sexes {
+        male_odds: xist.iter().zip(&y).map(male_odds).collect(),
         male_shares: xist.iter().zip(&y).map(male_share).collect(),
         levels: scores,
-    })
+    }
 }
 
 /// The log likelihood of the record, or of its opposite, given one marker's readings.
@@ -171,7 +176,7 @@ fn loss(readings: &[Reading], recorded: &[Option<usize>], sex: usize) -> f64 {
 
 /// The mean on the linear scale follows the strongest gene, and ignores the silent ones. A gap is
 /// a value too low to see.
-fn scores(genes: ArrayView2<f32>, bottom: f64) -> Vec<f64> {
+pub fn scores(genes: ArrayView2<f32>, bottom: f64) -> Vec<f64> {
     let lowest = genes
         .fold(f64::INFINITY, |low, &each| low.min(each.into()))
         .min(bottom)
@@ -185,12 +190,13 @@ fn scores(genes: ArrayView2<f32>, bottom: f64) -> Vec<f64> {
     genes.outer_iter().map(score).collect()
 }
 
-fn read(scores: &[f64], batches: &[usize], levels: Option<[f64; 3]>) -> Vec<Reading> {
+fn read(scores: &[f64], markers: &Markers, levels: Option<[f64; 4]>) -> Vec<Reading> {
     if !scores.iter().all(|each| each.is_finite()) {
         return vec![Reading::default(); scores.len()];
     }
-    let mut readings = split(scores, levels).unwrap_or_else(|| by_level(scores, levels));
-    for rows in members(batches.iter().copied().map(Some))
+    let mut readings = split(scores, levels)
+        .unwrap_or_else(|| by_level(scores, levels.filter(|_| !markers.must_split)));
+    for rows in members(markers.batches.iter().copied().map(Some))
         .iter()
         .filter(|rows| rows.len() >= MIN_BATCH)
     {
@@ -203,7 +209,7 @@ fn read(scores: &[f64], batches: &[usize], levels: Option<[f64; 3]>) -> Vec<Read
 }
 
 /// The readings under the best split into two groups, if they are far enough apart.
-fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
+fn split(scores: &[f64], levels: Option<[f64; 4]>) -> Option<Vec<Reading>> {
     let mut sorted = scores.to_vec();
     sorted.sort_by(f64::total_cmp);
     let (count, mean) = (
@@ -223,7 +229,7 @@ fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
         .sqrt();
     let gap = high - low;
     if gap < SPLIT.0.max(SPLIT.1 * pooled)
-        || levels.is_some_and(|[off, _, never_off]| high <= off || low >= never_off)
+        || levels.is_some_and(|[off, _, never_off, _]| high <= off || low >= never_off)
     {
         return None;
     }
@@ -238,22 +244,26 @@ fn split(scores: &[f64], levels: Option<[f64; 3]>) -> Option<Vec<Reading>> {
         odds: density(high - score, high_spread, upper.len())
             - density(score - low, low_spread, lower.len()),
         share: (((score - low).exp2() - 1.0) / (gap.exp2() - 1.0)).max(1e-6),
+        is_faint: score - low < PLAIN_GAP,
     };
     Some(scores.iter().map(reading).collect())
 }
 
 /// One sex only: the study's level decides, but not for a sample that is on the far side.
-fn by_level(scores: &[f64], levels: Option<[f64; 3]>) -> Vec<Reading> {
+fn by_level(scores: &[f64], levels: Option<[f64; 4]>) -> Vec<Reading> {
     let usual = median(scores.iter().copied());
     let reading = |&score: &f64| {
         let odds = match levels {
-            Some([off, on, _]) if usual > on && score > off => BY_LEVEL,
-            Some([off, on, _]) if usual <= off && score <= on => -BY_LEVEL,
+            Some([off, on, _, floor]) if usual > on && score > off.max(0.5 * (floor + usual)) => {
+                BY_LEVEL
+            }
+            Some([off, on, ..]) if usual <= off && score <= on => -BY_LEVEL,
             _ => 0.0,
         };
         Reading {
             odds,
             share: (score - usual).exp2(),
+            is_faint: false,
         }
     };
     scores.iter().map(reading).collect()
@@ -297,7 +307,11 @@ fn by_presence(
     }
     Some(
         odds.iter()
-            .map(|&odds| Reading { odds, share: 1.0 })
+            .map(|&odds| Reading {
+                odds,
+                share: 1.0,
+                is_faint: false,
+            })
             .collect(),
     )
 }
