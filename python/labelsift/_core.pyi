@@ -217,6 +217,7 @@ def marker_genes(
 ) -> dict[str, Any]: ...
 
 SURE: Final[float]
+CLEAR_MATCH: Final[float]
 MOST: Final[float]
 _Words = NDArray[np.object_]
 
@@ -251,6 +252,7 @@ class Findings(TypedDict):
     grouped_by: list[int]
     tubes: _Codes
     matches: list[tuple[_Floats, _Floats] | None]
+    likeness: list[_Floats] | None
     duplicates: _Codes
     coordinates: _Floats
     explained: list[float]

@@ -123,11 +123,11 @@ def detect(
             sex=sex,
             ignore=[ignore] if isinstance(ignore, str) else ignore,
             one_label=isinstance(options.method, Detector),
-            needs_label=not others,
+            needs_label=not (others or genotypes),
             has_reference=reference is not None,
         )
         findings = described(*check(study, design, others, options, bar))
-    read = filter(None, (study, options.reference, *others.values()))
+    read = filter(None, (study, options.reference, *others.values(), findings))
     sources = tuple(dict.fromkeys(path for each in read for path in each.sources))
     return Result._of(replace(findings, sources=sources, provenance=_provenance(sources)))
 

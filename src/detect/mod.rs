@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use crate::checks::{self, Records, Screening};
 use crate::error::{Result, require};
-use crate::identity::{self, Assay, Link};
+use crate::identity::{self, Assay, Clues, Likeness, Link};
 use crate::impact::Impact;
 use crate::knowledge;
 use crate::posterior::{self, Cell, Column, Constants, Posterior, Role, Sheet};
@@ -37,6 +37,8 @@ pub struct Options<'a> {
     pub controls: Vec<usize>,
     /// Further assays of the same specimens.
     pub assays: Vec<Assay<'a>>,
+    /// Genotypes, and the genes that mark individuals.
+    pub clues: Clues,
     /// The sheet's other columns that describe the specimens. Repairs carry them along.
     pub unchecked: Vec<Unchecked>,
     /// Labels that another method judges. They only tell which samples are rightly alike or apart.
@@ -74,6 +76,8 @@ pub struct Findings<'a> {
     pub links: Vec<Option<Link>>,
     /// What sex genes, named genes, markers and an earlier study show.
     pub knowledge: knowledge::Findings,
+    /// With a subject column, how like its own subject and the nearest other each sample is.
+    pub likeness: Vec<Option<Likeness>>,
     /// The duplicates, the failures and the map of the samples.
     pub screening: Screening,
     /// The normalised values.
@@ -125,6 +129,13 @@ pub fn detect<'a>(
     };
 
     let knowledge = knowledge::gather(&options.knowledge, &prepared, &mut sheet, job)?;
+    let identity = identity::identify(
+        &prepared,
+        &screening.variances,
+        &options.clues,
+        &mut sheet,
+        job,
+    )?;
     let link = |assay| identity::link(values, assay, &sheet.tubes, job);
     let links: Vec<_> = options.assays.iter().map(link).collect::<Result<_>>()?;
     sheet
@@ -159,6 +170,9 @@ pub fn detect<'a>(
     let sides = repairs::complete(&mut posterior, &sheet, &options.unchecked, &follows);
     flags.extend(verdicts::flags(&sheet, &posterior, &links));
     knowledge.join(&mut flags);
+    if let Some(identity) = &identity {
+        identity.flag(&posterior, &mut flags);
+    }
     verdicts::conclude(&mut flags, &mut posterior);
     let (status, statuses) = statuses::statuses(&sheet, &mut posterior, &flags, options);
     Ok(Findings {
@@ -174,6 +188,7 @@ pub fn detect<'a>(
         sheet,
         links,
         knowledge,
+        likeness: identity.map(|found| found.likeness()).unwrap_or_default(),
         screening,
         prepared,
     })

@@ -30,8 +30,17 @@ pub fn gather(all: &Rows, tubes: &[Cell], mut genes: Vec<usize>) -> (Vec<Vec<usi
         by_gene.find(|each| each.is_ne()).unwrap_or(a.cmp(b))
     });
     genes.sort_unstable();
+    let mut values = means(all, &samples, &genes);
+    if let Some(means) = values.mean_axis(Axis(0)) {
+        values -= &means;
+    }
+    (samples, values)
+}
+
+/// Tubes x `genes`: the mean of each tube's samples.
+pub fn means(all: &Rows, samples: &[Vec<usize>], genes: &[usize]) -> Array2<f32> {
     let mut values = Array2::zeros((samples.len(), genes.len()));
-    let rows = values.outer_iter_mut().into_par_iter().zip(&samples);
+    let rows = values.outer_iter_mut().into_par_iter().zip(samples);
     rows.for_each(|(mut out, tube)| {
         let (out, share) = (
             out.as_slice_mut().expect("row-major"),
@@ -39,12 +48,9 @@ pub fn gather(all: &Rows, tubes: &[Cell], mut genes: Vec<usize>) -> (Vec<Vec<usi
         );
         for row in tube.iter().map(|&at| all.row(at)) {
             out.iter_mut()
-                .zip(&genes)
+                .zip(genes)
                 .for_each(|(out, &gene)| *out += share * row[gene]);
         }
     });
-    if let Some(means) = values.mean_axis(Axis(0)) {
-        values -= &means;
-    }
-    (samples, values)
+    values
 }

@@ -23,6 +23,7 @@ struct Assay<'py> {
     values: PyReadonlyArray2<'py, f32>,
     entries: Codes<'py>,
     shared: (Codes<'py>, Codes<'py>),
+    is_genotypes: bool,
 }
 
 /// The Rust side of `labelsift.pipeline._inputs.Inputs`.
@@ -31,6 +32,7 @@ struct Inputs<'py> {
     sheet: Sheet<'py>,
     controls: Codes<'py>,
     assays: Vec<Assay<'py>>,
+    clues: super::identity::Clues<'py>,
     unchecked: Vec<(Codes<'py>, bool)>,
     other_labels: Vec<Codes<'py>>,
     known: knowledge::Inputs<'py>,
@@ -55,6 +57,7 @@ struct Findings<'py> {
     grouped_by: Vec<usize>,
     tubes: Integers,
     matches: Vec<Option<(Floats, Floats)>>,
+    likeness: Option<[Floats; 3]>,
     duplicates: Integers,
     coordinates: Bound<'py, PyArray2<f64>>,
     explained: Vec<f64>,
@@ -80,6 +83,7 @@ fn detect<'py>(
         plan: Some(&plan.plan),
         controls: from_positions(&inputs.controls),
         assays: inputs.assays.iter().map(Assay::borrowed).collect(),
+        clues: (&inputs.clues).into(),
         unchecked: inputs.unchecked.iter().map(unchecked).collect(),
         other_labels: inputs.other_labels.iter().map(from_codes).collect(),
         knowledge: inputs.known.borrowed()?,
@@ -117,6 +121,7 @@ fn detect<'py>(
             .iter()
             .map(|link| link.as_ref().map(matches))
             .collect(),
+        likeness: super::identity::likeness(py, &found.likeness),
         duplicates: to_positions(py, &screening.duplicates),
         coordinates: PyArray2::from_owned_array(py, screening.map.coordinates),
         explained: screening.map.explained,
@@ -136,6 +141,7 @@ impl Assay<'_> {
             values: self.values.as_array(),
             entries: from_codes(&self.entries),
             shared: ours.into_iter().zip(theirs).collect(),
+            is_genotypes: self.is_genotypes,
         }
     }
 }
@@ -211,6 +217,7 @@ fn fitting_rows(py: Python, recorded: Vec<Codes>, believed: Vec<Codes>) -> Py<Py
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MOST", core::MOST)?;
+    module.add("CLEAR_MATCH", identity::CLEAR)?;
     module.add_function(wrap_pyfunction!(fitting_rows, module)?)?;
     module.add_function(wrap_pyfunction!(detect, module)?)
 }

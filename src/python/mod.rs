@@ -5,6 +5,7 @@ mod checks;
 mod codes;
 mod constants;
 mod detect;
+mod identity;
 mod knowledge;
 mod mfmw;
 mod posterior;

@@ -23,6 +23,7 @@ class CodedAssay:
     values: NDArray[np.float32]
     entries: Codes
     shared: tuple[Codes, Codes]
+    is_genotypes: bool = False
 
 
 def coded_assay(main: Study, plan: PreparationPlan, name: str, assay: Prepared) -> CodedAssay:

@@ -56,3 +56,4 @@ class Remarks:
     labels: tuple[LabelRemarks, ...]
     knowledge_notes: list[str]
     assay_notes: dict[str, tuple[str, ...]]
+    genotype_notes: tuple[str, ...] = ()

@@ -74,7 +74,7 @@ def assemble(
         notes=(),
         n_genes=len(study.genes),
         coordinates=pd.DataFrame(measures.to_numpy()[:, :2], study.samples, _XY),
-        sources=study.sources,
+        sources=names.inputs.clues.sources,
         caught_share=None if isinstance(options.method, Detector) else found["caught_share"],
         repairs=tuple(map(names.repair, found["repairs"])),
         flags=tuple(flags),
@@ -97,6 +97,7 @@ def assemble(
         scale_source=source,
         labels=tuple(own.remarks for _, own in labels),
         knowledge_notes=told.notes,
+        genotype_notes=names.inputs.clues.notes,
         assay_notes={assay.name: assay.study.notes for assay in names.inputs.assays},
     )
     return findings, remarks
@@ -199,6 +200,7 @@ def _measures(prepared: Prepared, names: Names, told: Told) -> pd.DataFrame:
     measures |= told.measures
     for assay, matches in zip(names.inputs.assays, names.found["matches"], strict=True):
         measures |= zip((f"{assay.name}_own", f"{assay.name}_other"), matches or (), strict=False)
+    measures |= zip(("subject_own", "subject_other"), names.found["likeness"] or (), strict=False)
     measured = len(measures)
     if tubes.max() + 1 < len(tubes):
         measures["tube"] = tubes

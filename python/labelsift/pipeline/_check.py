@@ -6,6 +6,7 @@ from labelsift import _core, knowledge
 from labelsift.checks._assays import coded_assay
 from labelsift.detectors._base import Detector, LabelFindings, Method
 from labelsift.detectors._posterior import Posterior, label_findings
+from labelsift.identity._clues import clues_of
 from labelsift.model._design import Design, Factor
 from labelsift.model._findings import Findings
 from labelsift.model._prepared import Prepared, for_core
@@ -36,7 +37,10 @@ def check(
     known = knowledge.inputs(study, design, judged, options.expect, options.reference)
     if is_paper:
         known.spare.extend(range(len(judged), len(known.columns)))
-    inputs = inputs_of(study, design, coded, known, options.error_rate, with_labels=not is_paper)
+    clues = clues_of(study, design, options.genotypes, plan.scale)
+    inputs = inputs_of(
+        study, design, coded, clues, known, options.error_rate, with_labels=not is_paper
+    )
     found = _core.detect(for_core(study.values), plan, inputs, runtime)
 
     prepared = Prepared(study, plan, found["values"], found["alignment"])

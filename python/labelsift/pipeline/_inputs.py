@@ -8,6 +8,7 @@ import numpy as np
 from labelsift import knowledge
 from labelsift.checks._assays import CodedAssay
 from labelsift.detectors._posterior import CodedColumn, CodedSheet
+from labelsift.identity._clues import Clues
 from labelsift.model._codes import NONE, Codes, renumbered
 from labelsift.model._design import Design, Factor
 from labelsift.model._study import Study
@@ -28,6 +29,7 @@ class Inputs:
     sheet: CodedSheet
     controls: Codes
     assays: list[CodedAssay]
+    clues: Clues
     unchecked: list[tuple[Codes, bool]]
     other_labels: list[Codes]
     known: knowledge.Inputs
@@ -37,6 +39,7 @@ def inputs_of(
     study: Study,
     design: Design,
     assays: list[CodedAssay],
+    clues: Clues,
     known: knowledge.Inputs,
     error_rate: float | None,
     *,
@@ -70,7 +73,8 @@ def inputs_of(
         rows,
         sheet,
         controls=design.controls.nonzero()[0],
-        assays=assays,
+        assays=[*assays, *clues.dna],
+        clues=clues,
         unchecked=[(each.codes, each.role == Role.DERIVED) for each in unjudged],
         other_labels=[] if with_labels else [each.codes for each in design.having(Role.LABEL)],
         known=known,

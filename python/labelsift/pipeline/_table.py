@@ -66,8 +66,12 @@ def sample_table(
         table["inferred_sex"] = _objects(SEXES)[np.where(found["tubes"] == NONE, NONE, inferred)]
     if names.design.sexes:
         table["sex_mismatch"] = flagged(FlagKind.SEX, "kind").astype(bool)
-    if names.design.first(Role.SUBJECT):
+    if subject := names.design.first(Role.SUBJECT):
         table["suggested_subject"] = flagged(FlagKind.SUBJECT)
+        nearest = (
+            np.nan_to_num(found["likeness"][2], nan=NONE) if found["likeness"] else [NONE] * count
+        )
+        table["nearest_subject"] = subject.values_of(np.array(nearest, dtype=np.int64))
     if len(labels) > 1:
         table["fits_row_of"] = samples[found["fitting"]]
     for assay in names.inputs.assays:

@@ -66,7 +66,7 @@ def cases_of(result: Findings) -> list[Case]:
         if flag.kind == FlagKind.DUPLICATE:
             return min(other := copies[flag.row], copies.get(other, other))
         if flag.kind == FlagKind.SAME_INDIVIDUAL:
-            return frozenset([flag.recorded, flag.suggested])
+            return frozenset([flag.recorded if flag.column else names[flag.row], flag.suggested])
         if flag.kind in (FlagKind.REVERSED_GENE, FlagKind.FOREIGN_GENES):
             return frozenset(flag.genes)
         if flag.kind == FlagKind.TISSUE:

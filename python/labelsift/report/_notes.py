@@ -86,11 +86,13 @@ def notes(findings: Findings, remarks: Remarks) -> tuple[str, ...]:
         *_values(remarks),
         *_columns(findings, remarks),
         *remarks.knowledge_notes,
+        *remarks.genotype_notes,
         *(f"{name}: {note}" for name, own in remarks.assay_notes.items() for note in own),
         *(
             f"{assay.name} was read as {SCALES[assay.scale]}, and shares "
             f"{counted(assay.shared_features, 'feature')} with the main matrix."
             for assay in findings.assays
+            if assay.features
         ),
     ]
     if empty := [findings.table.index[f.row] for f in findings.flags if f.kind == FlagKind.EMPTY]:

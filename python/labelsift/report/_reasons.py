@@ -53,6 +53,8 @@ def flag_sentence(flag: Flag, method: str) -> str:
     column, other, share = flag.column, flag.suggested, flag.measure
     genes = f" ({join_words(flag.genes, 4)})" if flag.genes else ""
     match flag.kind:
+        case FlagKind.SAME_INDIVIDUAL if column is None:
+            return f"It has the genotype of {other}."
         case FlagKind.LABEL | FlagKind.SEX | FlagKind.SUBJECT | FlagKind.TISSUE:
             record = (
                 "says otherwise" if flag.recorded is None else f"is recorded as {flag.recorded}"

@@ -3,10 +3,10 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::{learnt, shared};
+use super::{learnt, shared, table};
 use crate::error::{Result, require};
 use crate::identity::rows::{gather, members_of};
-use crate::numeric::kernels::{centre_and_spread, log_sum_exp, median, ranked};
+use crate::numeric::kernels::ranked;
 use crate::numeric::rows::Rows;
 use crate::posterior::{Cell, Pairs};
 use crate::threads::Job;
@@ -25,13 +25,8 @@ const WEIGHTS: [f32; 11] = [0.0, 0.25, 0.5, 0.8, 1.2, 1.7, 2.4, 3.3, 4.5, 6.5, 1
 const LINKED: f64 = 8.0;
 /// Shared features that earn this share of what a perfect link would need no help.
 const AMPLE: f64 = 0.8;
-/// Degrees of freedom of the Student distribution of how well true entries match.
-const TAIL: f64 = 6.0;
 /// Terms this far below the largest add nothing to a sum of exponentials.
 const NEGLIGIBLE: f32 = -16.0;
-
-/// The log of the chance that an entry looks unrelated to its own sample.
-const FLOOR: f32 = -7.0;
 
 /// A further assay of the same specimens.
 pub struct Assay<'a> {
@@ -41,6 +36,8 @@ pub struct Assay<'a> {
     pub entries: Vec<Cell>,
     /// The columns of the main matrix and of this one that measure the same thing.
     pub shared: Vec<(usize, usize)>,
+    /// Whether the entries are DNA samples, and the values their log ratios with each sample.
+    pub is_genotypes: bool,
 }
 
 /// What ties an assay to the main matrix.
@@ -49,10 +46,12 @@ pub struct Link {
     pub table: Array2<f32>,
     /// For each sample, the entries that match it.
     pub pairs: Pairs,
+    /// Each sample's own position, where the assay has an entry under its name.
+    pub cells: Vec<Cell>,
     /// For the entry under each name, the sample that it clearly matches, if there is one.
     pub owners: Vec<Cell>,
     /// For the entry under each name, how well it matches that sample and the best other one, in
-    /// standard deviations of its matches with all.
+    /// standard deviations of strangers' matches, or as log ratios of genotypes.
     pub matches: Vec<Option<[f64; 2]>>,
 }
 
@@ -71,6 +70,7 @@ pub fn link(
     );
     require!(
         assay.entries.len() == all.len()
+            && (!assay.is_genotypes || other.genes() == all.len())
             && (tubes.is_empty() || tubes.len() == all.len())
             && tubes.iter().flatten().all(|&tube| tube < all.len())
             && assay
@@ -93,6 +93,9 @@ pub fn link(
         let paired: Vec<usize> = (0..samples.len())
             .filter(|&row| entries[row].is_some())
             .collect();
+        if assay.is_genotypes {
+            return Ok(Some(table::of_genotypes(assay.values, &entries, &samples)));
+        }
         if paired.len() < MIN_PAIRS {
             return Ok(None);
         }
@@ -111,7 +114,7 @@ pub fn link(
         }
         Ok(
             (is_shared || blend.gain > LINKED + learnt::flattery(paired.len()))
-                .then(|| tabulate(blend.scores(), &paired, &samples, all.len())),
+                .then(|| table::of_scores(blend.scores(), &paired, &samples, all.len())),
         )
     })
 }
@@ -244,18 +247,15 @@ impl<'a> Blend<'a> {
         self.paired.iter().enumerate().map(of_entry).sum::<f64>() - cost
     }
 
-    /// Entries x rows: the log ratio of each entry's likelihood given a row to its mean over rows.
-    fn scores(&self) -> Vec<Array1<f32>> {
-        let weights: Vec<f32> = self.sources.iter().map(|each| each.1).collect();
-        let of_entry = |entry: usize| {
-            let scores = self.entry(entry, &weights);
-            let mean = log_mean_exp(&scores);
-            scores - mean
-        };
-        (0..self.paired.len())
-            .into_par_iter()
-            .map(of_entry)
-            .collect()
+    /// Entries x rows.
+    fn scores(self) -> Array2<f32> {
+        let weighted = self
+            .sources
+            .into_iter()
+            .map(|(scores, weight)| scores * weight);
+        weighted
+            .reduce(|sum, scores| sum + scores)
+            .expect("there is a source")
     }
 }
 
@@ -266,78 +266,4 @@ fn log_mean_exp(scores: &Array1<f32>) -> f32 {
         .map(|each| each - top)
         .filter(|&each| each > NEGLIGIBLE);
     top + (near.map(f32::exp).sum::<f32>() / scores.len() as f32).ln()
-}
-
-fn tabulate(
-    scores: Vec<Array1<f32>>,
-    paired: &[usize],
-    samples: &[Vec<usize>],
-    count: usize,
-) -> Link {
-    let (mut table, mut owners) = (Array2::zeros((count, count + 1)), vec![None; count]);
-    let (mut matches, mut margins) = (vec![None; count], Vec::new());
-    // What an entry and its own sample usually score, against what strangers do, shows whether an
-    // entry's best row is a match or only the least bad.
-    let rows = (samples.len() as f32).ln();
-    let contrasts: Vec<(f32, f32)> = scores
-        .iter()
-        .map(|each| (each.mean().unwrap_or(0.0), each.std(0.0).max(1e-6)))
-        .collect();
-    let own: Vec<f64> = (scores.iter().zip(paired).zip(&contrasts))
-        .map(|((each, &own), (mean, spread))| f64::from((each[own] - mean) / spread))
-        .collect();
-    let usual = median(own) as f32;
-    for ((scores, &own), (mean, spread)) in scores.iter().zip(paired).zip(contrasts) {
-        let name = samples[own][0];
-        samples
-            .iter()
-            .zip(scores)
-            .for_each(|(tube, &score)| table[(tube[0], name)] = score);
-        let (best, &top) = scores
-            .iter()
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(b.1))
-            .expect("there are rows");
-        let is_clear = top > rows - 0.1
-            && (top - mean) / spread > 0.5 * (usual + (2.0 * rows).sqrt()).min(1.6 * usual);
-        owners[name] = is_clear.then_some(samples[best][0]);
-        let others = scores
-            .iter()
-            .enumerate()
-            .filter(|&(row, _)| row != own)
-            .map(|(_, &score)| f64::from(score));
-        let pair = [
-            f64::from(scores[own]),
-            others.clone().fold(f64::NEG_INFINITY, f64::max),
-        ];
-        matches[name] = Some(pair.map(|each| (each - f64::from(mean)) / f64::from(spread)));
-        let rest = scores.iter().enumerate().filter(|&(row, _)| row != best);
-        let margin = f64::from(top) - log_sum_exp(rest.map(|(_, &score)| f64::from(score)));
-        margins.push((name, margin, log_sum_exp(others)));
-    }
-    // Where entries usually match one sample far better than the rest, one that does not is a stranger's.
-    let (usual, spread) = centre_and_spread(&Vec::from_iter(margins.iter().map(|each| each.1)));
-    for (name, margin, others) in margins {
-        let shortfall = (usual - margin).max(0.0) / spread.max(1.0);
-        let surprise = 0.5 * (TAIL + 1.0) * ((shortfall.powi(2) / TAIL).ln_1p() - 1.0);
-        table[(name, count)] = (others + (surprise - margin.max(0.0)).max(0.0)) as f32 - rows;
-    }
-    let mut pairs = Pairs {
-        listed: vec![Vec::new(); count],
-        unlisted: vec![FLOOR; count],
-        is_known: false,
-    };
-    for name in paired.iter().map(|&row| samples[row][0]) {
-        for sample in samples.iter().map(|tube| tube[0]) {
-            if sample == name || table[(sample, name)] > FLOOR {
-                pairs.listed[sample].push((name, table[(sample, name)].max(FLOOR)));
-            }
-        }
-    }
-    Link {
-        pairs,
-        table,
-        owners,
-        matches,
-    }
 }

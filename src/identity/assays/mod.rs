@@ -3,5 +3,6 @@
 mod learnt;
 mod link;
 mod shared;
+mod table;
 
 pub use link::{Assay, Link, link};

@@ -1,0 +1,1 @@
+"""Who is who: what the core needs to know of genotypes, and of genes that mark individuals."""
