@@ -1,7 +1,9 @@
 """The report in a real Chromium."""
 
+import base64
 import json
 import shutil
+import subprocess
 
 import pytest
 from made_results import (
@@ -147,3 +149,33 @@ def test_nothing_is_cut_off_or_covered_at_1200_pixels(make, browser, tmp_path):
     show(browser, make(), tmp_path)
     assert len(texts(browser, ".js-plotly-plot .legend")) >= 5
     assert browser.execute_script(FAULTS) == []
+
+
+def test_a_phone_gets_whole_words_and_no_wider_page(browser, tmp_path):
+    screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        show(browser, long_names(), tmp_path)
+        width = browser.execute_script("return document.documentElement.scrollWidth")
+        remarks = browser.find_element("css selector", ".columns td:last-child").size
+        plot = browser.find_element("css selector", "[data-figure=map] .nsewdrag").size
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert width <= 390
+    assert min(remarks["width"], plot["width"]) > 250
+
+
+def test_a_print_opens_every_card_and_repeats_the_headings(browser, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext is not on PATH")
+    show(browser, made_result(150, suspects=7), tmp_path)
+    document = base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
+    printed = subprocess.run(
+        ["pdftotext", "-layout", "-", "-"], input=document, capture_output=True
+    )
+    pages = printed.stdout.decode().split("\f")
+    assert "s6: Its condition is recorded as" in "".join(pages)
+    assert "".join(pages).count("gene4") == 7
+    with_rows = [page for page in pages if "nothing found" in page]
+    assert len(with_rows) > 1
+    assert all("verdict" in page for page in with_rows)
