@@ -21,7 +21,7 @@ from labelsift.pipeline._prepare import normalise, survey
 from labelsift.runtime._threads import Runtime
 
 TARGET = Path(__file__).parents[1] / "python/labelsift/identity/markers.tsv"
-KEPT, GENES, TRENDS = 400, 12_000, 16
+KEPT, GENES, TRENDS = 800, 12_000, 16
 #: The variance of a gene's agreement between studies, and the weight of having seen nothing.
 BETWEEN, UNSEEN = 0.02, 80
 #: A common deletion, which the reference genome lacks.

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use crate::numeric::kernels::log_sum_exp;
+use crate::numeric::kernels::{centre_and_spread, log_sum_exp};
 
 /// The means that are weighed rise from the first by this factor. A pair that is less clear than
 /// most has a mean some steps lower.
@@ -18,6 +18,8 @@ const WIDTHS: [f64; 3] = [0.1, 0.2, 0.3];
 /// Degrees of freedom for true pairs, and the range of those for strangers, by their number.
 const TAIL: f64 = 20.0;
 const STRANGERS_TAIL: (f64, f64) = (6.0, 60.0);
+/// The least spread of strangers' correlations that is believed.
+const MIN_SPREAD: f64 = 0.02;
 /// The prior chance that scores show nothing, and that a recorded pair is wrong.
 const NO_SIGNAL: f64 = 0.2;
 const WRONG: f64 = 0.05;
@@ -136,6 +138,23 @@ impl Calibration {
     pub fn log_ratio(&self, score: f32, clarity: f32) -> f32 {
         read(&self.curves[level(clarity)], place(score))
     }
+}
+
+/// The centre and spread of strangers' likeness. The highest may be true pairs: one in a hundred,
+/// or the `2 (repeats − 1)` that an exchange leaves. Strangers can fall into two lumps, such as the
+/// sexes, of which a median deviation would see only one.
+pub fn among_strangers(mut likeness: Vec<f64>, repeats: f32) -> (f64, f64) {
+    let (count, (centre, robust)) = (likeness.len(), centre_and_spread(&likeness));
+    let doubtful = ((2.0 * (repeats - 1.0)) as usize).max(count / 100);
+    let kept = count - doubtful.min(count / 4);
+    if kept < count {
+        likeness.select_nth_unstable_by(kept, f64::total_cmp);
+    }
+    let squares = likeness[..kept]
+        .iter()
+        .map(|value| (value - centre).powi(2));
+    let spread = (squares.sum::<f64>() / kept as f64).sqrt();
+    (centre, spread.max(robust).max(MIN_SPREAD))
 }
 
 fn mean_at(step: usize) -> f64 {

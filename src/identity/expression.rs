@@ -2,13 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::calibration::{Calibration, Claim};
+use super::calibration::{Calibration, Claim, among_strangers};
 use super::kinds::Design;
 use super::markers::{MAX_TABLE, Markers, spaced};
 use super::pairs::{ordered, pairs_among, symmetric};
 use super::residuals::Residuals;
 use crate::error::Result;
-use crate::numeric::kernels::{centre_and_spread, ranked};
+use crate::numeric::kernels::ranked;
 use crate::numeric::rows::Rows;
 use crate::posterior::{Cell, Pairs, Sheet};
 use crate::threads::Job;
@@ -20,8 +20,6 @@ const CLAIMS: usize = 256;
 const STRANGERS: usize = 2048;
 /// Strangers of one kind, and of two, are standardised apart from this many pairs.
 const MIN_STRANGERS: usize = 6;
-/// The least spread of strangers' likeness that is believed.
-const MIN_SPREAD: f64 = 0.02;
 /// A row lists this many matches, and twice as many as the largest subject has rows.
 const LISTED: usize = 12;
 /// Where not all pairs are compared, the rows that fit their subject worst are sought among all:
@@ -67,8 +65,7 @@ pub fn weigh(
     let calibration = Calibration::new(&Vec::from_iter(claims), strangers.len());
     // The model counts a subject's pairs twice where they are many, but it is one sample that fails
     // to look like itself.
-    let size = 1.0 + 2.0 * recorded.len() as f32 / recorded_rows(&design) as f32;
-    let floor = 0.5 * size / (size - 1.0);
+    let floor = 0.5 * design.repeats() / (design.repeats() - 1.0);
     let ratio = |score: f32, clarity: f32| {
         let lowest = floor * calibration.log_ratio(f32::NEG_INFINITY, clarity);
         calibration.log_ratio(score, clarity).max(lowest)
@@ -111,15 +108,6 @@ pub fn weigh(
     Ok(Some((symmetric(listed, unlisted, false), alike.collect())))
 }
 
-fn recorded_rows(design: &Design) -> usize {
-    design
-        .subjects
-        .iter()
-        .map(Vec::len)
-        .filter(|&size| size > 1)
-        .sum()
-}
-
 /// Pairs of different subjects, in an order of chance: all, or enough.
 fn strangers(design: &Design) -> Vec<Pair> {
     let (rows, mut random) = (design.rows(), fastrand::Rng::with_seed(0));
@@ -160,24 +148,21 @@ impl<'a> Scores<'a> {
             let sort = strangers.iter().zip(&all);
             let sort = sort.filter(|&(&(a, b), _)| (design.kind[a] == design.kind[b]) == is_alike);
             let sort: Vec<f64> = sort.map(|(_, &score)| score).collect();
-            let (centre, spread) = centre_and_spread(if sort.len() < MIN_STRANGERS {
-                &all
+            let sort = if sort.len() < MIN_STRANGERS {
+                all.clone()
             } else {
-                &sort
-            });
-            (centre as f32, spread.max(MIN_SPREAD) as f32)
+                sort
+            };
+            let (centre, spread) = among_strangers(sort, design.repeats());
+            (centre as f32, spread as f32)
         });
         scores
     }
 
     fn of(&self, (a, b): Pair) -> f32 {
         let is_one_kind = self.design.kind[a] == self.design.kind[b];
-        // Taking off a kind's mean makes its rows unlike each other.
-        let others = self.design.kinds[self.design.kind[a]].len().max(2) - 1;
-        let offset = f32::from(is_one_kind) / others as f32;
-        let likeness = ((self.markers.likeness(a, b) + offset) / (1.0 + offset)).clamp(-0.99, 0.99);
         let (centre, spread) = self.scales[usize::from(is_one_kind)];
-        (0.5 * ((1.0 + likeness) / (1.0 - likeness)).ln() - centre) / spread
+        (self.design.fisher((a, b), self.markers.likeness(a, b)) - centre) / spread
     }
 }
 

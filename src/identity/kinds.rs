@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis};
+use rustc_hash::FxHashMap;
 
 use super::pairs::MAX_REPEATS;
 use super::rows::gather;
 use crate::numeric::groups::{codes, members};
-use crate::numeric::kernels::ranked;
+use crate::numeric::kernels::{median, ranked};
 use crate::numeric::linalg::product;
 use crate::numeric::rows::Rows;
 use crate::posterior::{Cell, Column, Role, Sheet};
@@ -19,7 +20,8 @@ const MAX_COLUMNS: usize = 8;
 const MAX_KINDS: usize = 128;
 /// A column splits the kinds only if this share of the rows keeps enough company.
 const ACCOMPANIED: f64 = 0.8;
-/// A row is of another kind if its squared distance to it is under this share of that to its own.
+/// A row may be of another kind if its squared distance to it, and the usual distance of a row to
+/// its own kind, are both under this share of the distance to its own.
 const NEARER: f32 = 0.5;
 
 pub struct Design {
@@ -71,6 +73,21 @@ impl Design {
     pub fn rows(&self) -> usize {
         self.tubes.len()
     }
+
+    /// The mean size of a row's subject, among the rows that are not alone in theirs.
+    pub fn repeats(&self) -> f32 {
+        let sizes = || self.subjects.iter().map(Vec::len).filter(|&size| size > 1);
+        sizes().map(|size| size * size).sum::<usize>() as f32 / sizes().sum::<usize>() as f32
+    }
+
+    /// Fisher's transform of two rows' correlation. Taking off a kind's mean makes its rows unlike
+    /// each other, which is undone first.
+    pub fn fisher(&self, (a, b): (usize, usize), correlation: f32) -> f32 {
+        let others = self.kinds[self.kind[a]].len().max(2) - 1;
+        let offset = f32::from(self.kind[a] == self.kind[b]) / others as f32;
+        let correlation = ((correlation + offset) / (1.0 + offset)).clamp(-0.99, 0.99);
+        0.5 * ((1.0 + correlation) / (1.0 - correlation)).ln()
+    }
 }
 
 /// The number of different codes.
@@ -108,8 +125,8 @@ fn recorded_kinds(sheet: &Sheet, firsts: &[usize], subject: &[usize]) -> Vec<usi
     kind
 }
 
-/// Moves a row that plainly is of another kind, as after an exchange across labels, and a row that
-/// is alone in its kind, to the nearest.
+/// Exchanges the kinds of two rows that plainly have each other's, and moves a row that is alone
+/// in its kind to the nearest. A row that only resembles another kind, as some tumours do, stays.
 fn apparent_kinds(values: ArrayView2<f32>, recorded: &[usize]) -> Vec<usize> {
     let groups = members(recorded.iter().copied().map(Some));
     let mut centres = Array2::zeros((groups.len(), values.ncols()));
@@ -117,17 +134,36 @@ fn apparent_kinds(values: ArrayView2<f32>, recorded: &[usize]) -> Vec<usize> {
         (centres.row_mut(kind)).scaled_add((groups[kind].len() as f32).recip(), &row);
     }
     let products = product(values, centres.t());
+    let lengths = Vec::from_iter(values.outer_iter().map(|row| row.dot(&row)));
     let squares = centres.pow2().sum_axis(Axis(1));
-    let apparent = |(row, &own): (usize, &usize)| {
-        let square = values.row(row).dot(&values.row(row));
-        let distance = |kind: usize| square + squares[kind] - 2.0 * products[(row, kind)];
-        let others = (0..groups.len()).filter(|&kind| kind != own && groups[kind].len() > 1);
-        let size = groups[own].len() as f32;
-        let is_nearer = |&other: &usize| {
-            size < 2.0 || distance(other) < NEARER * distance(own) * (size / (size - 1.0)).powi(2)
+    let distance = |row: usize, kind: usize| {
+        let size = groups[kind].len() as f32;
+        let left_out = if kind == recorded[row] {
+            size / (size - 1.0).max(0.5)
+        } else {
+            1.0
         };
-        let nearest = others.min_by(|&a, &b| distance(a).total_cmp(&distance(b)));
-        nearest.filter(is_nearer).unwrap_or(own)
+        (lengths[row] + squares[kind] - 2.0 * products[(row, kind)]) * left_out * left_out
     };
-    codes(recorded.iter().enumerate().map(apparent))
+    let own =
+        Vec::from_iter((0..recorded.len()).map(|row| f64::from(distance(row, recorded[row]))));
+    let usual = median(own.iter().copied()) as f32;
+    let (mut kinds, mut waiting) = (recorded.to_vec(), FxHashMap::<_, Vec<usize>>::default());
+    for (row, from) in ranked(&own, own.len())
+        .into_iter()
+        .map(|row| (row, recorded[row]))
+    {
+        let others = (0..groups.len()).filter(|&kind| kind != from && groups[kind].len() > 1);
+        let nearest = others.min_by(|&a, &b| distance(row, a).total_cmp(&distance(row, b)));
+        let Some(to) = nearest else { continue };
+        if groups[from].len() == 1 {
+            kinds[row] = to;
+        } else if distance(row, to).max(usual) < NEARER * own[row] as f32 {
+            match waiting.get_mut(&(to, from)).filter(|rows| !rows.is_empty()) {
+                Some(rows) => (kinds[row], kinds[rows.remove(0)]) = (to, from),
+                None => waiting.entry((from, to)).or_default().push(row),
+            }
+        }
+    }
+    codes(kinds)
 }

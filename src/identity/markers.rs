@@ -7,20 +7,28 @@ use multiversion::multiversion;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, azip};
 use rayon::prelude::*;
 
+use super::calibration::among_strangers;
 use super::kinds::Design;
 use super::residuals::Residuals;
 use crate::error::Result;
-use crate::numeric::kernels::{LANES, centre_and_spread, quantile, ranked};
+use crate::numeric::kernels::{LANES, quantile, ranked};
 use crate::numeric::linalg::{invert, parallel_product, product};
 use crate::threads::Job;
 
-/// Identity may lie in a few genes, in some hundreds or in the whole profile. Each view weighs
-/// about this many genes, and at most this share of them.
-const VIEWS: [(usize, f64); 3] = [(40, 0.1), (200, 0.25), (usize::MAX, 0.4)];
+/// Identity may lie in a few genes, in many, or in the whole profile. Each view weighs about this
+/// many genes and at most this share of them, and the last weighs all genes alike.
+const VIEWS: [Option<(usize, f64)>; 4] = [
+    Some((40, 0.1)),
+    Some((200, 0.25)),
+    Some((usize::MAX, 0.4)),
+    None,
+];
 /// Pairs of either sort on which the views are tried.
 const TRIED_PAIRS: usize = 96;
 /// A view counts by this power of how far it sets recorded pairs apart.
-const PREFERENCE: i32 = 4;
+const PREFERENCE: i32 = 8;
+/// A pair counts for its view between these scores.
+const COUNTED: (f64, f64) = (-1.0, 20.0);
 /// The variance of the genes' true agreement, and the most of a measured one that is believed.
 const SPREAD: f32 = 0.04;
 const BELIEVED: f32 = 0.8;
@@ -59,30 +67,42 @@ impl<'a> Markers<'a> {
             (values, agreement) = (keep(&values), keep(&agreement));
         }
         let genes = usual.len() as f64;
-        let views = VIEWS.map(|(count, most)| {
-            let cut = quantile(&mut usual, 1.0 - (count as f64 / genes).min(most)) as f32;
-            move |agreement: f32| (agreement - cut).max(0.0) / (1.0 - agreement * agreement)
+        let views = VIEWS.map(|view| {
+            let (cut, base) = view.map_or((1.0, 1.0), |(count, most)| {
+                (
+                    quantile(&mut usual, 1.0 - (count as f64 / genes).min(most)) as f32,
+                    0.0,
+                )
+            });
+            move |agreement: f32| {
+                base + (agreement - cut).max(0.0) / (1.0 - agreement * agreement).max(0.1)
+            }
         });
         let worth = |at: usize| {
             let mut weights = vec![0.0; values.ncols()];
             let [own, other] = [recorded, strangers].map(|pairs| {
                 let likeness = |&(a, b): &(usize, usize)| {
                     fill(&mut weights, agreement.row(subject[a]), views[at]);
-                    f64::from(correlation(&weights, slice(&values, a), slice(&values, b)))
+                    let found = correlation(&weights, slice(&values, a), slice(&values, b));
+                    f64::from(design.fisher((a, b), found))
                 };
                 Vec::from_iter(spaced(pairs, TRIED_PAIRS).map(likeness))
             });
-            let (centre, spread) = centre_and_spread(&other);
-            let apart = |own: &f64| ((own - centre) / spread.max(0.01)).clamp(-1.0, 8.0);
+            let (centre, spread) = among_strangers(other, design.repeats());
+            let apart = |own: &f64| ((own - centre) / spread).clamp(COUNTED.0, COUNTED.1);
             let apart = own.iter().map(apart).sum::<f64>() / own.len() as f64;
             apart.max(0.1).powi(PREFERENCE) as f32
         };
         let worths: Vec<f32> = (0..views.len()).into_par_iter().map(worth).collect();
+        let most = worths.iter().copied().fold(0.0, f32::max);
         let of_subject = |mut agreement: ndarray::ArrayViewMut1<f32>| {
             let mut blend = Array1::zeros(agreement.len());
             for (view, worth) in views.iter().zip(&worths) {
                 let weights = agreement.mapv(view);
-                blend.scaled_add(worth / weights.dot(&weights).sqrt().max(1e-6), &weights);
+                blend.scaled_add(
+                    worth / most / weights.dot(&weights).sqrt().max(1e-6),
+                    &weights,
+                );
             }
             agreement.assign(&blend);
         };

@@ -52,11 +52,12 @@ def read_genotypes(path: Path) -> Comparison:
             with refusing_damage(name):
                 tables.append(_pairs(text[start.start() :], tools[name], file))
     pairs, tool = pd.concat(tables, ignore_index=True), tools[name]
-    has_own = (pairs["first"] == pairs["second"]).any() and bool(tool["names"])
+    has_own = (pairs["first"] == pairs["second"]).any()
     if "first_file" in pairs:
         has_own &= not pairs["first_file"].isin(pairs["second_file"]).any()
+    is_two_sided = len(tool["names"]) == 1 or bool(tool["names"] and has_own)
     only_matches = tool.get("may_list_matches_only", False) and (pairs["ratio"] >= 0).all()
-    return Comparison(name, pairs, bool(has_own), bool(only_matches), tuple(files))
+    return Comparison(name, pairs, is_two_sided, bool(only_matches), tuple(files))
 
 
 def _pairs(text: str, tool: dict[str, Any], path: Path) -> pd.DataFrame:
