@@ -1,87 +1,63 @@
-"""The default detector's model in plain NumPy, for two classes and no batches.
+"""The sum over accidents by enumeration, and Wilks' statistic by its definition."""
 
-Every sheet is fitted from nothing. The view on genes chosen by label is left out.
-"""
-
-from itertools import product
-from math import log
-from types import SimpleNamespace
+import itertools
+import math
 
 import numpy as np
-from scipy.special import betaln, logsumexp
 
-STEPS = np.linspace(0, 1, 2001)
-
-
-def bank(x, c):
-    """Each kernel with its noise, on the dimensions that are free of the mean, and its weight."""
-    x = x - x.mean(axis=0)
-    limit = np.maximum(c.clip * x.std(axis=0), np.sort(np.abs(x), axis=0)[-2])
-    x = np.clip(x, -limit, limit)
-    x, variances = x - x.mean(axis=0), x.var(axis=0)
-    views = [x[:, np.argsort(-variances)[:size]] for size in c.view_sizes]
-    views.append(x / np.sqrt(variances + c.variance_floor * np.median(variances)))
-    free = np.linalg.svd(np.ones((len(x), 1)))[0][:, 1:]
-    kernels = [np.eye(len(x) - 1)]
-    for view, power, noise in product(views, c.powers, c.noises):
-        values, vectors = np.linalg.eigh(free.T @ view @ view.T @ free)
-        values = values.clip(0) ** power
-        kernels.append(vectors * (values / values.mean() + noise) @ vectors.T)
-    weights = np.r_[1, np.full(len(kernels) - 1, len(views) / (len(kernels) - 1))]
-    return free, np.array(kernels), weights / weights.sum()
+EXCHANGES, SLIPS, ONE_COLUMN = 0.33, 0.04, 0.15
 
 
-def gain(free, kernels, weights, old, new, c):
-    """The log likelihood ratio of the labels `new` against `old`."""
-    m, freedom = len(old) - 1, c.tail * (old != new).sum()
-    designs = (old + np.outer(STEPS, new - old)) @ free
-    ratios = np.einsum("ti,kij,tj->kt", designs, np.linalg.inv(kernels), designs, optimize=True)
-    ratios /= (designs**2).sum(axis=1)
-    least, heat = ratios.min(axis=1), 1 + c.pooling * m
-    best = -0.5 * (m * np.log(least) + np.linalg.slogdet(kernels)[1])
-
-    def evidence(end):
-        misfit = (m + c.prior_samples) * (ratios[:, end] / least - 1)
-        each = best - 0.5 * freedom * np.log1p(misfit / freedom)
-        return np.logaddexp(heat * logsumexp(each / heat, b=weights), log(c.coincidence))
-
-    return c.boost * (evidence(-1) - evidence(0))
+def pair_shares(records, batches):
+    """Half of the exchanges are drawn from the whole study, and half from one batch."""
+    unlike = np.triu((records[:, None] != records).any(axis=2))
+    pools = [unlike] + [unlike & (batches[:, None] == batches)] * bool(batches.any())
+    return np.mean([pool / pool.sum() for pool in pools], axis=0)
 
 
-def odds_of_one(chances, rate, careless, c):
-    """The prior odds of one accident anywhere against none."""
-    a, b = 3, 3 * (1 / c.careless_rate - 1)
+def fates(rows, records, tables, shares):
+    """Every way to pair some of the rows and let the others slip: the true records, and the prior
+    relative to no accident."""
+    if not rows:
+        yield {}, 1.0
+        return
+    (row, *rest), columns = rows, range(len(tables))
+    rate = SLIPS / len(tables) / len(records)
+    for record in itertools.product(*(range(table.shape[1]) for table in tables)):
+        slipped = [at for at in columns if record[at] != records[row, at]]
+        prior = math.prod(rate / (1 - rate) / (tables[at].shape[1] - 1) for at in slipped)
+        for others, weight in fates(rest, records, tables, shares):
+            yield {row: record, **others}, prior * weight
+    scopes = [(list(columns), 1 - ONE_COLUMN)] + [([at], ONE_COLUMN / len(tables)) for at in columns]
+    for other, (scope, share) in itertools.product(rest, scopes):
+        first, second = records[row].copy(), records[other].copy()
+        first[scope], second[scope] = second[scope], first[scope]
+        if (first != records[row]).any():
+            prior = EXCHANGES * share * shares[row, other]
+            left = [each for each in rest if each != other]
+            for others, weight in fates(left, records, tables, shares):
+                yield {row: first, other: second, **others}, prior * weight
 
-    def prior(count):
-        beta = np.exp(betaln(count + a, chances - count + b) - betaln(a, b))
-        return (1 - careless) * np.exp(-rate) * rate**count + careless * beta * chances**count
 
-    return prior(1) / prior(0)
-
-
-def probabilities(x, labels, constants):
-    """That each label is wrong, or None if some accident is more probable than not."""
-    c, n, sizes = SimpleNamespace(**constants), len(x), np.bincount(labels)
-    model, careless = bank(x, c), c.careless * n
-
-    def ratio(*rows):
-        return np.exp(gain(*model, labels, labels ^ np.isin(np.arange(n), rows), c))
-
-    exchanges = np.zeros((n, n))
-    for a, b in product(np.flatnonzero(labels == 0), np.flatnonzero(labels == 1)):
-        exchanges[a, b] = ratio(a, b) / sizes.prod()
-    exchanges *= odds_of_one(n // 2, c.exchange_rate * n**0.5, careless, c)
-    # A slip changes the sizes of the classes, and equal sizes are n times as likely as others.
-    gaps = sizes[labels] - sizes[1 - labels]
-    even = n ** (1 / (1 + (n / 40) ** 4))
-    of_sizes = (
-        (sizes[1 - labels] + 1)
-        / sizes[labels]
-        * np.select([gaps == 0, gaps == 2], [1 / even, even], 1)
+def sum_over_sheets(records, tables, batches):
+    """The log of the sum relative to the recorded sheet, and each row's probability of being wrong."""
+    rows = list(range(len(records)))
+    found = list(fates(rows, records, tables, pair_shares(records, batches)))
+    sheets = np.array([[sheet[row] for row in rows] for sheet, _ in found])
+    scores = sum(
+        (table[rows, sheets[..., at]] - table[rows, records[:, at]]).sum(axis=1)
+        for at, table in enumerate(tables)
     )
-    slips = of_sizes * [ratio(row) for row in range(n)] / n
-    slips *= odds_of_one(n, c.slip_rate * n, careless, c)
-    if max(exchanges.max(), slips.max()) > 1:
-        return None
-    in_exchange = (exchanges + exchanges.T).sum(axis=1) / (1 + exchanges.sum())
-    return 1 - (1 - in_exchange) / (1 + slips)
+    weights = np.array([prior for _, prior in found]) * np.exp(scores)
+    none = -EXCHANGES + records.size * math.log1p(-SLIPS / records.size)
+    return math.log(weights.sum()) + none, weights @ (sheets != records).any(axis=2) / weights.sum()
+
+
+def wilks(x, labels, power, ridge):
+    """The log evidence of two classes under one kernel on the columns of x, which are centred."""
+    free = np.linalg.svd(np.eye(len(x)) - 1 / len(x))[0][:, :-1]
+    kernel = np.linalg.matrix_power(free.T @ x @ x.T @ free, power)
+    kernel = kernel / np.trace(kernel) * len(kernel) + ridge * np.eye(len(kernel))
+    d = free.T @ labels
+    ratio = d @ np.linalg.solve(kernel, d) / (d @ d)
+    return -len(kernel) / 2 * np.log(ratio) - np.linalg.slogdet(kernel)[1] / 2

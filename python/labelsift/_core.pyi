@@ -4,7 +4,6 @@ from typing import Any, Final, TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift.detectors._posterior import CodedSheet
 from labelsift.io._delimited import Layout
 from labelsift.mfmw import Settings as MFMWSettings
 from labelsift.runtime._threads import Runtime
@@ -263,14 +262,34 @@ class Findings(TypedDict):
 def detect(x: object, plan: PreparationPlan, inputs: object, runtime: Runtime) -> Findings: ...
 def fitting_rows(recorded: list[_Codes], believed: list[_Codes]) -> _Codes: ...
 def posterior_bytes(samples: int, genes: int) -> int: ...
-def default_constants() -> dict[str, Any]: ...
-def judge(
+
+CARELESS_RATES: list[float]
+TRAINING_RATES: tuple[float, float, float]
+
+@final
+class Reading:
+    classes: _Codes
+    context: _Logs
+    views: _Logs
+    cells: _Logs
+    own: _Logs
+    ratios: _Logs
+
+@final
+class Episode:
+    def loss(self, ratios: _Logs) -> tuple[float, _Logs]: ...
+
+def play_episode(
     values: _Logs,
-    variances: list[float],
-    sheet: CodedSheet,
+    labels: list[tuple[_Codes, _Codes, bool]],
+    subjects: _Codes | None,
+    batches: _Codes | None,
+    weights: _Logs,
     runtime: Runtime,
-    constants: dict[str, Any],
-) -> list[ColumnFindings]: ...
+) -> tuple[Episode, list[list[Reading]]]: ...
+def sum_over_sheets(
+    labels: list[tuple[_Codes, _Logs]], batches: _Codes
+) -> tuple[float, list[float]]: ...
 
 @final
 class KnowledgeFindings:

@@ -24,7 +24,7 @@ use crate::error::{Result, require};
 use crate::identity::{self, Assay, Clues, Likeness, Link};
 use crate::impact::Impact;
 use crate::knowledge;
-use crate::posterior::{self, Cell, Column, Constants, Posterior, Role, Sheet};
+use crate::posterior::{self, Cell, Column, Posterior, Role, Sheet};
 use crate::prepare::{Plan, Source};
 use crate::threads::Job;
 
@@ -141,21 +141,13 @@ pub fn detect<'a>(
     sheet
         .columns
         .extend(links.iter().flatten().map(|link| Column {
-            role: Role::Assay(Arc::new(link.table.clone())),
+            role: Role::Assay,
             is_main: false,
-            pairs: Some(link.pairs.clone()),
-            ..Column::label((0..samples).map(Some))
+            pairs: Some(Arc::new(link.pairs.clone())),
+            ..Column::label(link.cells.iter().copied())
         }));
 
-    let judge = |sheet: &Sheet| {
-        posterior::judge(
-            values,
-            &screening.variances,
-            sheet,
-            &Constants::default(),
-            job,
-        )
-    };
+    let judge = |sheet: &Sheet| posterior::judge(values, &screening.variances, sheet, job);
     let mut posterior = judge(&sheet)?;
     let grouped_by = replicates::grouping(&sheet, &posterior);
     let groups = replicates::Groups::new(&sheet, &posterior, &grouped_by);
@@ -174,7 +166,7 @@ pub fn detect<'a>(
         identity.flag(&posterior, &mut flags);
     }
     verdicts::conclude(&mut flags, &mut posterior);
-    let (status, statuses) = statuses::statuses(&sheet, &mut posterior, &flags, options);
+    let (status, statuses) = statuses::statuses(&sheet, &posterior, &flags, options);
     Ok(Findings {
         status,
         statuses,

@@ -25,16 +25,10 @@ pub enum Status {
 /// judged. No other column makes up for one of those.
 pub fn statuses(
     sheet: &Sheet,
-    posterior: &mut Posterior,
+    posterior: &Posterior,
     flags: &[Flag],
     options: &Options,
 ) -> (Status, Vec<Status>) {
-    for column in &mut posterior.columns {
-        let is_checked = column.standing == Standing::Checked;
-        column
-            .caught_share
-            .get_or_insert(posterior.caught_share * f64::from(is_checked));
-    }
     let of_flag = |flag: &Flag| {
         if flag.kind.is_serious() {
             Status::Fail

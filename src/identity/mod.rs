@@ -100,7 +100,7 @@ pub fn identify(
         pairs = pairs::sum(&pairs, &known);
     }
     if let Some(at) = column {
-        sheet.columns[at].pairs = Some(pairs.clone());
+        sheet.columns[at].pairs = Some(pairs.clone().into());
     }
     Ok(Some(Identity {
         column,

@@ -207,7 +207,7 @@ fn hold(record: &SexRecord, genes: &Sexes, sheet: &mut Sheet) {
         trust: TRUST,
         reads_profile: false,
     });
-    column.role = Role::Marked(column.known[column.known.len() - 1].table.clone().into());
+    column.role = Role::Marked;
     column.optional = false;
 }
 

@@ -1,6 +1,6 @@
 //! Removing the mean and the batches from values.
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2};
+use ndarray::{Array1, Array2, ArrayViewMut2};
 
 use super::groups::members;
 use super::linalg::{Real, add_product, product};
@@ -36,21 +36,12 @@ impl Batches {
         }
     }
 
-    /// These batches, and the columns of `covariates` too.
-    pub fn and(&self, covariates: ArrayView2<f32>) -> Self {
-        let mut basis = self.basis.t().as_standard_layout().into_owned();
-        for covariate in covariates.columns() {
-            let rows = covariate.iter().zip(&self.included);
-            extend(
-                &mut basis,
-                rows.map(|(&each, &included)| f64::from(each) * f64::from(included))
-                    .collect(),
-            );
-        }
-        Self {
-            included: self.included.clone(),
-            basis: basis.t().as_standard_layout().into_owned(),
-        }
+    /// Each sample's share of its own variance that is left.
+    pub fn diagonal(&self) -> Array1<f64> {
+        self.basis
+            .outer_iter()
+            .map(|row| 1.0 - row.dot(&row))
+            .collect()
     }
 
     /// The dimensions that are left.

@@ -92,11 +92,6 @@ pub fn logistic(log_odds: f64) -> f64 {
     (1.0 + (-log_odds).exp()).recip()
 }
 
-/// The logarithm of `from (from + 1) …`, with `count` factors. From 1, that is a factorial.
-pub fn log_rising(from: f64, count: usize) -> f64 {
-    (0..count).map(|k| (from + k as f64).ln()).sum()
-}
-
 /// The sums of the `N` terms that `terms` makes of each pair of values.
 #[inline(always)]
 pub fn sums<const N: usize>(

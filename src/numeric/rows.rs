@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::error::require;
+use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, stripe_rows, sums};
 use crate::threads::Job;
 
@@ -78,6 +79,46 @@ impl<'a> Rows<'a> {
                     .for_each(|(out, &gene)| *out = row[gene]);
             });
         copy
+    }
+
+    /// The samples of each tube, and the tubes' mean values of `genes`. The first genes decide the
+    /// tubes' order. Without `tubes`, each sample is its own.
+    pub fn gather(
+        &self,
+        tubes: &[Option<usize>],
+        mut genes: Vec<usize>,
+    ) -> (Vec<Vec<usize>>, Array2<f32>) {
+        let mut samples =
+            members((0..self.len()).map(|at| tubes.get(at).copied().unwrap_or(Some(at))));
+        samples.retain(|tube| !tube.is_empty());
+        let value = |tube: &[usize], gene: usize| {
+            tube.iter().map(|&at| self.row(at)[gene]).sum::<f32>() / tube.len() as f32
+        };
+        samples.sort_by(|a, b| {
+            let mut by_gene = genes
+                .iter()
+                .map(|&gene| value(a, gene).total_cmp(&value(b, gene)));
+            by_gene.find(|order| order.is_ne()).unwrap_or(a.cmp(b))
+        });
+        genes.sort_unstable();
+        let mut values = Array2::zeros((samples.len(), genes.len()));
+        let rows = values
+            .outer_iter_mut()
+            .into_par_iter()
+            .with_min_len(64)
+            .zip(&samples);
+        rows.for_each(|(mut out, tube)| {
+            let (out, share) = (
+                out.as_slice_mut().expect("row-major"),
+                (tube.len() as f32).recip(),
+            );
+            for row in tube.iter().map(|&at| self.row(at)) {
+                out.iter_mut()
+                    .zip(&genes)
+                    .for_each(|(out, &gene)| *out += share * row[gene]);
+            }
+        });
+        (samples, values)
     }
 
     pub fn moments(&self, job: &Job) -> Result<GeneMoments> {

@@ -1,29 +1,30 @@
-//! The default detector: one model of the whole sample sheet.
+//! The default detector: tables of evidence, and one sum over accidents.
 //!
 //! ```text
-//! P(true sheet | data) ∝ P(recorded sheet | true sheet) × P(expression | true sheet)
+//! P(true sheet | data) ∝ P(recorded sheet | true sheet) × exp(sum of the true sheet's entries)
 //! ```
 //!
-//! `errors/` holds the first factor, `evidence/` the second, and `inference/` searches the sheets.
+//! `learnt/` makes the tables from expression, and `sum/` holds the prior and the sum.
 //! `docs/specification.md` states the model in full.
 
-mod constants;
-mod errors;
-mod evidence;
-mod inference;
 mod judge;
+mod learnt;
+mod model;
+mod power;
 mod repairs;
-mod rounds;
+mod safety;
 mod sheet;
+mod sum;
 mod tables;
+#[cfg(feature = "python")]
+pub(crate) mod training;
 mod tubes;
 mod verdicts;
+mod wide;
 
-pub use constants::Constants;
-pub use inference::decision::SURE;
 pub use judge::{judge, working_bytes};
 pub use repairs::{Kind, Place, Repair};
 pub use sheet::{Batch, Cell, Column, Role, Sheet};
 pub use tables::{Known, Pairs};
 pub use tubes::MAX_GENES;
-pub use verdicts::{CellFindings, ColumnFindings, Judgement, Posterior, Standing, Verdict};
+pub use verdicts::{CellFindings, ColumnFindings, Judgement, Posterior, SURE, Standing, Verdict};

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::errors::event::{Accident, Extent};
-use super::inference::decision::{Account, Decision, tied};
-use super::inference::state::Sheets;
-use super::tubes::Tubes;
-use crate::numeric::groups::{codes, linked, members};
-use crate::numeric::kernels::ranked;
-use crate::numeric::rows::squared_distance;
-use crate::posterior::sheet::Cell;
+use super::model::Model;
+use super::safety::is_safe;
+use super::sheet::Cell;
+use super::sum::accident::{Accident, Extent};
+use super::sum::narrow::Event;
+use super::sum::score::{Records, Scorer};
+use super::sum::{Scope, columns_of, scope_of};
+use super::verdicts::{TIE, WORTH_A_LOOK};
+use super::wide::{Account, Explanation, Step};
 
-/// A repair is listed when one of its samples is this probably wrong.
-pub const WORTH_A_LOOK: f64 = 0.2;
 /// Alternatives listed for a repair, at most.
 const ALTERNATIVES: usize = 5;
 
@@ -47,8 +46,8 @@ pub enum Place {
     Stretch(usize, usize, usize),
     /// The position of a batch column, and a sample of that batch.
     Batch(usize, usize),
-    /// The position of a subject column, and a sample of that subject.
-    Subject(usize, usize),
+    /// The position of another column, and a sample at that level of it.
+    Level(usize, usize),
 }
 
 /// A change to the sheet that the data call for.
@@ -56,7 +55,7 @@ pub enum Place {
 pub struct Repair {
     /// The accident.
     pub kind: Kind,
-    /// Its extent, unless that is plain from the kind.
+    /// Its extent, unless that is plain from the kind, or codes are exchanged throughout.
     pub place: Option<Place>,
     /// The columns that it struck.
     pub columns: Vec<usize>,
@@ -73,228 +72,315 @@ pub struct Repair {
     pub alternatives: Vec<Repair>,
 }
 
-/// The repairs that are worth a look, the most probable first.
-pub fn repairs(sheets: &Sheets, decision: &Decision, tubes: &Tubes) -> Vec<Repair> {
-    let mut found = Vec::new();
-    for accounts in decision.accounts.iter().filter(|each| !each.is_empty()) {
-        let accounts = with_ends_pooled(accounts);
-        let share = |row: usize| {
-            let touching = accounts
-                .iter()
-                .filter(|each| each.changes.iter().any(|change| change.1 == row));
-            touching.map(|each| each.probability).sum::<f64>()
-        };
-        if accounts[0]
-            .changes
-            .iter()
-            .any(|change| share(change.1) > WORTH_A_LOOK)
-        {
-            let others = accounts[1..tied(&accounts)].iter().take(ALTERNATIVES);
-            let alternatives = others.map(|each| repair(sheets, each, tubes)).collect();
-            found.push(Repair {
-                alternatives,
-                ..repair(sheets, &accounts[0], tubes)
-            });
-        }
-    }
-    let mut found = joined(found, sheets, tubes);
-    found.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    found
+/// The repairs that are worth a look, the most probable first. `believed` scores the likeliest sheet.
+pub fn repairs(
+    model: &Model,
+    found: &Explanation,
+    believed: &Scorer,
+    checked: Scope,
+    units: &[usize],
+) -> Vec<Repair> {
+    let wide = found
+        .steps
+        .iter()
+        .map(|step| (of_step(model, step, checked), &*step.before));
+    let narrow = of_events(found, units)
+        .into_iter()
+        .map(|repair| (repair, &*found.records));
+    let judged = |(mut repair, before): (Repair, &Records)| {
+        repair.is_safe = is_safe(model, found, believed, before, &repair);
+        in_callers_terms(model, repair)
+    };
+    let mut repairs = Vec::from_iter(wide.chain(narrow).map(judged));
+    repairs.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    repairs
 }
 
-/// Stretches of one kind that change nearly the same rows are one account.
-fn with_ends_pooled(accounts: &[Account]) -> Vec<Account> {
-    let mut pooled: Vec<Account> = Vec::new();
-    for account in accounts {
-        let is_near = |other: &&mut Account| {
-            let shared = account
-                .changes
-                .iter()
-                .filter(|each| other.changes.binary_search(each).is_ok());
-            let both_wide = account.event.accident.is_wide() && other.event.accident.is_wide();
-            both_wide && 2 * shared.count() > account.changes.len().max(other.changes.len())
-        };
-        match pooled.iter_mut().find(is_near) {
-            Some(near) => near.probability += account.probability,
-            None => pooled.push(Account {
-                event: account.event.clone(),
-                changes: account.changes.clone(),
-                ..*account
-            }),
-        }
-    }
-    pooled.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    pooled
-}
-
-fn repair(sheets: &Sheets, account: &Account, tubes: &Tubes) -> Repair {
-    let (sheet, accident) = (sheets.model.sheet, &account.event.accident);
-    let sample = |row: usize| tubes.samples[row][0];
-    let kind = match *accident {
-        Accident::Slip { .. } => Kind::Relabel,
-        Accident::Exchange(..) => Kind::Exchange {
-            in_any_order: false,
-        },
-        Accident::Shift(_, by) => Kind::Shift { by },
-        Accident::Reversal(_) => Kind::Reversal,
-        Accident::Turn(turn) => Kind::Turn(turn),
-        Accident::Recode(..) => Kind::Recode,
-    };
-    let first = sample(account.changes.first().map_or(0, |change| change.1));
-    let place = match *accident {
-        Accident::Recode(Extent::Batch { column, .. }, _) => Some(Place::Batch(column, first)),
-        Accident::Recode(Extent::Subject { column, .. }, _) => Some(Place::Subject(column, first)),
-        _ => accident.stretch().map(|stretch| {
-            let rows = stretch.rows(sheet);
-            Place::Stretch(stretch.order, sample(rows[0]), sample(rows[rows.len() - 1]))
-        }),
-    };
-    let change = |&(column, row, cell): &(usize, usize, Cell)| {
+/// Until here, a repair speaks of the model's rows, columns and levels.
+fn in_callers_terms(model: &Model, repair: Repair) -> Repair {
+    let sample = |row: usize| model.tubes.samples[row][0];
+    let change = |(column, row, cell): (usize, usize, Cell)| {
         (
-            column,
+            model.positions[column],
             sample(row),
-            cell.and_then(|level| tubes.levels[column][level]),
+            cell.and_then(|level| model.levels(column)[level]),
         )
     };
     Repair {
-        kind,
-        place,
-        columns: account.event.columns.to_vec(),
-        sources: accident
-            .sources(sheet)
+        place: repair.place.map(|place| match place {
+            Place::Stretch(order, first, last) => {
+                Place::Stretch(order, sample(first), sample(last))
+            }
+            Place::Batch(column, row) => Place::Batch(column, sample(row)),
+            Place::Level(column, row) => Place::Level(model.positions[column], sample(row)),
+        }),
+        columns: repair
+            .columns
+            .into_iter()
+            .map(|column| model.positions[column])
+            .collect(),
+        sources: repair
+            .sources
             .into_iter()
             .map(|(row, source)| (sample(row), sample(source)))
             .collect(),
-        changes: account.changes.iter().map(change).collect(),
-        probability: account.probability.min(1.0),
-        is_safe: account.probability > super::SURE
-            && account.event.accident.sources(sheet).len() > 1,
+        changes: repair.changes.into_iter().map(change).collect(),
+        alternatives: repair
+            .alternatives
+            .into_iter()
+            .map(|each| in_callers_terms(model, each))
+            .collect(),
+        ..repair
+    }
+}
+
+/// The first account, with those that tie with it.
+fn with_ties(mut accounts: Vec<Repair>) -> Repair {
+    accounts.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    let first = accounts.remove(0);
+    accounts.retain(|each| TIE * each.probability > first.probability);
+    accounts.truncate(ALTERNATIVES);
+    Repair {
+        alternatives: accounts,
+        ..first
+    }
+}
+
+/// Accounts that mend the checked columns alike are one. It moves the other columns if it probably
+/// struck them, and over the fewest rows.
+fn of_step(model: &Model, step: &Step, checked: Scope) -> Repair {
+    let mut alike: Vec<Vec<&Account>> = Vec::new();
+    for account in &step.accounts {
+        match alike
+            .iter_mut()
+            .find(|same| columns_of(checked).all(|at| same[0].records[at] == account.records[at]))
+        {
+            Some(same) => same.push(account),
+            None => alike.push(vec![account]),
+        }
+    }
+    let repair = |same: Vec<&Account>| {
+        let probability: f64 = same.iter().map(|each| each.probability).sum();
+        let is_struck = |&at: &usize| {
+            same.iter()
+                .filter(|each| each.scope >> at & 1 == 1)
+                .map(|each| each.probability)
+                .sum::<f64>()
+                > 0.5 * probability
+        };
+        let scope = scope_of((0..step.before.len()).filter(is_struck));
+        let likely = same
+            .iter()
+            .filter(|each| TIE * each.probability >= same[0].probability);
+        let shortest =
+            likely.min_by_key(|each| each.accident.stretch().map(|stretch| stretch.places.len()));
+        let accident = &shortest.expect("the first is among them").accident;
+        let mended = accident.mended(&step.before, scope, &model.sheet);
+        let cells = columns_of(scope).flat_map(|at| {
+            mended[at]
+                .iter()
+                .enumerate()
+                .map(move |(row, &cell)| (at, row, cell))
+        });
+        let first = |extent: &Extent| extent.rows(&model.sheet)[0];
+        Repair {
+            kind: match *accident {
+                Accident::Cycle(_) => Kind::Exchange {
+                    in_any_order: false,
+                },
+                Accident::Shift(_, by) => Kind::Shift { by },
+                Accident::Reversal(_) => Kind::Reversal,
+                Accident::Turn(turn) => Kind::Turn(turn),
+                Accident::Recode(..) => Kind::Recode,
+            },
+            place: match accident {
+                Accident::Recode(extent @ Extent::Batch(column, _), _) => {
+                    Some(Place::Batch(*column, first(extent)))
+                }
+                Accident::Recode(extent @ Extent::Level(column, _), _) => {
+                    Some(Place::Level(*column, first(extent)))
+                }
+                _ => accident.stretch().map(|stretch| {
+                    let rows = stretch.rows(&model.sheet);
+                    Place::Stretch(stretch.order, rows[0], rows[rows.len() - 1])
+                }),
+            },
+            columns: columns_of(scope).collect(),
+            sources: accident.sources(&model.sheet),
+            changes: cells
+                .filter(|&(at, row, cell)| step.before[at][row] != cell)
+                .collect(),
+            probability: probability.min(1.0),
+            is_safe: false,
+            alternatives: Vec::new(),
+        }
+    };
+    with_ties(alike.into_iter().map(repair).collect())
+}
+
+/// One repair for some disjoint events in one scope.
+fn narrow(records: &Records, events: &[Event], probability: f64) -> Repair {
+    let touched = || {
+        events
+            .iter()
+            .flat_map(|event| event.touched().iter().map(move |&row| (event, row)))
+    };
+    let changes = touched().flat_map(|(event, row)| {
+        columns_of(event.scope).map(move |at| (at, row, event.cell(records, at, row)))
+    });
+    let moved = touched().filter(|(event, _)| !event.is_slip());
+    Repair {
+        kind: if events[0].is_slip() {
+            Kind::Relabel
+        } else {
+            Kind::Exchange {
+                in_any_order: events.len() > 1,
+            }
+        },
+        place: None,
+        columns: columns_of(events[0].scope).collect(),
+        sources: moved
+            .map(|(event, row)| (row, event.rows[0] + event.rows[1] - row))
+            .collect(),
+        changes: changes.collect(),
+        probability: probability.min(1.0),
+        is_safe: false,
         alternatives: Vec::new(),
     }
 }
 
-/// Exchanges that share a sample are a cycle, and those between the same records cannot be paired.
-fn joined(repairs: Vec<Repair>, sheets: &Sheets, tubes: &Tubes) -> Vec<Repair> {
-    let is_plain = |each: &Repair| {
-        matches!(each.kind, Kind::Exchange { .. })
-            && each.alternatives.is_empty()
-            && each.probability > 0.5
-    };
-    let (exchanges, mut others): (Vec<Repair>, Vec<Repair>) =
-        repairs.into_iter().partition(is_plain);
-    let row_of: BTreeMap<usize, usize> = tubes
-        .samples
-        .iter()
-        .enumerate()
-        .map(|(row, tube)| (tube[0], row))
-        .collect();
-    let records = |each: &Repair| {
-        let record = |sample: usize| {
-            each.columns
-                .iter()
-                .map(|&at| sheets.recorded.cells(at)[row_of[&sample]])
-                .collect::<Vec<_>>()
-        };
-        let mut both = [record(each.sources[0].0), record(each.sources[0].1)];
-        both.sort();
-        (each.columns.clone(), both)
-    };
-    let alike = codes(exchanges.iter().map(records));
-    let share_a_sample = |a: &Repair, b: &Repair| {
-        a.columns == b.columns
-            && a.sources
-                .iter()
-                .any(|x| b.sources.iter().any(|y| x.0 == y.0))
-    };
-    let pairs = (0..exchanges.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-    let links = pairs
-        .filter(|&(a, b)| alike[a] == alike[b] || share_a_sample(&exchanges[a], &exchanges[b]));
-    for group in members(linked(exchanges.len(), links).into_iter().map(Some))
-        .iter()
-        .filter(|each| !each.is_empty())
-    {
-        let (mut sources, mut changes) = (BTreeMap::new(), BTreeMap::new());
-        for each in group.iter().map(|&at| &exchanges[at]) {
-            let (a, b) = each.sources[0];
-            let [of_a, of_b] = [a, b].map(|sample| sources.get(&sample).copied().unwrap_or(sample));
-            sources.extend([(a, of_b), (b, of_a)]);
-            changes.extend(
-                each.changes
-                    .iter()
-                    .map(|&(column, sample, cell)| ((column, sample), cell)),
-            );
-        }
-        let in_any_order = group.len() > 1 && sources.len() == 2 * group.len();
-        let whole = Repair {
-            kind: Kind::Exchange { in_any_order },
-            sources: sources.into_iter().collect(),
-            changes: changes
-                .into_iter()
-                .map(|((column, sample), cell)| (column, sample, cell))
-                .collect(),
-            probability: group.iter().map(|&at| exchanges[at].probability).product(),
-            ..exchanges[group[0]].clone()
-        };
-        let distance = |a: usize, b: usize| {
-            let [a, b] = [a, b].map(|sample| {
-                tubes
-                    .values
-                    .row(row_of[&sample])
-                    .to_slice()
-                    .expect("row-major")
-            });
-            squared_distance(a, b)
-        };
-        let pairs = in_any_order
-            .then(|| paired_by_likeness(&whole, distance))
-            .flatten();
-        others.extend(pairs.unwrap_or_else(|| vec![whole]));
+/// Each slip, and each pair of rows with the columns that their exchange probably struck.
+fn pooled(events: &[Event]) -> Vec<Event> {
+    /// Events below this probability are part of no repair.
+    const FAINT: f64 = 1e-3;
+    let mut pools: BTreeMap<_, Vec<&Event>> = BTreeMap::new();
+    for event in events.iter().filter(|event| event.probability > FAINT) {
+        pools
+            .entry((
+                event.rows,
+                event.is_slip().then_some((event.scope, event.to)),
+            ))
+            .or_default()
+            .push(event);
     }
-    others
+    let pool = |same: Vec<&Event>| {
+        let share = |scope: Scope| {
+            same.iter()
+                .filter(|each| each.scope & scope != 0)
+                .map(|each| each.probability)
+                .sum::<f64>()
+        };
+        let likeliest = same
+            .iter()
+            .max_by(|a, b| a.probability.total_cmp(&b.probability))
+            .expect("there is one");
+        Event {
+            probability: share(Scope::MAX),
+            ..**likeliest
+        }
+    };
+    let mut pooled = Vec::from_iter(pools.into_values().map(pool));
+    pooled.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    pooled
 }
 
-/// Exchanges between the same two records, if each sample is far nearer to one possible partner
-/// than to the others, as two tubes of one donor are.
-fn paired_by_likeness(
-    whole: &Repair,
-    distance: impl Fn(usize, usize) -> f64,
-) -> Option<Vec<Repair>> {
-    /// The ratio of squared distances that is far nearer.
-    const FAR_NEARER: f64 = 0.8;
-    let new_cells = |sample: usize| {
-        Vec::from_iter(
-            whole
-                .changes
-                .iter()
-                .filter(|each| each.1 == sample)
-                .map(|each| each.2),
-        )
-    };
-    let samples = whole.sources.iter().map(|each| each.0);
-    let (ones, others): (Vec<usize>, Vec<usize>) =
-        samples.partition(|&sample| new_cells(sample) == new_cells(whole.sources[0].0));
-    let pair = |&a: &usize| {
-        let nearness: Vec<f64> = others.iter().map(|&b| -distance(a, b)).collect();
-        let [best, next] = ranked(&nearness, 2)[..] else {
-            return None;
-        };
-        let b = others[best];
-        let is_mutual = ones
+fn of_events(found: &Explanation, units: &[usize]) -> Vec<Repair> {
+    let (records, events) = (&*found.records, pooled(&found.learnt.sum.events));
+    let mut touching = vec![Vec::new(); units.len()];
+    for (at, event) in events.iter().enumerate() {
+        event
+            .touched()
             .iter()
-            .all(|&rival| distance(a, b) <= distance(rival, b));
-        (is_mutual && nearness[best] > FAR_NEARER * nearness[next]).then(|| Repair {
-            kind: Kind::Exchange {
-                in_any_order: false,
-            },
-            sources: vec![(a.min(b), a.max(b)), (a.max(b), a.min(b))],
-            changes: whole
-                .changes
+            .for_each(|&row| touching[units[row]].push(at));
+    }
+    let (mut is_spent, mut repairs) = (vec![false; events.len()], Vec::new());
+    // Slips of one row in two columns are no rivals.
+    let rivals = |event: &Event| {
+        let mut rivals = Vec::from_iter(
+            event
+                .touched()
                 .iter()
-                .copied()
-                .filter(|each| each.1 == a || each.1 == b)
-                .collect(),
-            ..whole.clone()
-        })
+                .flat_map(|&row| touching[units[row]].iter().copied()),
+        );
+        rivals.retain(|&at| {
+            !(event.is_slip() && events[at].is_slip() && events[at].scope != event.scope)
+        });
+        rivals.sort_unstable();
+        rivals.dedup();
+        rivals
     };
-    ones.iter().map(pair).collect()
+    let record = |event: &Event, row: usize| {
+        Vec::from_iter(columns_of(event.scope).map(|at| records[at][row]))
+    };
+    let kind = |event: &Event| {
+        let mut both = event.rows.map(|row| record(event, row));
+        both.sort();
+        (event.scope, both)
+    };
+    // The probability that a row was exchanged with any row of the same record as in this event.
+    let with_any = |event: &Event, row: usize| {
+        let own = touching[units[row]]
+            .iter()
+            .map(|&at| &events[at])
+            .filter(|other| !other.is_slip() && other.rows.contains(&row));
+        own.filter(|other| kind(other) == kind(event))
+            .map(|other| other.probability)
+            .sum::<f64>()
+    };
+    let mut unpaired: BTreeMap<_, Vec<Event>> = BTreeMap::new();
+    for (at, event) in events.iter().enumerate() {
+        let mut accounts = if is_spent[at] {
+            continue;
+        } else {
+            rivals(event)
+        };
+        let doubt = |row: usize| {
+            accounts
+                .iter()
+                .map(|&at| &events[at])
+                .filter(|other| other.rows.iter().any(|&own| units[own] == units[row]))
+                .map(|other| other.probability)
+                .sum::<f64>()
+        };
+        if event.rows.iter().all(|&row| doubt(row) <= WORTH_A_LOOK) {
+            continue;
+        }
+        accounts.retain(|&other| !std::mem::replace(&mut is_spent[other], true));
+        let surely = event
+            .rows
+            .map(|row| with_any(event, row))
+            .into_iter()
+            .fold(1.0, f64::min);
+        if !event.is_slip() && surely > 0.5 && event.probability < super::SURE * surely {
+            unpaired.entry(kind(event)).or_default().push(Event {
+                probability: surely,
+                ..*event
+            });
+            if unpaired[&kind(event)].len() > 1 {
+                continue;
+            }
+        }
+        repairs.push(with_ties(
+            accounts
+                .iter()
+                .map(|&at| narrow(records, &events[at..=at], events[at].probability))
+                .collect(),
+        ));
+    }
+    // Of several exchanges between the same two records, who went with whom cannot be told.
+    for events in unpaired.into_values().filter(|events| events.len() > 1) {
+        let whole = narrow(
+            records,
+            &events,
+            events.iter().map(|each| each.probability).product(),
+        );
+        repairs.retain(|repair| {
+            repair
+                .sources
+                .first()
+                .is_none_or(|moved| !whole.sources.contains(moved))
+        });
+        repairs.push(whole);
+    }
+    repairs
 }

@@ -2,17 +2,14 @@
 
 use std::sync::Arc;
 
-use ndarray::Array2;
-
 use super::tables::{Known, Pairs};
 use crate::error::{Result, require};
-use crate::numeric::groups::codes;
 
 /// A level of a column, counted from 0, or `None` where nothing is recorded.
 pub type Cell = Option<usize>;
 
 /// What a column holds, and so how expression is weighed against it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// Classes.
     Label,
@@ -23,13 +20,22 @@ pub enum Role {
     Subject,
     /// Levels in rising order, such as ages.
     Number,
-    /// Classes with known markers, such as sex. The table is samples x classes, and holds the
-    /// log likelihood of each sample under each class.
-    Marked(Arc<Array2<f32>>),
-    /// A further assay, in which each sample's cell is its own position. The table is samples x
-    /// (samples + 1): the log likelihood ratio that the sample is the specimen behind each of the
-    /// assay's entries, and last that the entry under its name is another's.
-    Assay(Arc<Array2<f32>>),
+    /// Classes that are judged by [`Column::known`] alone, such as sex.
+    Marked,
+    /// A further assay. Each sample's cell is its own position, or none where the assay lacks it.
+    Assay,
+}
+
+impl Role {
+    /// Whether its table is learnt from the study.
+    pub(super) fn is_learnt(self) -> bool {
+        matches!(self, Self::Label | Self::Outcome | Self::Number)
+    }
+
+    /// Whether it may name a sample by itself.
+    pub(super) fn decides(self) -> bool {
+        !matches!(self, Self::Outcome | Self::Number)
+    }
 }
 
 /// One column of the sheet.
@@ -39,8 +45,6 @@ pub struct Column {
     pub role: Role,
     /// One for each sample.
     pub cells: Vec<Cell>,
-    /// Sets of its classes that have something in common, as `Dex` and `Alb_Dex` have.
-    pub parts: Vec<Vec<usize>>,
     /// Whether to set it aside unless expression predicts it, as for a column nobody asked about.
     pub optional: bool,
     /// Whether the study is about it.
@@ -48,7 +52,7 @@ pub struct Column {
     /// What markers or an earlier study say of its classes.
     pub known: Vec<Known>,
     /// Who is who, for a subject column or a further assay.
-    pub pairs: Option<Pairs>,
+    pub pairs: Option<Arc<Pairs>>,
 }
 
 impl Column {
@@ -58,7 +62,6 @@ impl Column {
         Self {
             role: Role::Label,
             cells,
-            parts: Vec::new(),
             optional: false,
             is_main: true,
             known: Vec::new(),
@@ -66,24 +69,22 @@ impl Column {
         }
     }
 
-    pub(super) fn table(&self) -> Option<&Arc<Array2<f32>>> {
-        match &self.role {
-            Role::Marked(table) | Role::Assay(table) => Some(table),
-            _ => None,
-        }
-    }
-
-    /// Whether it has markers, or two levels to tell apart.
+    /// Whether something is known of it, or it has two levels to tell apart.
     pub(super) fn can_be_judged(&self) -> bool {
-        let mut levels = self.cells.iter().flatten();
-        self.table().is_some()
-            || levels
-                .next()
-                .is_some_and(|first| levels.any(|other| other != first))
+        let levels = self.cells.iter().flatten();
+        let varies = |first| levels.clone().any(|other| other != first);
+        let is_learnt = self.role.is_learnt() || self.role == Role::Subject;
+        let has_tables = !self.known.is_empty() || self.pairs.is_some();
+        levels
+            .clone()
+            .next()
+            .is_some_and(|first| has_tables || is_learnt && varies(first))
     }
 
-    pub(super) fn is_assay(&self) -> bool {
-        matches!(self.role, Role::Assay(_))
+    /// Whether evidence that needs no learning can settle its cells.
+    pub(super) fn is_trusted(&self) -> bool {
+        self.known.iter().any(Known::is_trusted)
+            || self.pairs.as_ref().is_some_and(|pairs| pairs.is_known)
     }
 }
 
@@ -115,21 +116,18 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    /// A code for each combination of levels in the batch columns that `counts` accepts.
-    pub(super) fn strata(&self, counts: impl Fn(usize, &Batch) -> bool) -> Vec<usize> {
-        let batches: Vec<_> = self
-            .batches
+    /// The columns that `is_wanted` accepts.
+    pub(super) fn positions(&self, is_wanted: impl Fn(&Column) -> bool) -> Vec<usize> {
+        (0..self.columns.len())
+            .filter(|&at| is_wanted(&self.columns[at]))
+            .collect()
+    }
+
+    /// The subject column.
+    pub(super) fn subjects(&self) -> Option<usize> {
+        self.columns
             .iter()
-            .enumerate()
-            .filter(|(at, each)| counts(*at, each))
-            .collect();
-        let rows = 0..self.columns.first().map_or(0, |column| column.cells.len());
-        codes(rows.map(|row| {
-            batches
-                .iter()
-                .map(|(_, each)| each.levels[row])
-                .collect::<Vec<_>>()
-        }))
+            .position(|column| column.role == Role::Subject)
     }
 
     /// Refuses a sheet that does not describe this many samples.
@@ -138,18 +136,24 @@ impl Sheet {
             cells.len() == samples && cells.iter().flatten().all(|&level| level < levels)
         };
         for column in &self.columns {
-            let fit = match &column.role {
-                Role::Marked(table) => {
-                    table.nrows() == samples && fits(&column.cells, table.ncols())
-                }
-                Role::Assay(table) => {
-                    table.dim() == (samples, samples + 1) && fits(&column.cells, samples)
-                }
-                _ => fits(&column.cells, samples),
+            let classes = column
+                .known
+                .first()
+                .map_or(samples, |known| known.table.ncols());
+            let is_whole = |known: &Known| {
+                known.table.dim() == (samples, classes)
+                    && known.table.iter().all(|each| each.is_finite())
             };
             require!(
-                fit,
-                "each column needs a cell for each of the {samples} samples, counted from 0"
+                fits(&column.cells, classes)
+                    && column.known.iter().all(is_whole)
+                    && column.pairs.iter().all(|pairs| pairs.fit(samples)),
+                "each column and its tables need a cell for each of the {samples} samples, counted from 0"
+            );
+            require!(
+                column.known.is_empty()
+                    || matches!(column.role, Role::Label | Role::Outcome | Role::Marked),
+                "only a column of classes can have known tables"
             );
         }
         let turned = self.turns.iter().flatten().flat_map(|&(a, b)| [a, b]);

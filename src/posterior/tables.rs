@@ -32,3 +32,45 @@ pub struct Pairs {
     /// Whether it rests on genotypes, and so needs no learning.
     pub is_known: bool,
 }
+
+impl Known {
+    /// Whether it is wrong about a whole class in under one study of a hundred.
+    pub(super) fn is_trusted(&self) -> bool {
+        self.trust > 5.0
+    }
+}
+
+/// These need each list in rising order.
+impl Pairs {
+    pub(super) fn fit(&self, samples: usize) -> bool {
+        [self.listed.len(), self.unlisted.len()] == [samples; 2]
+            && self.unlisted.iter().all(|ratio| ratio.is_finite())
+            && self
+                .listed
+                .iter()
+                .flatten()
+                .all(|&(other, ratio)| other < samples && ratio.is_finite())
+    }
+
+    pub(super) fn listed(&self, row: usize, other: usize) -> Option<f32> {
+        let own = &self.listed[row];
+        own.binary_search_by_key(&other, |each| each.0)
+            .ok()
+            .map(|at| own[at].1)
+    }
+
+    /// Of two rows of a subject column.
+    pub(super) fn between(&self, row: usize, other: usize) -> f64 {
+        self.listed(row, other)
+            .unwrap_or(self.unlisted[row].max(self.unlisted[other]))
+            .into()
+    }
+
+    /// The sum over some rows, without the row itself.
+    pub(super) fn with_all(&self, row: usize, rows: &[usize]) -> f64 {
+        rows.iter()
+            .filter(|&&other| other != row)
+            .map(|&other| self.between(row, other))
+            .sum()
+    }
+}

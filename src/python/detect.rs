@@ -187,7 +187,7 @@ fn repair<'py>(
             fields.set_item("stretch", (order, first, last))?
         }
         Some(Place::Batch(column, sample)) => fields.set_item("batch", (column, sample))?,
-        Some(Place::Subject(column, sample)) => fields.set_item("level", (column, sample))?,
+        Some(Place::Level(column, sample)) => fields.set_item("level", (column, sample))?,
         None => {}
     }
     fields.set_item("sources", &repair.sources)?;

@@ -3,7 +3,6 @@
 
 mod checks;
 mod codes;
-mod constants;
 mod detect;
 mod identity;
 mod knowledge;
@@ -13,6 +12,7 @@ mod prepare;
 mod runtime;
 mod svm;
 mod table;
+mod training;
 
 use pyo3::prelude::*;
 
@@ -27,5 +27,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     posterior::register(module)?;
     prepare::register(module)?;
     svm::register(module)?;
+    training::register(module)?;
     table::register(module)
 }

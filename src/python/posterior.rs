@@ -1,14 +1,10 @@
 //! The sheet that the default detector takes, and what it finds in a column.
 
-use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 
 use super::codes::{
     Codes, Floats, Integers, Words, from_codes, from_positions, to_codes, to_floats, to_words, word,
 };
-use super::constants;
-use super::runtime::Runtime;
 use crate::posterior::{self, Role};
 
 /// The Rust side of `labelsift.detectors._posterior.CodedColumn`.
@@ -93,31 +89,6 @@ pub fn column_findings(py: Python, column: &posterior::ColumnFindings) -> Column
     }
 }
 
-/// The model alone, on normalised values.
-#[pyfunction]
-fn judge(
-    py: Python,
-    values: PyReadonlyArray2<f32>,
-    variances: Vec<f64>,
-    sheet: Sheet,
-    runtime: Runtime,
-    constants: &Bound<PyDict>,
-) -> PyResult<Vec<ColumnFindings>> {
-    let (values, sheet, constants) = (
-        values.as_array(),
-        (&sheet).into(),
-        constants::changed(constants)?,
-    );
-    let found = runtime.run(py, |job| {
-        posterior::judge(values, &variances, &sheet, &constants, job)
-    })?;
-    Ok(found
-        .columns
-        .iter()
-        .map(|column| column_findings(py, column))
-        .collect())
-}
-
 #[pyfunction]
 fn posterior_bytes(samples: usize, genes: usize) -> usize {
     posterior::working_bytes(samples, genes)
@@ -126,7 +97,5 @@ fn posterior_bytes(samples: usize, genes: usize) -> usize {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MODEL_GENES", posterior::MAX_GENES)?;
     module.add("SURE", posterior::SURE)?;
-    module.add_function(wrap_pyfunction!(posterior_bytes, module)?)?;
-    module.add_function(wrap_pyfunction!(constants::default_constants, module)?)?;
-    module.add_function(wrap_pyfunction!(judge, module)?)
+    module.add_function(wrap_pyfunction!(posterior_bytes, module)?)
 }

@@ -1,0 +1,153 @@
+//! How many exchanges would be caught: some are planted, and go through the same rounds and sum.
+//!
+//! Pairs are put in order of difficulty by the tables, and planted at even ranks from the hardest on.
+//! Once one is surely caught the easier ones are taken to be, and if the easiest is not, none is.
+
+use super::model::{Learnt, Model};
+use super::sum::narrow::units;
+use super::sum::score::{Records, Scorer, Table};
+use super::sum::{Scope, columns_of, scope_of};
+use super::verdicts::{SURE, WORTH_A_LOOK, named, row_probabilities};
+use super::wide::Explanation;
+use crate::error::Result;
+use crate::numeric::groups::members;
+
+/// Pairs that are drawn, and the ranks among them that may be planted.
+const DRAWS: usize = 256;
+const RANKS: usize = 10;
+
+/// A round that is this sure of a planted exchange needs no other.
+const CERTAIN: f64 = 0.995;
+
+/// The share of exchanges of the cells in `scope`, between rows of one batch that differ there, in
+/// which both would be named. The columns that are `silent` give no evidence. `records` are mended.
+pub fn caught_share(
+    model: &Model,
+    found: &Explanation,
+    records: &Records,
+    scope: Scope,
+    silent: Scope,
+) -> Result<f64> {
+    let mut learnt = found.learnt.clone();
+    columns_of(silent).for_each(|column| learnt.tables.columns[column] = Table::Silent);
+    let scorer = Scorer::new(&learnt.tables, records);
+    // A learnt column keeps its rows and its blocks.
+    let stays = |column: usize, a: usize, b: usize| {
+        let parts = found.learners.all[column]
+            .iter()
+            .flat_map(|learner| &learner.parts);
+        parts.into_iter().any(|part| part.has(a) != part.has(b))
+    };
+    let struck = |a: usize, b: usize| {
+        let is_recorded = |&at: &usize| records[at][a].is_some() && records[at][b].is_some();
+        scope_of(columns_of(scope & scorer.differing(a, b)).filter(is_recorded))
+    };
+    let mut pairs = drawn(&model.prior.strata, |a, b| {
+        struck(a, b) & model.prior.deciding != 0
+    });
+    let main = scope_of(model.sheet.positions(|column| column.is_main));
+    let is_whole_row = |&[a, b]: &[usize; 2]| scorer.differing(a, b) & main & !scope == 0;
+    if pairs.iter().any(is_whole_row) {
+        pairs.retain(is_whole_row);
+    }
+    let is_across_blocks = |&[a, b]: &[usize; 2]| {
+        let is_cut = |&at: &usize| {
+            found.learners.all[at]
+                .as_ref()
+                .is_some_and(|each| each.parts.len() > 1)
+        };
+        columns_of(scope).filter(is_cut).any(|at| stays(at, a, b))
+    };
+    if pairs.iter().any(is_across_blocks) {
+        let parts = found
+            .learners
+            .all
+            .iter()
+            .flatten()
+            .filter(|each| each.parts.len() > 1)
+            .flat_map(|each| &each.parts);
+        let mut blocks = vec![0; records[0].len()];
+        parts
+            .enumerate()
+            .for_each(|(at, part)| part.bank.rows.iter().for_each(|&row| blocks[row] = at));
+        pairs = drawn(&blocks, |a, b| struck(a, b) & model.prior.deciding != 0);
+    }
+    let ease = |[a, b]: [usize; 2]| -scorer.exchange(a, b, struck(a, b));
+    let mut pairs = Vec::from_iter(pairs.into_iter().map(|pair| (ease(pair), pair)));
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+    let chance = |[a, b]: [usize; 2]| -> Result<f64> {
+        let (mut planted, moved) = (
+            records.clone(),
+            scope_of(columns_of(struck(a, b)).filter(|&at| !stays(at, a, b))),
+        );
+        columns_of(moved).for_each(|column| planted[column].swap(a, b));
+        let probabilities =
+            |learnt: &Learnt| row_probabilities(&learnt.sum, planted[0].len(), Scope::MAX);
+        let is_sure =
+            |learnt: &Learnt| [a, b].map(|row| probabilities(learnt)[row] > CERTAIN) == [true; 2];
+        let relearnt = model.learn(
+            &found.learners,
+            &planted,
+            Some((&learnt, moved | 1 << planted.len())),
+            is_sure,
+        )?;
+        let (stated, units) = (
+            probabilities(&relearnt),
+            units(&model.sheet, &relearnt.tables, &planted),
+        );
+        let named = named(&stated, &units);
+        // Where two rows tie, their probabilities add up.
+        let together = |row: usize| {
+            (0..units.len())
+                .filter(|&other| {
+                    units[other] == units[row]
+                        && (other == row || named[row] && stated[row] <= SURE)
+                })
+                .map(|other| stated[other])
+                .sum::<f64>()
+        };
+        Ok(together(a).min(together(b)))
+    };
+    let (ranks, mut caught) = (RANKS.min(pairs.len()), 0.0);
+    let at = |rank: usize| chance(pairs[(2 * rank + 1) * pairs.len() / (2 * ranks)].1);
+    for rank in 0..ranks {
+        let chance = at(rank)?;
+        if chance > SURE.sqrt() {
+            return Ok((caught + (ranks - rank) as f64) / ranks as f64);
+        }
+        if rank == 0 && chance < WORTH_A_LOOK && at(ranks - 1)? < WORTH_A_LOOK {
+            break;
+        }
+        // One that is only just named stands for others that are only just missed.
+        caught += ((chance - 0.45) / 0.2).clamp(0.0, 1.0);
+    }
+    Ok(caught / ranks.max(1) as f64)
+}
+
+/// All pairs within groups that `is_wanted` accepts, or an even sample of them. If there are none,
+/// those of the whole study.
+fn drawn(groups: &[usize], is_wanted: impl Fn(usize, usize) -> bool) -> Vec<[usize; 2]> {
+    let (rows, members) = (groups.len(), members(groups.iter().copied().map(Some)));
+    let largest = members.iter().map(Vec::len).max().unwrap_or(0);
+    let pairs: Vec<[usize; 2]> = if rows * largest <= 4 * DRAWS {
+        let all = (0..rows).flat_map(|a| members[groups[a]].iter().map(move |&b| [a, b]));
+        all.filter(|&[a, b]| a < b && is_wanted(a, b)).collect()
+    } else {
+        let mut random = fastrand::Rng::with_seed(0);
+        let draw = |_| {
+            let a = random.usize(..rows);
+            Some([a, *members[groups[a]].get(random.usize(..largest))?])
+        };
+        (0..DRAWS * DRAWS)
+            .filter_map(draw)
+            .filter(|&[a, b]| is_wanted(a, b))
+            .take(DRAWS)
+            .collect()
+    };
+    if pairs.is_empty() && members.len() > 1 {
+        drawn(&vec![0; rows], is_wanted)
+    } else {
+        pairs
+    }
+}

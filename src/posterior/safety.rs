@@ -1,0 +1,174 @@
+//! Which repairs may be applied unasked. These rules hold whatever the tables say.
+
+use rustc_hash::FxHashSet;
+
+use super::model::Model;
+use super::repairs::Repair;
+use super::sheet::{Cell, Role};
+use super::sum::score::{Records, Scorer};
+use super::verdicts::{SURE, confusion};
+use super::wide::Explanation;
+use crate::numeric::groups::members;
+
+/// With two classes and no more rows than this, the mirrored sheet is a rival.
+const MIRRORED: usize = 8;
+/// A known table fixes which class is which from this trust.
+const FIXES_CLASSES: f64 = 2.0;
+/// Classes are well predicted if they are confused, and a sheet is in order if it is wrong, in
+/// less than this share of rows.
+const FEW: f64 = 1.0 - SURE;
+
+/// `repair` is in the model's terms, and mends the sheet `before`.
+pub fn is_safe(
+    model: &Model,
+    found: &Explanation,
+    believed: &Scorer,
+    before: &Records,
+    repair: &Repair,
+) -> bool {
+    let mut after = before.clone();
+    repair
+        .changes
+        .iter()
+        .for_each(|&(column, row, cell)| after[column][row] = cell);
+    let changed = Vec::from_iter(
+        (0..after.len())
+            .filter(|&at| after[at] != before[at] && model.sheet.columns[at].role.decides()),
+    );
+    // A later repair takes the wide ones before it for granted.
+    let earlier = found
+        .steps
+        .iter()
+        .take_while(|step| *step.before != *before);
+    let is_founded = earlier.into_iter().all(|step| {
+        step.accounts
+            .iter()
+            .map(|each| each.probability)
+            .sum::<f64>()
+            > SURE
+            && !has_rival(step)
+    });
+    repair.probability > SURE
+        && repair.alternatives.is_empty()
+        && is_founded
+        && !is_mirrored(model, before, &changed)
+        && (!repair.sources.is_empty() || is_known(model, before, repair))
+        && explains_misfit(model, found, believed, repair, &changed)
+        && is_consistent(model, before, &after, &changed)
+}
+
+fn has_rival(step: &super::wide::Step) -> bool {
+    step.accounts[0].probability < 0.5
+}
+
+/// Whether a small study has two records, and nothing to tell which is which.
+fn is_mirrored(model: &Model, records: &Records, changed: &[usize]) -> bool {
+    let is_open = |&at: &usize| {
+        let column = &model.sheet.columns[at];
+        let is_fixed =
+            column.is_trusted() || column.known.iter().any(|known| known.trust > FIXES_CLASSES);
+        column.role == Role::Label && model.levels(at).len() == 2 && !is_fixed
+    };
+    records[0].len() <= MIRRORED && changed.iter().all(is_open)
+}
+
+/// Whether evidence that needs no learning is sure of every new cell.
+fn is_known(model: &Model, before: &Records, repair: &Repair) -> bool {
+    let is_sure = |&(at, row, cell): &(usize, usize, Cell)| {
+        let (column, Some((new, old))) = (&model.sheet.columns[at], cell.zip(before[at][row]))
+        else {
+            return false;
+        };
+        let tables = column.known.iter().filter(|known| known.is_trusted());
+        let by_tables: f32 = tables
+            .map(|known| known.table[(row, new)] - known.table[(row, old)])
+            .sum();
+        f64::from(by_tables) > (SURE / FEW).ln()
+            || column.pairs.as_ref().is_some_and(|pairs| pairs.is_known)
+    };
+    repair.changes.iter().all(is_sure)
+}
+
+/// Whether some changed column is well predicted once it is mended, and none is left disordered.
+fn explains_misfit(
+    model: &Model,
+    found: &Explanation,
+    believed: &Scorer,
+    repair: &Repair,
+    changed: &[usize],
+) -> bool {
+    let is_predicted = |&column: &usize| {
+        let cells = repair
+            .changes
+            .iter()
+            .filter(|change| change.0 == column)
+            .flat_map(|change| [change.2, model.sheet.columns[column].cells[change.1]]);
+        let mut classes = Vec::from_iter(cells.flatten());
+        classes.sort_unstable();
+        classes.dedup();
+        confusion(believed, column, &classes) < FEW
+    };
+    // What is left are the slips, which no safe repair mends unless markers show them.
+    let is_left = |event: &&super::sum::narrow::Event| {
+        event.is_slip()
+            && changed
+                .iter()
+                .any(|&at| event.scope >> at & 1 == 1 && !model.sheet.columns[at].is_trusted())
+    };
+    let left: f64 = found
+        .learnt
+        .sum
+        .events
+        .iter()
+        .filter(is_left)
+        .map(|event| event.probability)
+        .sum();
+    let rows = found.records[0].len() as f64;
+    changed.iter().any(is_predicted)
+        && left < (FEW * FEW * rows).max(1.5)
+        && found.learnt.sum.disordered.1 < FEW
+}
+
+/// Whether no class is emptied, and each subject that changes keeps the pattern of the others: one
+/// value throughout, as of sex, or no value twice, as of treatments.
+fn is_consistent(model: &Model, before: &Records, after: &Records, changed: &[usize]) -> bool {
+    let levels = |cells: &[Cell]| FxHashSet::from_iter(cells.iter().flatten().copied());
+    let is_class = |at: &&usize| model.sheet.columns[**at].role == Role::Label;
+    if changed
+        .iter()
+        .filter(is_class)
+        .any(|&at| !levels(&before[at]).is_subset(&levels(&after[at])))
+    {
+        return false;
+    }
+    let Some(subjects) = model.sheet.subjects() else {
+        return true;
+    };
+    let mut groups = members(after[subjects].iter().copied());
+    groups.retain(|rows| rows.len() > 1);
+    let is_changed = |rows: &&Vec<usize>| {
+        rows.iter()
+            .any(|&row| changed.iter().any(|&at| after[at][row] != before[at][row]))
+    };
+    let (touched, others): (Vec<_>, Vec<_>) = groups.iter().partition(is_changed);
+    let keeps_pattern = |cells: &Vec<Cell>| {
+        let patterns = |rows: &Vec<usize>| {
+            let own = Vec::from_iter(rows.iter().map(|&row| cells[row]).filter(Cell::is_some));
+            [levels(&own).len() <= 1, levels(&own).len() == own.len()]
+        };
+        let is_kept = |pattern: usize| {
+            let breaking = others
+                .iter()
+                .filter(|rows| !patterns(rows)[pattern])
+                .count() as f64;
+            others.is_empty()
+                || breaking > FEW * others.len() as f64
+                || touched.iter().all(|rows| patterns(rows)[pattern])
+        };
+        is_kept(0) && is_kept(1)
+    };
+    let columns = model
+        .sheet
+        .positions(|column| matches!(column.role, Role::Label | Role::Marked));
+    columns.into_iter().all(|at| keeps_pattern(&after[at]))
+}

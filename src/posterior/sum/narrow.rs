@@ -1,0 +1,469 @@
+//! The sum over all sheets that exchanges and slips can make of one sheet, or that are out of order.
+//!
+//! Rows take part in one exchange at most, or else have at most one slip in each column. The only
+//! two rows of a subject or a class count as one in this: either could have left the other, so the
+//! same evidence speaks for both accounts, and must not be spent twice.
+
+use rustc_hash::FxHashMap;
+
+use super::matching;
+use super::prior::{Prior, Regime, WIDE};
+use super::score::{Records, Scorer, Table, Tables};
+use super::{Scope, columns_of, scope_of};
+use crate::numeric::groups::members;
+use crate::numeric::kernels::{log_sum_exp, logistic, ranked};
+use crate::posterior::sheet::{Cell, Role, Sheet};
+
+/// An accident with a log likelihood ratio below this is left out of the sum.
+const NEGLIGIBLE: f64 = -8.0;
+/// Each row is paired with this many of the most doubtful, and with that many that suit it.
+const PARTNERS: (usize, usize) = (96, 8);
+/// Keeps products of weights finite.
+const MAX_LOG_WEIGHT: f64 = 120.0;
+
+/// A change to one or two rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Event {
+    /// The two rows that exchange their cells, the lower first, or twice the one that slipped.
+    pub rows: [usize; 2],
+    pub scope: Scope,
+    /// The true cell, after a slip.
+    pub to: Cell,
+    pub probability: f64,
+}
+
+impl Event {
+    pub fn is_slip(&self) -> bool {
+        self.rows[0] == self.rows[1]
+    }
+
+    pub fn touched(&self) -> &[usize] {
+        &self.rows[usize::from(self.is_slip())..]
+    }
+
+    /// What one of its rows has in a column afterwards.
+    pub fn cell(&self, records: &Records, column: usize, row: usize) -> Cell {
+        match self.scope >> column & 1 == 1 {
+            true if self.is_slip() => self.to,
+            true => records[column][self.rows[0] + self.rows[1] - row],
+            false => records[column][row],
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Sum {
+    /// Relative to the likelihood of the sheet itself.
+    pub log_sum: f64,
+    pub events: Vec<Event>,
+    /// The probability that slips are many.
+    pub careless: f64,
+    /// The columns that may be out of order, and the probability that they are.
+    pub disordered: (Scope, f64),
+}
+
+/// For each row, the lower of the two rows that count as one, or itself.
+pub fn units(sheet: &Sheet, tables: &Tables, records: &Records) -> Vec<usize> {
+    let rows = records[0].len();
+    let (mut units, mut is_paired) = (Vec::from_iter(0..rows), vec![false; rows]);
+    let joint = tables.joint.as_ref().map(|(joint, _)| joint.cells(records));
+    let of = |role: Role| {
+        let is_read = move |&at: &usize| {
+            sheet.columns[at].role == role && !matches!(tables.columns[at], Table::Silent)
+        };
+        (0..records.len()).filter(is_read).map(|at| &records[at])
+    };
+    for cells in of(Role::Subject)
+        .chain(&joint)
+        .chain(of(Role::Label).take(1))
+    {
+        for group in members(cells.iter().copied()) {
+            if let [a, b] = group[..]
+                && !is_paired[a]
+                && !is_paired[b]
+            {
+                (units[b], is_paired[a], is_paired[b]) = (a, true, true);
+            }
+        }
+    }
+    units
+}
+
+pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> Sum {
+    let (scorer, units) = (Scorer::new(tables, records), units(sheet, tables, records));
+    let ordered = in_order(&scorer, prior, &units);
+    let is_known =
+        |&at: &usize| sheet.columns[at].pairs.is_some() || sheet.columns[at].is_trusted();
+    let shuffles = (0..records.len())
+        .filter(is_known)
+        .map(|at| (at, shuffled(&scorer, at)));
+    let shuffles = Vec::from_iter(shuffles.filter(|each| each.1.0 > 0.0));
+    if shuffles.is_empty() {
+        return ordered;
+    }
+    let (scope, mut others) = (scope_of(shuffles.iter().map(|each| each.0)), tables.clone());
+    columns_of(scope).for_each(|at| others.columns[at] = Table::Silent);
+    let mut disordered = in_order(&Scorer::new(&others, records), prior, &units);
+    for (_, (log_ratio, events)) in shuffles {
+        disordered.log_sum += log_ratio;
+        disordered.events.extend(events);
+    }
+    let log_sums = [ordered.log_sum, disordered.log_sum + WIDE.ln()];
+    let share = logistic(log_sums[1] - log_sums[0]);
+    let weighed = |events: Vec<Event>, share: f64| {
+        events.into_iter().map(move |event| Event {
+            probability: share * event.probability,
+            ..event
+        })
+    };
+    Sum {
+        log_sum: log_sum_exp(log_sums),
+        careless: ordered.careless * (1.0 - share) + disordered.careless * share,
+        events: weighed(ordered.events, 1.0 - share)
+            .chain(weighed(disordered.events, share))
+            .collect(),
+        disordered: (scope, share),
+    }
+}
+
+/// The log ratio of a column whose cells were dealt at random, and what is then wrong in it.
+fn shuffled(scorer: &Scorer, column: usize) -> (f64, Vec<Event>) {
+    let (cells, table) = (&scorer.records[column], &scorer.tables.columns[column]);
+    let rows = Vec::from_iter((0..cells.len()).filter(|&row| cells[row].is_some()));
+    let (count, mut log_ratio, mut events) = (rows.len() as f64, 0.0, Vec::new());
+    for row in rows {
+        let slip = |to, probability| Event {
+            rows: [row; 2],
+            scope: 1 << column,
+            to,
+            probability,
+        };
+        let own = scorer.parts[column][row];
+        if let Table::Subjects(pairs) | Table::Entries(pairs) = table {
+            let listed = pairs.listed[row]
+                .iter()
+                .map(|each| f64::from(each.1) - count.ln());
+            let mean = log_sum_exp(listed.chain([pairs.unlisted[row].into()]));
+            // Two rows share a pair of one subject.
+            log_ratio +=
+                mean * if matches!(table, Table::Subjects(_)) {
+                    0.5
+                } else {
+                    1.0
+                } - own;
+            events.push(slip(None, logistic(-2.0 * own)));
+            continue;
+        }
+        let classes = scorer.members[column].iter().enumerate();
+        let terms = classes
+            .map(|(class, rows)| table.entry(row, Some(class)) + (rows.len() as f64 / count).ln());
+        let mean = log_sum_exp(terms.clone());
+        log_ratio += mean - own;
+        events.extend(
+            terms
+                .enumerate()
+                .filter(|each| Some(each.0) != cells[row])
+                .map(|(class, term)| slip(Some(class), (term - mean).exp())),
+        );
+    }
+    (log_ratio, events)
+}
+
+/// An event, and the log of its likelihood ratio times its share among those of its kind.
+type Weighed = (Event, f64);
+
+fn slips(scorer: &Scorer, prior: &Prior) -> Vec<Weighed> {
+    let mut found = Vec::new();
+    for column in (0..scorer.records.len()).filter(|&at| prior.regimes[0].slips[at] > 0.0) {
+        let (table, cells) = (&scorer.tables.columns[column], &scorer.records[column]);
+        let levels = scorer.members[column].len() as f64;
+        // An entry that is not its own sample's is a stranger's, or another sample's a second time.
+        let mut elsewhere = vec![
+            0.5;
+            if matches!(table, Table::Entries(_)) {
+                cells.len()
+            } else {
+                0
+            }
+        ];
+        if let Table::Entries(pairs) = table {
+            for (row, &(entry, ratio)) in pairs
+                .listed
+                .iter()
+                .enumerate()
+                .flat_map(|(row, own)| own.iter().map(move |each| (row, each)))
+            {
+                elsewhere[entry] += f64::from(cells[row] != Some(entry))
+                    * 0.5
+                    * f64::from(ratio).min(MAX_LOG_WEIGHT).exp()
+                    / levels;
+            }
+        }
+        for (row, own) in cells
+            .iter()
+            .enumerate()
+            .filter_map(|(row, cell)| Some((row, (*cell)?)))
+        {
+            let wish = scorer.wish(column, row).0;
+            let mut add = |to: Cell, share: f64| {
+                let log_ratio = scorer.slip(column, row, to);
+                if log_ratio > NEGLIGIBLE || to == wish || to.is_none() {
+                    let event = Event {
+                        rows: [row; 2],
+                        scope: 1 << column,
+                        to,
+                        probability: 0.0,
+                    };
+                    found.push((event, log_ratio + share.ln()));
+                }
+            };
+            match table {
+                Table::Classes(table) => {
+                    let (classes, share) =
+                        (0..table.ncols() - 1, ((table.ncols() - 2) as f64).recip());
+                    classes
+                        .filter(|&class| class != own)
+                        .for_each(|class| add(Some(class), share));
+                }
+                Table::Subjects(_) => {
+                    add(None, 0.5);
+                    wish.into_iter()
+                        .for_each(|subject| add(Some(subject), 0.5 / levels));
+                }
+                Table::Entries(_) => add(None, elsewhere[own]),
+                Table::Silent => {}
+            }
+        }
+    }
+    found
+}
+
+/// The pairs of rows whose exchange could matter, the lower row first.
+fn pairs(scorer: &Scorer) -> Vec<[usize; 2]> {
+    let (records, rows) = (scorer.records, scorer.records[0].len());
+    let mut wishing: FxHashMap<(usize, Cell, Cell), Vec<usize>> = FxHashMap::default();
+    let mut bound = |row: usize| {
+        let (mut gains, mut top) = (scorer.joint_bound(row), f64::NEG_INFINITY);
+        for (column, cells) in records.iter().enumerate() {
+            let (wish, gain) = scorer.wish(column, row);
+            (gains, top) = (gains + gain.max(0.0), top.max(gain));
+            if gain > 0.0 && rows > PARTNERS.0 {
+                wishing
+                    .entry((column, cells[row], wish))
+                    .or_default()
+                    .push(row);
+            }
+        }
+        gains + top.min(0.0)
+    };
+    let bounds = Vec::from_iter((0..rows).map(&mut bound));
+    let doubtful = ranked(&bounds, PARTNERS.0);
+    let mut pairs = Vec::new();
+    for (row, bound) in bounds.iter().enumerate() {
+        let partners = doubtful
+            .iter()
+            .take_while(|&&other| bound + bounds[other] > NEGLIGIBLE);
+        pairs.extend(partners.map(|&other| [row.min(other), row.max(other)]));
+    }
+    for (&(column, own, wish), rows) in &wishing {
+        let members = wish
+            .and_then(|level| scorer.members[column].get(level))
+            .filter(|rows| rows.len() <= PARTNERS.1);
+        let Some(partners) = members.or(wishing.get(&(column, wish, own))) else {
+            continue;
+        };
+        for (at, &row) in rows.iter().enumerate() {
+            let near =
+                (at..at + PARTNERS.1.min(partners.len())).map(|at| partners[at % partners.len()]);
+            pairs.extend(near.map(|other| [row.min(other), row.max(other)]));
+        }
+    }
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
+}
+
+fn exchanges(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Vec<Weighed> {
+    // Between two classes of two, exchanging two rows that are alike would leave both as mixed.
+    let mut mates = vec![None; units.len()];
+    for (second, &first) in units.iter().enumerate().filter(|each| each.0 != *each.1) {
+        (mates[first], mates[second]) = (Some(second), Some(first));
+    }
+    let are_alike = |a: usize, b: usize| {
+        [(a, b), (b, a)]
+            .iter()
+            .all(|&(row, other)| scorer.tables.nearest.get(row) == Some(&Some(other)))
+    };
+    let has_subjects = scorer
+        .tables
+        .columns
+        .iter()
+        .any(|table| matches!(table, Table::Subjects(_)));
+    let is_futile = |&[a, b]: &[usize; 2]| {
+        !has_subjects
+            && mates[a]
+                .zip(mates[b])
+                .is_some_and(|(c, d)| are_alike(a, b) && are_alike(c, d))
+    };
+    let (mut found, mut scopes) = (Vec::new(), Vec::<(Scope, f64)>::new());
+    for [a, b] in pairs(scorer).into_iter().filter(|pair| !is_futile(pair)) {
+        let differing = scorer.differing(a, b);
+        scopes.clear();
+        for &(scope, share) in prior
+            .scopes
+            .iter()
+            .filter(|each| each.0 & differing & prior.deciding != 0)
+        {
+            match scopes.iter_mut().find(|each| each.0 == scope & differing) {
+                Some(same) => same.1 += share,
+                None => scopes.push((scope & differing, share)),
+            }
+        }
+        for &(scope, share) in &scopes {
+            let log_ratio = scorer.exchange(a, b, scope);
+            if log_ratio > NEGLIGIBLE {
+                let event = Event {
+                    rows: [a, b],
+                    scope,
+                    to: None,
+                    probability: 0.0,
+                };
+                found.push((event, log_ratio + (share * prior.of_pair(a, b)).ln()));
+            }
+        }
+    }
+    found
+}
+
+fn in_order(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Sum {
+    let ends = |event: &Event| {
+        let [a, b] = event.rows.map(|row| units[row]);
+        [a.min(b), a.max(b)]
+    };
+    let (mut slips, mut exchanges) = (slips(scorer, prior), exchanges(scorer, prior, units));
+    slips.sort_by_key(|(event, _)| (units[event.rows[0]], event.scope));
+    exchanges.sort_by_key(|(event, _)| ends(event));
+    let is_together = |a: &Weighed, b: &Weighed| {
+        ends(&a.0) == ends(&b.0) && (!a.0.is_slip() || a.0.scope == b.0.scope)
+    };
+    let [slips, exchanges] = [&slips, &exchanges].map(|events| {
+        let group = |events| Group::new(ends, events);
+        Vec::from_iter(events.chunk_by(is_together).map(group))
+    });
+    let counts = Vec::from_iter(
+        scorer
+            .members
+            .iter()
+            .map(|levels| levels.iter().map(Vec::len).sum::<usize>()),
+    );
+    let written = prior.scopes.iter().map(|each| each.1).sum::<f64>();
+    let sums = prior.regimes.iter().map(|regime| {
+        let (log_sum, shares) = of_regime(regime, units.len(), &slips, &exchanges);
+        let unslipped = counts
+            .iter()
+            .zip(&regime.slips)
+            .map(|(&count, rate)| count as f64 * (-rate).ln_1p());
+        (
+            log_sum + regime.log_share + unslipped.sum::<f64>() - regime.exchanges * written,
+            shares,
+        )
+    });
+    let sums: Vec<(f64, Vec<f64>)> = sums.collect();
+    let log_sum = log_sum_exp(sums.iter().map(|each| each.0));
+    let weights = Vec::from_iter(sums.iter().map(|each| (each.0 - log_sum).exp()));
+    let events = slips
+        .iter()
+        .chain(&exchanges)
+        .enumerate()
+        .flat_map(|(at, group)| {
+            let share: f64 = sums
+                .iter()
+                .zip(&weights)
+                .map(|(sum, weight)| weight * sum.1[at])
+                .sum();
+            group.events.iter().map(move |&(event, weight)| Event {
+                probability: share * (weight - group.log_weight).exp(),
+                ..event
+            })
+        });
+    Sum {
+        events: events.collect(),
+        careless: prior
+            .regimes
+            .iter()
+            .zip(&weights)
+            .map(|(regime, weight)| f64::from(regime.is_careless) * weight)
+            .sum(),
+        disordered: (0, 0.0),
+        log_sum,
+    }
+}
+
+/// The slips of one unit in one column, or the exchanges between two units.
+struct Group<'a> {
+    units: [usize; 2],
+    events: &'a [Weighed],
+    log_weight: f64,
+}
+
+impl<'a> Group<'a> {
+    fn new(ends: impl Fn(&Event) -> [usize; 2], events: &'a [Weighed]) -> Self {
+        Self {
+            units: ends(&events[0].0),
+            log_weight: log_sum_exp(events.iter().map(|each| each.1)),
+            events,
+        }
+    }
+}
+
+fn softplus(x: f64) -> f64 {
+    x.max(0.0) + (-x.abs()).exp().ln_1p()
+}
+
+/// The log sum in one kind of study, and the probability of each group, the slips first.
+fn of_regime(
+    regime: &Regime,
+    rows: usize,
+    slips: &[Group],
+    exchanges: &[Group],
+) -> (f64, Vec<f64>) {
+    let odds = Vec::from_iter(regime.slips.iter().map(|rate| (rate / (1.0 - rate)).ln()));
+    let of_slips =
+        |group: &Group| group.log_weight + odds[group.events[0].0.scope.trailing_zeros() as usize];
+    let (mut slipped, log_rate) = (vec![0.0; rows], regime.exchanges.ln());
+    slips
+        .iter()
+        .for_each(|group| slipped[group.units[0]] += softplus(of_slips(group)));
+    let (mut alone, is_within) = (slipped.clone(), |group: &&Group| {
+        group.units[0] == group.units[1]
+    });
+    for group in exchanges.iter().filter(is_within) {
+        alone[group.units[0]] += softplus(group.log_weight + log_rate - alone[group.units[0]]);
+    }
+    let edge = |group: &Group| {
+        let log_weight =
+            group.log_weight + log_rate - alone[group.units[0]] - alone[group.units[1]];
+        (group.units, log_weight.min(MAX_LOG_WEIGHT).exp())
+    };
+    let edges = Vec::from_iter(exchanges.iter().filter(|group| !is_within(group)).map(edge));
+    let (log_sum, paired) = matching::sum(rows, &edges);
+    let mut free = vec![1.0f64; rows];
+    for ((units, _), probability) in edges.iter().zip(&paired) {
+        units
+            .iter()
+            .for_each(|&unit| free[unit] = (free[unit] - probability).max(0.0));
+    }
+    let given_free = |unit: usize, log_weight: f64| free[unit] * (log_weight - alone[unit]).exp();
+    let slips = slips.iter().map(|group| {
+        given_free(group.units[0], slipped[group.units[0]]) * logistic(of_slips(group))
+    });
+    let mut paired = paired.into_iter();
+    let exchanges = exchanges.iter().map(|group| match is_within(&group) {
+        true => given_free(group.units[0], group.log_weight + log_rate),
+        false => paired.next().expect("one for each edge"),
+    });
+    (
+        log_sum + alone.iter().sum::<f64>(),
+        slips.chain(exchanges).collect(),
+    )
+}

@@ -1,0 +1,286 @@
+//! The wide accidents that are worth weighing, found by running sums over rough tables.
+
+use std::ops::Range;
+
+use super::accident::{Accident, Extent, MAX_SHIFT, MIN_ROWS, Stretch};
+use super::score::{Scorer, Table};
+use super::{Scope, columns_of};
+use crate::numeric::groups::members;
+use crate::numeric::kernels::ranked;
+use crate::posterior::sheet::{Cell, Role, Sheet};
+
+/// A stretch is proposed if it gains this much.
+const PROMISING: f64 = 4.0;
+/// Mirrors tried for a reversal, pairs of codes tried in each place, and rows in a cycle, at most.
+const MIRRORS: usize = 512;
+const RECODES: usize = 3;
+const LONGEST_CYCLE: usize = 6;
+
+/// Each accident, and the one column that it is meant for if it is a recode.
+pub fn proposals(
+    sheet: &Sheet,
+    scorer: &Scorer,
+    scopes: &[Scope],
+) -> Vec<(Accident, Option<usize>)> {
+    let (rows, columns) = (scorer.records[0].len(), 0..scorer.records.len());
+    let is_odd = |column: usize, row: usize| match scorer.tables.columns[column] {
+        Table::Subjects(_) => scorer.parts[column][row] < 0.0,
+        _ => scorer.records[column][row].is_some() && scorer.wish(column, row).1 > 0.0,
+    };
+    let odd = Vec::from_iter(
+        columns
+            .clone()
+            .map(|column| Vec::from_iter((0..rows).map(|row| is_odd(column, row)))),
+    );
+    let mut moves = Vec::new();
+    for &scope in scopes {
+        let odd =
+            Vec::from_iter((0..rows).map(|row| columns_of(scope).any(|column| odd[column][row])));
+        if odd.iter().filter(|&&each| each).count() >= MIN_ROWS {
+            moves.extend(
+                (0..sheet.orders.len())
+                    .flat_map(|order| stretches(sheet, scorer, scope, order, &odd)),
+            );
+            moves.extend((0..sheet.turns.len()).map(Accident::Turn));
+        }
+    }
+    moves.extend(
+        columns
+            .clone()
+            .flat_map(|column| cycles(scorer, column, &odd[column])),
+    );
+    let is_coded = |&at: &usize| {
+        matches!(sheet.columns[at].role, Role::Marked)
+            || sheet.columns[at].role == Role::Label && sheet.columns[at].is_main
+    };
+    let recodes = columns.filter(is_coded).flat_map(|at| {
+        recodes(sheet, scorer, at, &odd[at])
+            .into_iter()
+            .map(move |each| (each, Some(at)))
+    });
+    let mut seen = rustc_hash::FxHashSet::default();
+    moves
+        .into_iter()
+        .map(|each| (each, None))
+        .chain(recodes)
+        .filter(|each| seen.insert(each.clone()))
+        .collect()
+}
+
+/// The places with the largest sum, and that sum.
+fn best_run(gains: impl Iterator<Item = f64>) -> (Range<usize>, f64) {
+    let (mut best, mut start, mut sum) = ((0..0, 0.0), 0, 0.0);
+    for (at, gain) in gains.enumerate() {
+        if sum <= 0.0 {
+            (start, sum) = (at, 0.0);
+        }
+        sum += gain;
+        if sum > best.1 {
+            best = (start..at + 1, sum);
+        }
+    }
+    best
+}
+
+fn stretches(
+    sheet: &Sheet,
+    scorer: &Scorer,
+    scope: Scope,
+    order: usize,
+    odd: &[bool],
+) -> Vec<Accident> {
+    let (rows, within) = (&sheet.orders[order], |places| Stretch { order, places });
+    if rows.len() <= 2 * MAX_SHIFT as usize {
+        return Vec::new();
+    }
+    let mut found = vec![Accident::Reversal(within(0..rows.len()))];
+    for by in (-MAX_SHIFT..=MAX_SHIFT).filter(|&by| by != 0) {
+        let whole = Accident::Shift(within(0..rows.len()), by);
+        let mut gains = vec![0.0; rows.len()];
+        for column in columns_of(scope) {
+            let parts =
+                scorer.tables.columns[column].parts(&whole.undone(&scorer.records[column], sheet));
+            gains
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(gain, &row)| *gain += parts[row] - scorer.parts[column][row]);
+        }
+        // The rows whose records come round lie beyond the run.
+        let (run, gain) = best_run(gains.into_iter());
+        let places = run.start.saturating_add_signed(by.min(0))
+            ..rows.len().min(run.end + by.max(0) as usize);
+        found.extend(
+            (gain > PROMISING && places.len() >= MIN_ROWS)
+                .then(|| Accident::Shift(within(places), by)),
+        );
+        found.push(whole);
+    }
+    // A mirror lies at the sum of two places. In a long sheet, those amid the odd rows are tried.
+    let (dense, _) = best_run(rows.iter().map(|&row| f64::from(odd[row]) - 0.2));
+    let middle = dense.start + dense.end;
+    let taking = |a: usize, b: usize| {
+        let is_by_row = |&at: &usize| !matches!(scorer.tables.columns[at], Table::Subjects(_));
+        let gain = |at: usize| {
+            scorer.tables.columns[at].entry(rows[a], scorer.records[at][rows[b]])
+                - scorer.parts[at][rows[a]]
+        };
+        columns_of(scope).filter(is_by_row).map(gain).sum::<f64>()
+    };
+    let around = |mirror: usize| {
+        let firsts = (mirror.saturating_sub(rows.len() - 1)..mirror.div_ceil(2))
+            .rev()
+            .take(dense.len() + MIRRORS);
+        let sums = firsts.scan(0.0, |sum, first| {
+            *sum += taking(first, mirror - first) + taking(mirror - first, first);
+            Some((first..mirror - first + 1, *sum))
+        });
+        sums.reduce(|best, each| if each.1 > best.1 { each } else { best })
+    };
+    let mirrors =
+        middle.saturating_sub(MIRRORS / 2)..(middle + MIRRORS / 2).min(2 * rows.len() - 2);
+    let runs = Vec::from_iter(
+        mirrors
+            .filter_map(around)
+            .filter(|each| each.1 > PROMISING && each.0.len() > MIN_ROWS),
+    );
+    let best = ranked(&Vec::from_iter(runs.iter().map(|each| each.1)), 2);
+    found.extend(
+        best.into_iter()
+            .map(|at| Accident::Reversal(within(runs[at].0.clone()))),
+    );
+    found
+}
+
+/// Each odd row points to the odd rows whose record it would like.
+fn cycles(scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<Accident> {
+    fn follow(
+        path: &mut Vec<usize>,
+        wanted: &dyn Fn(usize) -> Vec<usize>,
+        found: &mut Vec<Accident>,
+    ) {
+        for next in wanted(path[path.len() - 1]) {
+            if next == path[0] && path.len() >= MIN_ROWS {
+                found.push(Accident::Cycle(path.clone()));
+            } else if next > path[0] && !path.contains(&next) && path.len() < LONGEST_CYCLE {
+                path.push(next);
+                follow(path, wanted, found);
+                path.pop();
+            }
+        }
+    }
+    let (Table::Subjects(pairs) | Table::Entries(pairs)) = &scorer.tables.columns[column] else {
+        return Vec::new();
+    };
+    let wanted = |row: usize| {
+        let (wish, gain) = scorer.wish(column, row);
+        let holders = wish
+            .filter(|_| gain > PROMISING)
+            .and_then(|level| scorer.members[column].get(level));
+        let is_match = |&other: &usize| {
+            matches!(scorer.tables.columns[column], Table::Subjects(_))
+                && pairs.between(row, other) > 0.0
+        };
+        holders
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|other| odd[*other] && !is_match(other))
+            .take(2)
+            .collect()
+    };
+    let mut found = Vec::new();
+    (0..odd.len())
+        .filter(|&row| odd[row])
+        .for_each(|row| follow(&mut vec![row], &wanted, &mut found));
+    found.truncate(LONGEST_CYCLE * LONGEST_CYCLE);
+    found
+}
+
+/// Replicates that were miscoded together vouch for each other, so in a small design every place is
+/// proposed, and in a larger one those with odd rows.
+fn recodes(sheet: &Sheet, scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<Accident> {
+    let (cells, table) = (&scorer.records[column], &scorer.tables.columns[column]);
+    let Table::Classes(entries) = table else {
+        return Vec::new();
+    };
+    let pairs_in = |rows: &[usize], is_small: bool| {
+        let wishes = rows
+            .iter()
+            .filter(|&&row| is_small || odd[row])
+            .filter_map(|&row| cells[row].zip(scorer.wish(column, row).0));
+        let mut pairs = Vec::from_iter(wishes.map(|(a, b)| [a.min(b), a.max(b)]));
+        pairs.sort_unstable();
+        let counted = Vec::from_iter(
+            pairs
+                .chunk_by(|a, b| a == b)
+                .filter(|same| same.len() >= MIN_ROWS - usize::from(rows.len() == cells.len())),
+        );
+        let best = ranked(
+            &Vec::from_iter(counted.iter().map(|same| same.len() as f64)),
+            RECODES,
+        );
+        Vec::from_iter(best.into_iter().map(|at| counted[at][0]))
+    };
+    let everyone = Vec::from_iter(0..cells.len());
+    let mut found = Vec::new();
+    for pair @ [a, b] in pairs_in(&everyone, false) {
+        found.extend(
+            (!sheet.columns[column].known.is_empty())
+                .then_some(Accident::Recode(Extent::Throughout, pair)),
+        );
+        let gain = |&row: &usize| {
+            cells[row]
+                .filter(|own| pair.contains(own))
+                .map_or(0.0, |own| {
+                    table.entry(row, Some(a + b - own)) - scorer.parts[column][row]
+                })
+        };
+        for (order, (places, sum)) in sheet
+            .orders
+            .iter()
+            .map(|rows| best_run(rows.iter().map(gain)))
+            .enumerate()
+        {
+            let is_promising = sum > PROMISING && places.len() >= MIN_ROWS;
+            found.extend(is_promising.then_some(Accident::Recode(
+                Extent::Stretch(Stretch { order, places }),
+                pair,
+            )));
+        }
+    }
+    let mut within = |levels: Vec<Cell>, extent: &dyn Fn(usize) -> Extent, is_label: bool| {
+        let levels = members(levels);
+        let is_small = is_label && levels.len() * (entries.ncols() - 1) <= 4 * RECODES;
+        for (level, rows) in levels
+            .iter()
+            .enumerate()
+            .filter(|each| each.1.len() < cells.len())
+        {
+            found.extend(
+                pairs_in(rows, is_small)
+                    .into_iter()
+                    .map(|pair| Accident::Recode(extent(level), pair)),
+            );
+        }
+    };
+    for (at, batch) in sheet.batches.iter().enumerate() {
+        within(
+            batch.levels.iter().copied().map(Some).collect(),
+            &|level| Extent::Batch(at, level),
+            false,
+        );
+    }
+    for (at, other) in sheet
+        .columns
+        .iter()
+        .enumerate()
+        .filter(|each| each.0 != column && each.1.role.decides())
+    {
+        within(
+            other.cells.clone(),
+            &|level| Extent::Level(at, level),
+            other.is_main && other.role == Role::Label,
+        );
+    }
+    found
+}

@@ -1,0 +1,340 @@
+//! Wide accidents in the sum. Each changes so many rows that the tables must be learnt again.
+//!
+//! A table that was learnt on the mended sheet favours that sheet. So, as every table is capped by
+//! its own chance of being wrong, an accident gets no more from it than half of what it adds to the
+//! marginal likelihood of the columns, which favours neither.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::model::{Learners, Learnt, Model, with_known};
+use super::sum::accident::{Accident, MIN_ROWS};
+use super::sum::narrow::{self, Sum};
+use super::sum::proposals::proposals;
+use super::sum::score::{Records, Scorer, Table, Tables};
+use super::sum::{Scope, columns_of};
+use super::verdicts::WORTH_A_LOOK;
+use crate::error::Result;
+use crate::numeric::groups::members;
+use crate::numeric::kernels::{log_sum_exp, logistic};
+
+/// Wide accidents in one study, and accounts that are summed for each, at most.
+const MAX_ACCIDENTS: usize = 6;
+const ACCOUNTS: usize = 16;
+/// The share of the marginal likelihood that is believed, as samples are not independent.
+const TEMPERING: f64 = 0.5;
+/// Makes a left-out score, which is 1 apart between two classes, a rough log ratio.
+const ROUGH: f32 = 4.0;
+
+/// One way in which a sheet may have been struck.
+#[derive(Clone)]
+pub struct Account {
+    pub accident: Accident,
+    pub scope: Scope,
+    /// The sheet once it is mended.
+    pub records: Arc<Records>,
+    pub probability: f64,
+}
+
+/// One wide accident: the sheet before it was mended, and its accounts, the likeliest first.
+pub struct Step {
+    pub before: Arc<Records>,
+    pub accounts: Vec<Account>,
+}
+
+/// The whole sum.
+pub struct Explanation {
+    pub steps: Vec<Step>,
+    /// Sheets that differ by wide accidents, each with its narrow sum and its probability.
+    pub sheets: Vec<(Arc<Records>, Sum, f64)>,
+    /// The likeliest of them, and its tables.
+    pub records: Arc<Records>,
+    pub learners: Learners,
+    pub learnt: Learnt,
+}
+
+pub fn explain(model: &Model) -> Result<Explanation> {
+    let study = |records: &Records| {
+        let learners = model.learners(records)?;
+        model
+            .learn(&learners, records, None, |_| false)
+            .map(|learnt| (learners, learnt))
+    };
+    let mut records = Arc::new(model.recorded());
+    let ((mut learners, mut learnt), mut share) = (study(&records)?, 1.0);
+    let (mut steps, mut sheets) = (Vec::new(), Vec::new());
+    while steps.len() < MAX_ACCIDENTS {
+        let candidates = candidates(model, &learners, &learnt, &records)?;
+        let Some((first, limit)) = candidates
+            .first()
+            .filter(|each| logistic(each.1) > WORTH_A_LOOK)
+        else {
+            break;
+        };
+        let mended = study(&first.records)?;
+        let mut accounts = accounts(model, &mended.1.tables, &records, &candidates);
+        let weigh =
+            |records: &Records| narrow::sum(&model.sheet, &model.prior, &mended.1.tables, records);
+        let sums = Vec::from_iter(accounts.iter().map(|each| weigh(&each.0.records)));
+        let whole = |records: &Records| weigh(records).log_sum + mended.1.tables.score(records);
+        let unmended = renamed(model, &records, &first.records)
+            .map_or(f64::NEG_INFINITY, |other| whole(&other))
+            .max(whole(&records));
+        accounts
+            .iter_mut()
+            .zip(&sums)
+            .for_each(|(account, sum)| account.1 += sum.log_sum);
+        let total = log_sum_exp(accounts.iter().map(|each| each.1));
+        let probability = logistic(limit.min(total - unmended));
+        if probability <= WORTH_A_LOOK {
+            break;
+        }
+        let stated = |((account, weight), sum): ((Account, f64), Sum)| {
+            (
+                Account {
+                    probability: share * probability * (weight - total).exp(),
+                    ..account
+                },
+                sum,
+            )
+        };
+        let mut accounts = Vec::from_iter(accounts.into_iter().zip(sums).map(stated));
+        accounts.sort_by(|a, b| b.0.probability.total_cmp(&a.0.probability));
+        let (step, is_believed) = (
+            Step {
+                before: records.clone(),
+                accounts: accounts.iter().map(|each| each.0.clone()).collect(),
+            },
+            probability > 0.5,
+        );
+        sheets.extend(
+            accounts
+                .drain(usize::from(is_believed)..)
+                .map(|(account, sum)| (account.records, sum, account.probability)),
+        );
+        steps.push(step);
+        let Some((best, _)) = accounts.pop() else {
+            share *= 1.0 - probability;
+            break;
+        };
+        sheets.push((records, learnt.sum, share * (1.0 - probability)));
+        (learners, learnt) = if best.records == first.records {
+            mended
+        } else {
+            study(&best.records)?
+        };
+        (records, share) = (best.records, best.probability);
+    }
+    sheets.push((records.clone(), learnt.sum.clone(), share));
+    Ok(Explanation {
+        steps,
+        sheets,
+        records,
+        learners,
+        learnt,
+    })
+}
+
+/// A learnt table does not know which class is which. This is the sheet with its classes under the
+/// names that most of their rows have in `mended`, if that renames any and merges none.
+fn renamed(model: &Model, records: &Records, mended: &Records) -> Option<Records> {
+    let mut renamed = records.clone();
+    for column in model
+        .sheet
+        .positions(|column| column.role.is_learnt() && !column.is_trusted())
+    {
+        let commonest = |rows: Vec<usize>| {
+            let classes = members(rows.iter().map(|&row| mended[column][row]));
+            (0..classes.len()).max_by_key(|&class| classes[class].len())
+        };
+        let names = Vec::from_iter(
+            members(records[column].iter().copied())
+                .into_iter()
+                .map(commonest),
+        );
+        if members(names.iter().copied())
+            .iter()
+            .all(|classes| classes.len() < 2)
+        {
+            renamed[column]
+                .iter_mut()
+                .for_each(|cell| *cell = cell.and_then(|class| names[class]));
+        }
+    }
+    (renamed != *records).then_some(renamed)
+}
+
+/// The accident in each scope that it could have struck, with the log of its prior.
+fn in_scopes(
+    model: &Model,
+    records: &Records,
+    accident: &Accident,
+    column: Option<usize>,
+) -> Vec<(Account, f64)> {
+    let scopes = column.map_or(model.prior.scopes.clone(), |at| vec![(1 << at, 1.0)]);
+    let prior = accident.prior(&model.sheet, column.map_or(0, |at| model.levels(at).len()));
+    let account = |(scope, share): (Scope, f64)| {
+        let mended = accident.mended(records, scope, &model.sheet);
+        let is_changed = |&row: &usize| {
+            columns_of(scope & model.prior.deciding).any(|at| mended[at][row] != records[at][row])
+        };
+        let least = MIN_ROWS - usize::from(column.is_some() && accident.stretch().is_none());
+        ((0..records[0].len()).filter(is_changed).count() >= least).then(|| {
+            (
+                Account {
+                    accident: accident.clone(),
+                    scope,
+                    records: Arc::new(mended),
+                    probability: 0.0,
+                },
+                (prior * share).ln(),
+            )
+        })
+    };
+    scopes.into_iter().filter_map(account).collect()
+}
+
+/// The proposals, each with the most that its log odds can be, the highest first.
+fn candidates(
+    model: &Model,
+    learners: &Learners,
+    learnt: &Learnt,
+    records: &Records,
+) -> Result<Vec<(Account, f64)>> {
+    let rows = records[0].len();
+    let rough = |(at, table): (usize, &Table)| match &learners.all[at] {
+        Some(learner) => {
+            let scores = learner.scores(rows, &learnt.readings[at]) * ROUGH;
+            with_known(Some(scores), &model.sheet.columns[at])
+                .map_or(Table::Silent, Table::of_classes)
+        }
+        None => table.clone(),
+    };
+    let rough = Tables {
+        columns: learnt
+            .tables
+            .columns
+            .iter()
+            .enumerate()
+            .map(rough)
+            .collect(),
+        nearest: Arc::default(),
+        joint: None,
+    };
+    let mut scopes = Vec::from_iter(model.prior.scopes.iter().map(|each| each.0));
+    scopes.dedup();
+    let proposals = proposals(&model.sheet, &Scorer::new(&rough, records), &scopes);
+    if proposals.is_empty() {
+        return Ok(Vec::new());
+    }
+    let marginal = |column: usize, cells: &[_]| {
+        let parts = learners.all[column]
+            .iter()
+            .flat_map(|learner| &learner.parts);
+        TEMPERING * parts.map(|part| part.evidence(cells)).sum::<f64>()
+    };
+    let recorded =
+        Vec::from_iter((0..records.len()).map(|column| marginal(column, &records[column])));
+    let gain = |column: usize, cells: &[_]| {
+        let (old, table) = (&records[column], &learnt.tables.columns[column]);
+        if matches!(table, Table::Subjects(_) | Table::Entries(_)) {
+            return table.parts(cells).iter().sum::<f64>() - table.parts(old).iter().sum::<f64>();
+        }
+        let known = model.sheet.columns[column].known.iter().map(|known| {
+            let changes = cells
+                .iter()
+                .zip(old)
+                .enumerate()
+                .filter_map(|(row, (&new, &old))| {
+                    Some(known.table[(row, new?)] - known.table[(row, old?)])
+                });
+            f64::from(changes.sum::<f32>())
+                .max(-known.trust)
+                .min(known.trust)
+        });
+        known.sum::<f64>() + marginal(column, cells) - recorded[column]
+    };
+    let limited = |(accident, column): &(Accident, Option<usize>)| {
+        let mut gains = vec![None; records.len()];
+        let mut accounts = in_scopes(model, records, accident, *column);
+        for (account, odds) in &mut accounts {
+            let changed =
+                columns_of(account.scope).filter(|&at| account.records[at] != records[at]);
+            *odds += changed
+                .map(|at| *gains[at].get_or_insert_with(|| gain(at, &account.records[at])))
+                .sum::<f64>();
+        }
+        model
+            .job
+            .check()
+            .map(|()| accounts.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)))
+    };
+    let found: Vec<_> = proposals.par_iter().map(limited).collect::<Result<_>>()?;
+    let mut found = Vec::from_iter(found.into_iter().flatten());
+    found.sort_by(|a, b| b.1.total_cmp(&a.1));
+    Ok(found)
+}
+
+/// The best candidates with their ends moved to where the tables like them, and the accidents
+/// around those. Each has its log prior plus its score. Those that mend alike are one.
+fn accounts(
+    model: &Model,
+    tables: &Tables,
+    records: &Records,
+    candidates: &[(Account, f64)],
+) -> Vec<(Account, f64)> {
+    let (mut all, mut seen) = (
+        Vec::<(Account, f64)>::new(),
+        rustc_hash::FxHashSet::default(),
+    );
+    for (start, _) in candidates.iter().take(ACCOUNTS / 2) {
+        let column = matches!(start.accident, Accident::Recode(..))
+            .then_some(start.scope.trailing_zeros() as usize);
+        let (mut centre, mut top) = (Some(start.accident.clone()), f64::NEG_INFINITY);
+        while let Some(accident) = centre.take() {
+            let around = accident
+                .neighbours(&model.sheet)
+                .into_iter()
+                .chain([accident])
+                .filter(|each| seen.insert(each.clone()));
+            for (account, prior) in around.flat_map(|each| in_scopes(model, records, &each, column))
+            {
+                let weight = prior + tables.score(&account.records);
+                if weight > top {
+                    (centre, top) = (Some(account.accident.clone()), weight);
+                }
+                all.push((account, weight));
+            }
+            all.sort_by(|a, b| b.1.total_cmp(&a.1));
+            all.truncate(ACCOUNTS * ACCOUNTS);
+        }
+    }
+    // The shortest stands for those that mend alike, as it moves the fewest cells that nobody checked.
+    let length = |account: &Account| {
+        account
+            .accident
+            .stretch()
+            .map_or(0, |stretch| stretch.places.len())
+    };
+    let mut distinct: Vec<(Account, f64)> = Vec::new();
+    for (account, weight) in all {
+        match distinct
+            .iter_mut()
+            .find(|each| each.0.records == account.records)
+        {
+            Some(same) => {
+                same.1 = log_sum_exp([same.1, weight]);
+                if length(&account) < length(&same.0)
+                    && std::mem::discriminant(&account.accident)
+                        == std::mem::discriminant(&same.0.accident)
+                {
+                    same.0 = account;
+                }
+            }
+            None => distinct.push((account, weight)),
+        }
+    }
+    distinct.truncate(ACCOUNTS);
+    distinct
+}
