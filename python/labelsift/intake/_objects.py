@@ -36,7 +36,7 @@ def as_study(x: Any, annotations: Iterable[Any] = ()) -> Study:
         return _from_frame(x, list(dict.fromkeys(each for each in named if each in x.columns)))
     values = _matrix(x)
     samples, genes = map(pd.RangeIndex, values.shape)
-    return Study(values, genes, pd.DataFrame(index=samples), ())
+    return Study(values, genes, _no_sheet(samples), ())
 
 
 def columns(given: Any, study: Study, role: str) -> list[pd.Series]:
@@ -60,6 +60,11 @@ def columns(given: Any, study: Study, role: str) -> list[pd.Series]:
         default = role if len(parts) == 1 else f"{role}{number}"
         result.append(_aligned(cells, study, role).rename(str(name or default)))
     return result
+
+
+def _no_sheet(samples: pd.Index) -> pd.DataFrame:
+    """Five times as quick as ``DataFrame(index=samples)``, which a small call would notice."""
+    return pd.DataFrame(np.empty((len(samples), 0)), samples)
 
 
 def _is(value: Any, module: str, name: str) -> bool:
@@ -189,7 +194,7 @@ def _from_polars(frame: Any) -> pd.DataFrame:
 
 
 def _from_frame(frame: pd.DataFrame, annotations: list[str]) -> Study:
-    sheet = frame[annotations] if annotations else pd.DataFrame(index=frame.index)
+    sheet = frame[annotations] if annotations else _no_sheet(frame.index)
     frame = frame.drop(columns=annotations) if annotations else frame
     if any(kind.kind not in "fiub" for kind in set(frame.dtypes)):
         frame = _without_text(frame)
