@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from labelsift.checks._markers import marker_genes
+from labelsift import _core
+from labelsift.checks._markers import marker_genes, shown_genes
 from labelsift.detectors._base import Detector, LabelFindings, Method
 from labelsift.knowledge import Told
 from labelsift.model._codes import NONE, determines, renumbered, sizes_of
@@ -21,12 +22,15 @@ from labelsift.model._findings import (
     Settings,
     SheetColumn,
 )
-from labelsift.model._prepared import Prepared
+from labelsift.model._prepared import Prepared, for_core
 from labelsift.model._remarks import Remarks
 from labelsift.model._words import Role, Standing, Status
 from labelsift.pipeline._naming import Names
 from labelsift.pipeline._table import sample_table
 from labelsift.runtime._threads import Runtime
+
+#: Of the genes that raised flags, those whose values are kept for the figures.
+GENES_OF_A_FLAG, GENES_OF_ALL_FLAGS = 6, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +70,7 @@ def assemble(
     columns = {each.name: each for each in _columns(names, labels, flags, told)}
     unkept = (Role.TECHNICAL, Role.UNUSED)
     kept = [f for f in design.factors if f.role not in unkept or columns[f.name].follows]
-    measures = _measures(prepared, names, told)
+    measures = _measures(prepared, names, told, runtime)
     findings = Findings(
         table=sample_table(names, labels, genes_against, flags, told),
         assessments=tuple(assessments),
@@ -158,6 +162,7 @@ def _columns(
     factors = {factor.name: factor for factor in reversed(names.design.factors)}
     order = [name for name in map(str, names.study.sheet.columns.tolist()) if name in factors]
     for name in dict.fromkeys([*order, *(factor.name for factor in names.design.factors)]):
+        by_genotype = factors[name].role == Role.SUBJECT and names.inputs.clues.genotypes
         yield SheetColumn(
             name=name,
             role=factors[name].role,
@@ -165,7 +170,7 @@ def _columns(
             suggested=factors[name].suggested,
             follows=follows.get(name, ()),
             is_main=factors[name].is_main,
-            evidence=told.evidence.get(name, ()),
+            evidence=("genotypes",) if by_genotype else told.evidence.get(name, ()),
             **tested.get(name, {}),
         )
 
@@ -190,13 +195,17 @@ def _assays(names: Names) -> Iterator[Assay]:
         )
 
 
-def _measures(prepared: Prepared, names: Names, told: Told) -> pd.DataFrame:
+def _measures(prepared: Prepared, names: Names, told: Told, runtime: Runtime) -> pd.DataFrame:
     """What the figures show. An empty sample has a place in the sheet, and nothing else."""
     study, plan, tubes = prepared.study, prepared.plan, names.design.tubes
     measures = {f"pc{at}": scores for at, scores in enumerate(names.found["coordinates"].T, 1)}
     measures["detected"] = plan.detected
     if plan.scale == "counts":
         measures["depth"] = plan.levels * (len(study.genes) - plan.missing)
+    telling = [gene for *_, own in names.found["flags"] for gene in own[:GENES_OF_A_FLAG]]
+    if genes := list(dict.fromkeys(telling))[:GENES_OF_ALL_FLAGS]:
+        logs = _core.logs_of(for_core(study.values), plan, genes, runtime)
+        measures |= zip(map("gene_{}".format, shown_genes(study, genes)), logs.T, strict=True)
     measures |= told.measures
     for assay, matches in zip(names.inputs.assays, names.found["matches"], strict=True):
         measures |= zip((f"{assay.name}_own", f"{assay.name}_other"), matches or (), strict=False)

@@ -111,6 +111,7 @@ def _strengthening(result: Findings, commands: Commands) -> Iterator[Step]:
     main = (each.caught_share for each in result.columns if each.is_main and each.status)
     weakest = min(share or 0 for share in (result.caught_share, *main))
     used = {source for column in result.columns for source in column.evidence}
+    used |= {assay.name for assay in result.assays}
     if result.settings["method"] != DEFAULT_METHOD:
         text = "Run the default method too, which says how many errors it would miss."
         yield Step(text, commands.detect("set", method=DEFAULT_METHOD))

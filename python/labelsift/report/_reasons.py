@@ -81,12 +81,12 @@ def flag_sentence(flag: Flag, method: str) -> str:
             return "It lies between its own class and another."
         case FlagKind.MIXTURE if column or other in ("female", "male"):
             return (
-                f"It expresses both XIST and Y genes, as it would with {share:.0%} of {other} "
+                f"It expresses genes of both sexes, as it would with {share:.0%} of {other} "
                 "material in it, or with an XXY genotype."
             )
         case FlagKind.MIXTURE | FlagKind.FOREIGN_TISSUE:
-            part = "Some" if share is None else f"About {max(share, 0.01):.0%}"
-            return f"{part} of its material looks like {other}{genes}."
+            part = "It" if share is None else f"About {max(share, 0.01):.0%} of its material"
+            return f"{part} looks like {other}{genes}."
     if share is None and "{measure" in _PLAIN[flag.kind]:
         return "It resembles no other sample."
     return _PLAIN[flag.kind].format_map(vars(flag) | {"genes": join_words(flag.genes, 4)})

@@ -29,7 +29,7 @@ FREQUENT_GENES = 25
 NEIGHBOURHOOD = 14
 #: The values along each axis, by its title.
 Axes = dict[str, NDArray[np.float64]]
-_SEX_AXES = {"xist": "XIST (log2)", "y_genes": "Y genes (log2)"}
+_SEX_AXES = {"xist": "female genes (log2)", "y_genes": "male genes (log2)"}
 _BY_DISTANCE = (FlagKind.DUPLICATE, FlagKind.ISOLATED, FlagKind.POOR_REPLICATE, FlagKind.NO_PROFILE)
 _ROWS = "Each mark is a sample, in the row of its recorded {0}. "
 #: Each kind of figure's title, and how to read it.
@@ -60,8 +60,8 @@ _TEXTS = {
     ),
     "sex": (
         "Sex genes",
-        "Females express XIST, and males the Y genes. A sample among the other sex contradicts "
-        "its record, and one that is high in both may be a mixture.",
+        "In mammals these are XIST and the Y genes. A sample among the other sex contradicts its "
+        "record, and one that is high in both may be a mixture.",
     ),
     "subject": (
         "Likeness by {0}",
