@@ -5,7 +5,6 @@ from studies import PUBLIC, filled, log_study, public
 
 import labelsift as ls
 from labelsift import detect
-from labelsift.model._words import FAILURES
 from labelsift.synthetic import realistic
 
 
@@ -34,8 +33,7 @@ def test_public_studies_show_planted_duplicates_and_little_else(data, name):
     assert [twins["deeper"], twins["noisy"]] == values.index[[3, 8]].tolist()
     # srbct holds two pairs of its own, one of which differs only by a constant factor.
     assert len(twins) == (8 if name == "srbct" else 4)
-    assert {each.kind for each in result.flags} & FAILURES <= {"poor replicate"}
-    assert len(outliers(result)) < len(values) / 10
+    assert outliers(result) == []
 
 
 def test_thinned_and_repeated_copies_are_duplicates():
@@ -99,6 +97,64 @@ def test_small_and_loose_classes_and_mixtures_are_not_outliers():
     assert outliers(detect(np.vstack([x, alone]), [*y, "a"])) == [40]
     loose = x[0] + rng.normal(0, 1, (6, 1000))
     assert outliers(detect(np.vstack([x, loose]), [*y, *"cccccc"])) == []
+
+
+def test_close_replicates_differ_by_more_than_counting_and_a_library_read_twice_does_not():
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(6, 1.5, 1500) * rng.lognormal(0, 0.3, (2, 1500)).repeat(3, axis=0)
+    programmes = rng.normal(0, 0.08, (3, 1500))
+    means *= np.exp(rng.normal(0, 1, (6, 3)) @ programmes + rng.normal(0, 0.04, means.shape))
+    for spread, twins in [(0.1, {}), (0, {0: 1, 1: 0})]:
+        means[1] = means[0] * rng.lognormal(0, spread, 1500)
+        assert filled(detect(rng.poisson(means), [*"aaabbb"]), "duplicate_of") == twins
+
+
+def test_pools_are_left_alone():
+    x, y = log_study()
+    pools = x.mean(axis=0) + np.random.default_rng(0).normal(0, 0.01, (4, x.shape[1]))
+    result = detect(np.vstack([x, pools]), [*y, *["pool"] * 4])
+    assert (result.status, result.flags) == ("pass", ())
+    assert set(result.table["verdict"][24:]) == {"unassessed"}
+
+
+def test_few_values_are_a_failure_in_one_sample_and_a_trait_in_a_whole_class():
+    x, y = log_study(12, 600)
+    for sparse, failed in [([0], [0]), (np.flatnonzero(y == "a")[:5], [])]:
+        values = x.copy()
+        values[sparse, 100:] = np.nan
+        assert [flag.row for flag in detect(values, y).flags if flag.kind == "missing"] == failed
+
+
+def test_twins_are_found_among_too_many_samples_to_compare_every_pair():
+    rng = np.random.default_rng(0)
+    y = np.arange(4400) % 2
+    x = rng.normal(8, 2, 120) + rng.normal(0, 0.5, (4400, 120)) + np.outer(y, np.arange(120) < 30)
+    x[4390:] = x[:10] + rng.normal(0, 0.02, (10, 120))
+    x[2000] += rng.normal(0, 2, 120)
+    result = detect(x, y)
+    twins = {row: row + 4390 for row in range(10)}
+    assert filled(result, "duplicate_of") == twins | {b: a for a, b in twins.items()}
+    assert outliers(result) == [2000]
+
+
+def test_a_strong_split_needs_a_look_unless_a_column_explains_it():
+    x, y = log_study()
+    hidden = np.arange(24) < 8
+    x[hidden] += np.random.default_rng(1).normal(0, 1.5, x.shape[1])
+    result = detect(x, y)
+    assert {(flag.kind, flag.row) for flag in result.flags} == {("split", row) for row in range(8)}
+    assert (result.status, result.columns[0].status) == ("review", "review")
+    assert detect(x, y, batch=hidden).status == "pass"
+
+
+def test_two_factors_explain_a_split_together_unless_one_is_reversed_in_a_level():
+    x, y = log_study()
+    level, effect = np.arange(24) // 8, np.random.default_rng(1).normal(0, 1.5, x.shape[1])
+    sheet = {"treatment": y, "tissue": level}
+    responds = (y == "a") & (level == 0)
+    assert not detect(x + np.outer(responds, effect), sheet).flags
+    reversed_in_one = (y == "a") ^ (level == 0)
+    assert detect(x + np.outer(reversed_in_one, effect), sheet).status in ("review", "fail")
 
 
 def with_sex_genes(names, male):
@@ -168,6 +224,15 @@ def test_sexes_that_fit_no_better_than_chance_fail_the_whole_sheet():
     result = detect(*with_sex_genes(["XIST", "UTY"], male), sex=recorded)
     assert (result.status, result.repairs) == ("fail", ())
     assert "out of order" in result.summary()
+
+
+def test_a_sex_that_fits_does_not_make_up_for_a_label_that_was_not_checked():
+    male = np.arange(40) % 2 == 0
+    x, _ = with_sex_genes(["XIST", "UTY"], male)
+    result = detect(x, np.arange(40) // 2 % 2, sex=np.where(male, "M", "F"))
+    label, sex = result.columns
+    assert (label.is_main, label.status, result.status) == (True, "unchecked", "unchecked")
+    assert (sex.is_main, sex.status) == (False, "pass")
 
 
 def test_absent_sex_genes_are_said():

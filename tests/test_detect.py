@@ -220,6 +220,19 @@ def test_bad_input_is_refused_with_its_cause(study, call, cause):
         call(*study)
 
 
+def test_a_study_whose_samples_mostly_have_no_record_does_not_pass():
+    x, y = log_study(60)
+    assert detect(x, y).status == "pass"
+    assert detect(x, [*y[:20], *[None] * 40]).status == "unchecked"
+
+
+def test_an_exchange_has_an_impact_and_a_right_sheet_none():
+    x, y = log_study(12)
+    assert detect(x, y).impact == ()
+    (impact,) = detect(x[[1, 0, *range(2, 12)]], y).impact
+    assert impact.recorded < min(impact.without_suspects, impact.repaired)
+
+
 def test_a_method_of_the_papers_says_what_it_did_not_use():
     result = ls.detect(demo_study(), method="loo", subject="patient", expected_error_rate=0.2)
     assert "without the subjects and the expected error rate" in " ".join(result.notes)

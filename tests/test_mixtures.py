@@ -32,6 +32,33 @@ def test_clean_studies_and_a_middle_dose_are_no_mixtures():
         assert filled(ls.detect(x, np.where(np.arange(16) < 4, 2, y)), "mixed_share") == {}
 
 
+def test_a_mixture_with_a_specimen_that_the_study_lacks_names_its_group():
+    x, y = clear([6, 7])
+    x[0] = 0.7 * x[0] + 0.3 * x[-1]
+    result = ls.detect(x[:-1], y[:-1])
+    assert filled(result, "mixed_with") == {0: y[-1]}
+    assert result.table["mixed_share"][0] == pytest.approx(0.3, abs=0.1)
+
+
+def test_a_mixture_that_is_mostly_foreign_is_not_relabelled():
+    x, y = clear([12, 12])
+    x[0] = 0.35 * x[0] + 0.65 * x[-1]
+    result = ls.detect(x, y)
+    assert (result.status, result.repairs, result.table["verdict"][0]) == (
+        "review",
+        (),
+        "ambiguous",
+    )
+
+
+def test_a_few_genes_far_too_high_in_one_replicate_need_a_look():
+    x, y = clear([4, 4])
+    bright = np.argsort(x.min(axis=0) / x.max(axis=0) * (x.mean(axis=0) > 300))[-12:]
+    x[2, bright] *= 20
+    (flag,) = ls.detect(x, y).flags
+    assert (flag.row, flag.kind, set(flag.genes)) == (2, "foreign genes", set(map(str, bright)))
+
+
 def test_a_library_that_is_far_from_its_replicates_is_an_outlier():
     x, y = clear([24, 24])
     x[5] *= np.random.default_rng(0).lognormal(0, 0.7, x.shape[1])

@@ -5,16 +5,20 @@
 //! - identical; or
 //! - far closer than each is to anyone else, and than nearest neighbours usually are; or
 //! - clearly closer, in a study where that is rare, and their difference is only noise, while
-//!   other neighbours differ along the directions in which the whole study varies.
+//!   other neighbours differ along the directions in which the whole study varies. The
+//!   replicates of an experiment are meant to be close, so their counts must agree as two draws
+//!   from one library would.
 
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::neighbours::{Neighbour, Neighbours};
 use super::records::Records;
 use crate::error::Result;
-use crate::numeric::groups::{codes, linked};
+use crate::numeric::groups::{codes, linked, members};
 use crate::numeric::kernels::{GeneMoments, median};
 use crate::numeric::rows::{Rows, difference, dot};
+use crate::prepare::{Source, copy_values};
 use crate::threads::Job;
 
 /// With fewer genes than this, different samples can agree by chance.
@@ -36,6 +40,10 @@ const MIN_SAMPLES_FOR_THREE: usize = 12;
 /// Samples that stand for the study's directions, and pairs that stand for its neighbours.
 const DIRECTIONS: usize = 64;
 const USUAL_PAIRS: usize = 15;
+/// A class smaller than this is a set of replicates.
+const FEW_REPLICATES: usize = 8;
+/// Two libraries of one sample differ by at most this multiple of the variance of counting.
+const COUNTING_NOISE: f64 = 2.0;
 
 /// Samples that are each other's nearest. Distances are on the sketch and on all genes.
 struct Clique {
@@ -49,7 +57,7 @@ struct Clique {
 impl Clique {
     /// The clique of `size` samples whose first is `first`, if there is one.
     fn new(neighbours: &Neighbours, first: usize, size: usize) -> Option<Self> {
-        let lists = &neighbours.0;
+        let lists = &neighbours.lists;
         let closest = lists[first].get(..size)?[..size - 1]
             .iter()
             .map(|each| each.at);
@@ -86,9 +94,13 @@ struct Usual {
 impl Usual {
     /// The medians over all samples but `except`.
     fn new(neighbours: &Neighbours, except: &[usize]) -> Self {
-        let others = (0..neighbours.0.len()).filter(|at| !except.contains(at));
+        let others = neighbours
+            .typical
+            .iter()
+            .copied()
+            .filter(|at| !except.contains(at));
         let lists = others
-            .map(|at| &neighbours.0[at])
+            .map(|at| &neighbours.lists[at])
             .filter(|list| list.len() > 1);
         let of = |measure: fn(&[Neighbour]) -> f64| median(lists.clone().map(|list| measure(list)));
         Self {
@@ -101,6 +113,8 @@ impl Usual {
 #[derive(PartialEq)]
 enum Closeness {
     Ordinary,
+    /// Clear, but among replicates.
+    Expected,
     Clear,
     Far,
 }
@@ -140,9 +154,9 @@ impl<'a> Structure<'a> {
     fn new(rows: &'a Rows<'a>, neighbours: &Neighbours, moments: &GeneMoments) -> Self {
         // Samples are picked by the rank of a distance, so that their order plays no part.
         let mut ranked: Vec<usize> = (0..rows.len())
-            .filter(|&at| neighbours.0[at].len() > 1)
+            .filter(|&at| neighbours.lists[at].len() > 1)
             .collect();
-        let key = |at: usize| neighbours.0[at][0].on_all + neighbours.0[at][1].on_all;
+        let key = |at: usize| neighbours.lists[at][0].on_all + neighbours.lists[at][1].on_all;
         ranked.sort_by(|&a, &b| key(a).total_cmp(&key(b)));
         let spaced = |count: usize| {
             ranked
@@ -164,7 +178,7 @@ impl<'a> Structure<'a> {
         let pairs: Vec<usize> = spaced(USUAL_PAIRS).collect();
         let usual: Vec<f64> = pairs
             .par_iter()
-            .map(|&at| structure.of(at, neighbours.0[at][0].at))
+            .map(|&at| structure.of(at, neighbours.lists[at][0].at))
             .collect();
         structure.usual = median(usual);
         structure
@@ -211,13 +225,23 @@ pub fn find(
         return Ok((0..rows.len()).collect());
     }
     let rounding = ROUNDING * moments.variances().iter().sum::<f64>();
-    for (own, list) in neighbours.0.iter().enumerate() {
+    for (own, list) in neighbours.lists.iter().enumerate() {
         for each in list.iter().filter(|each| each.on_all <= rounding) {
             links.push((own, each.at));
         }
     }
     let mut structure = None;
     for (clique, closeness) in close_cliques(rows, neighbours, records) {
+        if closeness == Closeness::Expected
+            && let Some(counts) = &records.counts
+            && dispersion(
+                counts,
+                [clique[0], clique[1]].map(|at| rows.samples()[at]),
+                job,
+            )? > COUNTING_NOISE
+        {
+            continue;
+        }
         if closeness == Closeness::Far
             || structure
                 .get_or_insert_with(|| Structure::new(rows, neighbours, moments))
@@ -228,6 +252,31 @@ pub fn find(
         job.check()?;
     }
     Ok(linked(rows.len(), links))
+}
+
+/// The variance of the difference between two samples' counts, over that of counting alone.
+fn dispersion(counts: &Source, pair: [usize; 2], job: &Job) -> Result<f64> {
+    /// Reads of a gene in both samples, from which their split is about normal.
+    const MIN_READS: f64 = 20.0;
+    /// The median of a squared standard normal variable.
+    const MEDIAN_SQUARE: f64 = 0.455;
+    let mut both = Array2::zeros((2, counts.dim().1));
+    copy_values(
+        counts,
+        &pair,
+        &Vec::from_iter(0..both.ncols()),
+        both.view_mut(),
+        job,
+    )?;
+    let genes = both
+        .columns()
+        .into_iter()
+        .map(|gene| (gene[0], gene[0] + gene[1]));
+    let genes: Vec<(f64, f64)> = genes.filter(|gene| gene.1 >= MIN_READS).collect();
+    let share = median(genes.iter().map(|(first, sum)| first / sum));
+    let square =
+        |(first, sum): &(f64, f64)| (first - share * sum).powi(2) / (sum * share * (1.0 - share));
+    Ok(median(genes.iter().map(square)) / MEDIAN_SQUARE)
 }
 
 fn close_cliques(
@@ -250,14 +299,18 @@ fn close_cliques(
                 .map(|each| each[sample])
                 .collect::<Vec<_>>()
         };
-        codes(rows.samples().iter().map(record))
+        let codes = codes(rows.samples().iter().map(record));
+        let sizes = members(codes.iter().copied().map(Some));
+        Vec::from_iter(codes.iter().map(|&code| (code, sizes[code].len())))
     };
     let (classes, cells) = (
         levels(records.factors.len().min(1)),
         levels(records.factors.len()),
     );
-    let is_all_of = |levels: &[usize], clique: &[usize]| {
-        (0..rows.len()).all(|at| clique.contains(&at) == (levels[at] == levels[clique[0]]))
+    let is_all_of = |levels: &[(usize, usize)], clique: &[usize]| {
+        clique
+            .iter()
+            .all(|&at| levels[at] == (levels[clique[0]].0, clique.len()))
     };
     let cliques = (2..=largest).flat_map(|size| {
         (0..rows.len()).filter_map(move |first| Clique::new(neighbours, first, size))
@@ -272,10 +325,14 @@ fn close_cliques(
     // A whole class that is tight is a set of replicates, entered on purpose. So is all of a class
     // that one batch holds, unless it is very tight.
     judged
-        .filter(|(clique, closeness)| match closeness {
-            Closeness::Ordinary => false,
-            Closeness::Clear => !is_all_of(&classes, clique) && !is_all_of(&cells, clique),
-            Closeness::Far => !is_all_of(&classes, clique),
+        .filter_map(|(clique, closeness)| match closeness {
+            Closeness::Ordinary => None,
+            _ if is_all_of(&classes, &clique) => None,
+            Closeness::Clear if is_all_of(&cells, &clique) => None,
+            Closeness::Clear if cells[clique[0]].1 < FEW_REPLICATES => {
+                Some((clique, Closeness::Expected))
+            }
+            _ => Some((clique, closeness)),
         })
         .collect()
 }

@@ -13,7 +13,7 @@ use crate::detect::FlagKind;
 use crate::error::Result;
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{GeneMoments, centre_and_spread, median, sums};
-use crate::numeric::rows::{Rows, difference, dot};
+use crate::numeric::rows::{Rows, difference, dot, squared_distance};
 use crate::threads::Job;
 
 /// With fewer samples or genes than these, nothing is usual.
@@ -97,7 +97,7 @@ pub fn without_profile(
         .samples()
         .iter()
         .map(|&sample| records.observed[sample]);
-    let usually_observed = median(observed.clone());
+    let usually_observed = records.lowest_usual(rows.samples(), &records.observed);
     for (failure, observed) in failures.iter_mut().zip(observed) {
         if observed < MIN_OBSERVED * usually_observed {
             *failure = Some((FlagKind::Missing, observed));
@@ -116,7 +116,7 @@ pub fn isolated(
     job: &Job,
 ) -> Result<Vec<Option<Failure>>> {
     let nearest = |own: usize| {
-        let others = neighbours.0[own]
+        let others = neighbours.lists[own]
             .iter()
             .filter(|each| sets[each.at] != sets[own]);
         others.min_by(|a, b| a.on_all.total_cmp(&b.on_all))
@@ -144,16 +144,23 @@ pub fn isolated(
         .filter(|level| level.len() <= TINY_LEVEL)
         .flatten()
         .for_each(|&at| excused[at] = true);
-    let limit = isolation_limit(&distances);
-    let usual_depth = median(records.depths.iter().flatten().copied());
+    let limit = log_limit(
+        &Vec::from_iter(distances.iter().map(|d| d.ln())),
+        ISOLATED,
+        DEVIATIONS,
+    )
+    .exp();
+    let usual_depth = (records.depths.as_ref())
+        .map_or(1.0, |depths| records.lowest_usual(rows.samples(), depths));
     let judge = |own: usize| {
         let depth = records
             .depths
             .as_ref()
             .map_or(1.0, |each| each[rows.samples()[own]] / usual_depth);
         let limit = usual * if depth < SHALLOW { ISOLATED.0 } else { limit };
-        let near = nearest(own)
-            .filter(|near| near.on_all > limit && (depth < SHALLOW || !excused[own]))?;
+        let near = nearest(own).filter(|near| {
+            near.on_all > limit && neighbours.is_exact[own] && (depth < SHALLOW || !excused[own])
+        })?;
         let other = far_end(points, own, near.at, sets);
         (distance_to_segment(rows.row(own), rows.row(near.at), rows.row(other)) > limit).then(
             || match depth < SHALLOW {
@@ -176,21 +183,30 @@ fn upper_usual(distances: impl Iterator<Item = f64>) -> f64 {
     sorted.get(skipped).copied().unwrap_or(0.0)
 }
 
-fn isolation_limit(distances: &[f64]) -> f64 {
-    let logs: Vec<f64> = distances.iter().map(|each| each.ln()).collect();
-    let (_, spread) = centre_and_spread(&logs);
-    let usual = match distances.len() < MIN_SAMPLES_FOR_SPREAD {
-        true => ISOLATED.1,
-        false => (DEVIATIONS.0 * spread).exp().clamp(ISOLATED.0, ISOLATED.1),
+/// How far above the usual one of these `logs` must lie to stand out: so many `deviations`, within
+/// the `bounds` on the ratio, and never fewer than the second number of deviations.
+pub fn log_limit(logs: &[f64], bounds: (f64, f64), deviations: (f64, f64)) -> f64 {
+    let (_, spread) = centre_and_spread(logs);
+    let usual = match logs.len() < MIN_SAMPLES_FOR_SPREAD {
+        true => bounds.1.ln(),
+        false => (deviations.0 * spread).clamp(bounds.0.ln(), bounds.1.ln()),
     };
-    usual.max((DEVIATIONS.1 * spread).exp())
+    usual.max(deviations.1 * spread)
 }
 
 /// The sample whose segment from `near` passes closest to `own`, on the sketch.
 fn far_end(points: ArrayView2<f32>, own: usize, near: usize, sets: &[usize]) -> usize {
     let point = |at: usize| points.row(at).to_slice().expect("a sketch is row-major");
     let others = (0..points.nrows()).filter(|&at| sets[at] != sets[own]);
-    let distances = others.map(|at| (distance_to_segment(point(own), point(near), point(at)), at));
+    let offset = difference(point(own), point(near));
+    let start = dot(&offset, point(near));
+    let distances = others.map(|at| {
+        let (along, length) = (
+            dot(&offset, point(at)) - start,
+            squared_distance(point(at), point(near)),
+        );
+        (gain_along(along, length), at)
+    });
     distances
         .min_by(|a, b| a.0.total_cmp(&b.0))
         .map_or(near, |(_, at)| at)
@@ -198,7 +214,11 @@ fn far_end(points: ArrayView2<f32>, own: usize, near: usize, sets: &[usize]) -> 
 
 fn distance_to_segment(point: &[f32], start: &[f32], end: &[f32]) -> f64 {
     let (offset, step) = (difference(point, start), difference(end, start));
-    let (along, length) = (dot(&offset, &step), dot(&step, &step));
-    let share = (along / length.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    dot(&offset, &offset) - 2.0 * share * along + share * share * length
+    dot(&offset, &offset) + gain_along(dot(&offset, &step), dot(&step, &step))
+}
+
+/// The change in the squared distance to a point, from the start of a segment to its nearest place.
+fn gain_along(along: f64, squared_length: f64) -> f64 {
+    let share = (along / squared_length.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+    share * share * squared_length - 2.0 * share * along
 }

@@ -5,19 +5,24 @@
 
 mod duplicates;
 mod failures;
+mod foreign;
 mod map;
 mod markers;
+mod mixtures;
 mod neighbours;
 mod poor;
 mod records;
 mod replicates;
 mod screening;
+mod split;
 #[cfg(test)]
 mod tests;
 
 pub use failures::Failure;
 pub use map::Map;
 pub use markers::{Marker, markers};
+pub use mixtures::Mixture;
 pub use records::{Factor, Records};
-pub use replicates::{Mixture, Replicates, against_replicates};
+pub use replicates::{Replicates, against_replicates};
 pub use screening::{Screening, screen, screening_bytes};
+pub use split::{Split, splits};

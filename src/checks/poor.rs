@@ -3,14 +3,18 @@
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
-use crate::numeric::kernels::{centre_and_spread, median, ranked};
+use super::failures::log_limit;
+use crate::numeric::kernels::{median, ranked};
 use crate::numeric::rows::squared_distance;
 
-/// A poor replicate is this many times as far from its group as usual, in squared distance, and
-/// this many standard deviations out in its logarithm.
-const POOR: (f64, f64) = (2.5, 3.5);
+/// A poor replicate's squared distance from its group, over the usual one: this much in very even
+/// studies, and this much in most. Honest samples of real studies reach about 8.
+const POOR: (f64, f64) = (2.5, 9.0);
+/// Between those bounds it is this many standard deviations of the distance's logarithm, and it is
+/// never fewer than the second number.
+const DEVIATIONS: (f64, f64) = (8.0, 3.5);
 
-pub fn mean(x: &Array2<f32>, rows: &[usize]) -> Array1<f32> {
+fn mean(x: &Array2<f32>, rows: &[usize]) -> Array1<f32> {
     rows.iter()
         .fold(Array1::zeros(x.ncols()), |sum, &row| sum + x.row(row))
         / rows.len().max(1) as f32
@@ -33,13 +37,10 @@ pub fn poor(x: &Array2<f32>, groups: &[Vec<usize>]) -> Vec<Option<f64>> {
         let core = ranked(&nearness, group.len() / 2 + 1);
         // A member of the core is nearer to its mean, and any other further, than to the true one.
         let size = core.len() as f64;
+        let mut in_core = vec![false; group.len()];
+        core.iter().for_each(|&at| in_core[at] = true);
         let unbiased = |(at, distance): (usize, f64)| {
-            distance * size
-                / if core.contains(&at) {
-                    size - 1.0
-                } else {
-                    size + 1.0
-                }
+            distance * size / if in_core[at] { size - 1.0 } else { size + 1.0 }
         };
         to(&core)
             .into_iter()
@@ -65,12 +66,11 @@ pub fn poor(x: &Array2<f32>, groups: &[Vec<usize>]) -> Vec<Option<f64>> {
         logs.iter().map(|each| each - level).collect::<Vec<_>>()
     };
     let excesses: Vec<Vec<f64>> = groups.iter().map(|(_, logs)| excess(logs)).collect();
-    let (_, spread) = centre_and_spread(&excesses.concat());
+    let limit = log_limit(&excesses.concat(), POOR, DEVIATIONS);
     let mut found = vec![None; x.nrows()];
     for ((group, _), excesses) in groups.iter().zip(excesses) {
         for (&row, excess) in group.iter().zip(excesses) {
-            found[row] = (excess > POOR.0.ln().max(POOR.1 * spread) && excess.is_finite())
-                .then(|| (0.5 * excess).exp());
+            found[row] = (excess > limit && excess.is_finite()).then(|| (0.5 * excess).exp());
         }
     }
     found

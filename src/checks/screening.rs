@@ -7,6 +7,7 @@ use super::failures::{self, Failure};
 use super::map::{Map, map};
 use super::neighbours::{Neighbours, Sketch};
 use super::records::{Factor, Records, require_factors};
+use super::replicates::compared_genes;
 use crate::detect::{Flag, FlagKind, Suggested};
 use crate::error::{Result, require};
 use crate::numeric::groups::{codes, linked, members};
@@ -23,8 +24,8 @@ pub struct Screening {
     pub failures: Vec<Option<Failure>>,
     /// Whether it is a specimen that did not fail.
     usable: Vec<bool>,
-    /// The sample that it resembles most.
-    pub nearest: Vec<Option<usize>>,
+    /// The sample that it resembles most, and their squared distance.
+    pub nearest: Vec<Option<(usize, f64)>>,
     /// The principal components of the most variable genes.
     pub map: Map,
     /// Each gene's variance among the samples that have a profile.
@@ -71,9 +72,9 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
             ((0..samples).collect(), vec![None; samples]);
         for (at, &sample) in usable.samples().iter().enumerate() {
             duplicates[sample] = usable.samples()[sets[at]];
-            nearest[sample] = neighbours.0[at]
+            nearest[sample] = neighbours.lists[at]
                 .first()
-                .map(|each| usable.samples()[each.at]);
+                .map(|near| (usable.samples()[near.at], near.on_all));
             failures[sample] = isolated[at];
         }
         let is_usable = |sample: usize| failures[sample].is_none() && !records.controls[sample];
@@ -90,9 +91,10 @@ pub fn screen(values: ArrayView2<f32>, records: &Records, job: &Job) -> Result<S
     })
 }
 
-/// About the most memory that [`screen`] needs: the genes' moments, and three copies of the sketch.
+/// About the most memory that the checks need: the genes' moments, and three copies of the sketch or
+/// of the genes on which replicates are compared.
 pub fn screening_bytes(samples: usize, genes: usize) -> usize {
-    pass_bytes(samples, genes, 20) + 3 * 4 * samples * genes.min(Sketch::size(samples))
+    pass_bytes(samples, genes, 20) + 3 * 4 * samples * genes.min(compared_genes(samples))
 }
 
 impl Screening {
@@ -141,7 +143,7 @@ impl Screening {
             .copied()
             .collect();
         let strays = |&sample: &usize| {
-            self.nearest[sample].is_some_and(|other| declared[other] != declared[sample])
+            self.nearest[sample].is_some_and(|(other, _)| declared[other] != declared[sample])
         };
         let are_tight = 4 * lanes.iter().filter(|&each| strays(each)).count() < lanes.len();
         let together = groups.iter().flat_map(|group| {

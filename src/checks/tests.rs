@@ -15,12 +15,13 @@ fn study(samples: usize, genes: usize) -> Array2<f32> {
     })
 }
 
-fn records(labels: Factor) -> Records {
+fn records(labels: Factor) -> Records<'static> {
     Records {
         observed: vec![1.0; labels.len()],
         controls: vec![false; labels.len()],
         factors: vec![labels],
         depths: None,
+        counts: None,
         coarse: false,
     }
 }

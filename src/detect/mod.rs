@@ -7,6 +7,7 @@ mod partners;
 mod prepared;
 mod repairs;
 mod replicates;
+mod split;
 mod statuses;
 mod verdicts;
 
@@ -120,7 +121,12 @@ pub fn detect<'a>(
         None => Prepared::new(source, None, job)?,
     };
     let values = prepared.values.view();
-    let records = Records::new(&prepared.plan, excusing(sheet, options), &options.controls);
+    let records = Records::new(
+        *source,
+        &prepared.plan,
+        excusing(sheet, options),
+        &options.controls,
+    );
     let screening = checks::screen(values, &records, job)?;
     let mut flags = screening.flags(&sheet.tubes);
     let mut sheet = Sheet {
@@ -165,6 +171,12 @@ pub fn detect<'a>(
     if let Some(identity) = &identity {
         identity.flag(&posterior, &mut flags);
     }
+    flags.extend(split::flags(
+        &screening.map,
+        &sheet,
+        &posterior,
+        &options.unchecked,
+    ));
     verdicts::conclude(&mut flags, &mut posterior);
     let (status, statuses) = statuses::statuses(&sheet, &posterior, &flags, options);
     Ok(Findings {

@@ -5,6 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Flag, FlagKind, Prepared, Suggested, combined, replicated};
 use crate::checks::{self, Screening};
 use crate::error::Result;
+use crate::numeric::groups::members;
+use crate::numeric::kernels::median;
 use crate::posterior::{Cell, Kind, Posterior, Role, SURE, Sheet, Standing, Verdict};
 use crate::prepare::Scale;
 use crate::threads::Job;
@@ -13,13 +15,16 @@ use crate::threads::Job;
 const MOSTLY_OTHER: f64 = 0.75;
 /// A label divides the groups further if this share of the samples keeps a replicate.
 const REPLICATED: f64 = 0.8;
+/// A poor replicate's squared distance to its nearest sample, over the usual one in its group.
+const ALONE: f64 = 1.5;
 
-/// The labels that make the groups: of those that could be checked, or else the likeliest, as many
-/// as leave most samples replicates.
+/// The labels that make the groups: of those that could be checked and the main ones, or else the
+/// likeliest, as many as leave most samples replicates.
 pub fn grouping(sheet: &Sheet, posterior: &Posterior) -> Vec<usize> {
     let labels = || (0..sheet.columns.len()).filter(|&at| sheet.columns[at].role == Role::Label);
     let is_checked = |&at: &usize| posterior.columns[at].standing == Standing::Checked;
     let mut candidates: Vec<usize> = labels().filter(is_checked).collect();
+    candidates.extend(labels().filter(|at| sheet.columns[*at].is_main && !is_checked(at)));
     if candidates.is_empty() {
         candidates.extend(labels().next());
     }
@@ -55,7 +60,7 @@ impl<'a> Groups<'a> {
         }
     }
 
-    /// Adds the mixtures and poor replicates to the `flags` of screening.
+    /// Adds the mixtures, poor replicates and foreign genes to the `flags` of screening.
     pub fn compare(
         &self,
         prepared: &Prepared,
@@ -83,7 +88,7 @@ impl<'a> Groups<'a> {
         let found = checks::against_replicates(
             prepared.values.view(),
             &screening.variances,
-            &prepared.alignment.to_amounts,
+            (prepared.plan.is_sign_known).then_some(&prepared.alignment.to_amounts[..]),
             &groups,
             &named,
             prepared.plan.scale == Scale::Beta,
@@ -91,18 +96,16 @@ impl<'a> Groups<'a> {
         )?;
         let (moved, is_beside_replicates) = (self.moved_tubes(), self.beside_replicates());
         let is_checked = self.posterior.columns[self.labels[0]].standing == Standing::Checked;
+        let nearest = |rows: &Vec<usize>| {
+            median(rows.iter().filter_map(|&at| Some(screening.nearest[at]?.1)))
+        };
+        let usual_nearest =
+            &Vec::from_iter(members(self.codes.iter().copied()).iter().map(nearest));
         let mut mixed = FxHashSet::default();
         for (sample, mixture) in found.mixtures.iter().enumerate() {
             if let Some(mixture) = mixture {
-                let cells = self
-                    .labels
-                    .iter()
-                    .map(|&at| &self.posterior.columns[at].cells[sample]);
-                let share = cells
-                    .filter_map(|cell| cell.position)
-                    .fold(mixture.share, f64::max);
                 if named[sample]
-                    && (share >= MOSTLY_OTHER || moved.contains(&self.sheet.tubes[sample]))
+                    && (mixture.share >= MOSTLY_OTHER || moved.contains(&self.sheet.tubes[sample]))
                 {
                     continue;
                 }
@@ -117,13 +120,32 @@ impl<'a> Groups<'a> {
                 && is_checked
                 && is_beside_replicates[sample]
                 && !is_isolated(sample)
+                && self.is_alone(sample, screening, usual_nearest)
             {
                 flags.push(Flag::measured(sample, FlagKind::PoorReplicate, times));
+            } else if let Some((_, genes)) = found.foreign.as_ref().filter(|own| own.0 == sample) {
+                flags.push(Flag {
+                    genes: genes
+                        .iter()
+                        .map(|&gene| prepared.plan.genes[gene])
+                        .collect(),
+                    ..Flag::measured(sample, FlagKind::ForeignGenes, genes.len() as f64)
+                });
             }
         }
         // A mixture lies between the groups, which is why it has no near neighbour.
         flags.retain(|flag| !(flag.kind == FlagKind::Isolated && mixed.contains(&flag.sample)));
         Ok(())
+    }
+
+    /// Whether a sample's nearest is further than is usual in its group, unless that is another lane
+    /// of its tube. Samples that are far from their group together have a cause, and are not poor.
+    fn is_alone(&self, sample: usize, screening: &Screening, usual_nearest: &[f64]) -> bool {
+        let both = screening.nearest[sample].zip(self.codes[sample]);
+        both.is_some_and(|((other, distance), group)| {
+            self.sheet.tubes[other] == self.sheet.tubes[sample]
+                || distance > ALONE * usual_nearest[group]
+        })
     }
 
     /// The tubes that surely stand under another's name.

@@ -134,7 +134,13 @@ fn owners(found: &ColumnFindings, link: Option<&Link>) -> Vec<Option<usize>> {
 }
 
 /// Puts the gravest flags first, and gives each sample and cell the verdict of its gravest.
-pub fn conclude(flags: &mut [Flag], posterior: &mut Posterior) {
+pub fn conclude(flags: &mut Vec<Flag>, posterior: &mut Posterior) {
+    // Any graver finding says better where a sample's foreign genes come from.
+    let graver = flags
+        .iter()
+        .filter(|flag| flag.kind < FlagKind::ForeignGenes);
+    let explained: FxHashSet<usize> = graver.map(|flag| flag.sample).collect();
+    flags.retain(|flag| flag.kind != FlagKind::ForeignGenes || !explained.contains(&flag.sample));
     let probability = |flag: &Flag| flag.probability.unwrap_or(0.0);
     flags.sort_by(|a, b| {
         let by_probability = probability(b).total_cmp(&probability(a));

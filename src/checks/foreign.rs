@@ -1,0 +1,97 @@
+//! A few genes that are far too high in one sample, as from a piece of another tissue.
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::numeric::kernels::{median, ranked};
+use crate::numeric::rows::Rows;
+use crate::threads::Job;
+
+/// A foreign gene lies this many log2 units above all the sample's replicates. From the second
+/// number, in either direction, a gene has moved.
+const GAPS: (f32, f32) = (2.0, 1.0);
+/// The foreign genes that a sample needs, and as a multiple of any other sample's. In a cohort,
+/// many have a few genes of their own.
+const MIN_GENES: (usize, usize) = (8, 4);
+/// Replicates that show what is usual, with the sample itself.
+const MIN_GROUP: usize = 3;
+
+/// One sample against its replicates.
+#[derive(Clone, Copy)]
+struct Counts<'a> {
+    row: usize,
+    group: &'a [usize],
+    foreign: usize,
+    moved: usize,
+}
+
+/// The row that has foreign genes, and those genes, the highest first.
+///
+/// They must be half of the genes that have moved in it beyond the usual number. Nearly all must be
+/// higher than in any other sample: what another group has, or the other sex, is not foreign.
+pub fn foreign_genes(
+    rows: &Rows,
+    groups: &[Vec<usize>],
+    job: &Job,
+) -> Result<Option<(usize, Vec<usize>)>> {
+    let sized = groups.par_iter().filter(|group| group.len() >= MIN_GROUP);
+    let counts = sized.map(|group| job.check().map(|()| count(rows, group)));
+    let mut counts = counts.collect::<Result<Vec<_>>>()?.concat();
+    counts.sort_by_key(|sample| sample.foreign);
+    let [.., next, most] = counts[..] else {
+        return Ok(None);
+    };
+    let beyond_usual = most.moved as f64 - median(counts.iter().map(|sample| sample.moved as f64));
+    if most.foreign < MIN_GENES.0.max(MIN_GENES.1 * next.foreign)
+        || 2.0 * (most.foreign as f64) < beyond_usual
+    {
+        return Ok(None);
+    }
+    let (own, above) = (rows.row(most.row), runners_up(rows, most.group, 1.0));
+    let excesses = own
+        .iter()
+        .zip(above)
+        .map(|(value, second)| f64::from(value - second));
+    let genes = ranked(&Vec::from_iter(excesses), most.foreign);
+    let is_highest = |&&gene: &&usize| {
+        groups
+            .iter()
+            .flatten()
+            .all(|&other| rows.row(other)[gene] <= own[gene])
+    };
+    Ok(
+        (4 * genes.iter().filter(is_highest).count() >= 3 * genes.len())
+            .then_some((most.row, genes)),
+    )
+}
+
+fn count<'a>(rows: &Rows, group: &'a [usize]) -> Vec<Counts<'a>> {
+    let [above, below] = [1.0, -1.0].map(|sign| runners_up(rows, group, sign));
+    let of_member = |&row: &usize| {
+        let beyond = |seconds: &[f32], sign: f32, gap: f32| {
+            let values = rows.row(row).iter().zip(seconds);
+            values
+                .map(|(value, second)| u32::from(sign * value - second > gap))
+                .sum::<u32>() as usize
+        };
+        Counts {
+            row,
+            group,
+            foreign: beyond(&above, 1.0, GAPS.0),
+            moved: beyond(&above, 1.0, GAPS.1) + beyond(&below, -1.0, GAPS.1),
+        }
+    };
+    group.iter().map(of_member).collect()
+}
+
+/// Each gene's second highest value in the group, after multiplying by `sign`.
+fn runners_up(rows: &Rows, group: &[usize], sign: f32) -> Vec<f32> {
+    let mut firsts = vec![f32::NEG_INFINITY; rows.genes()];
+    let mut seconds = firsts.clone();
+    for &member in group {
+        for ((first, second), value) in firsts.iter_mut().zip(&mut seconds).zip(rows.row(member)) {
+            (*first, *second) = (first.max(sign * value), second.max(first.min(sign * value)));
+        }
+    }
+    seconds
+}
