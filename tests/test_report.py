@@ -368,3 +368,16 @@ def test_the_demo_records_its_origin_and_imports_no_heavy_library(tmp_path):
         assert part in page(result)
     assert len(origin.inputs) == 2
     assert {each.standing for each in result.columns} == {Standing.CHECKED}
+
+
+def test_foreign_tissue_is_shown_by_its_genes_under_their_symbols():
+    from test_knowledge import MARKERS, counts, flat_study
+
+    means = flat_study(8, MARKERS["symbol"].tolist()[::-1], genes=4000)
+    means[MARKERS["symbol"]] = 0.3
+    means[MARKERS.loc[MARKERS[0] == "liver", "symbol"]] = 30_000.0
+    means.loc[2, MARKERS.loc[MARKERS[0] == "pancreas", "symbol"]] = 10_000.0
+    result = ls.detect(counts(means), ["a", "b"] * 4)
+    (flag,) = (flag for flag in result.flags if flag.kind == FlagKind.FOREIGN_TISSUE)
+    assert result.measures[f"gene_{flag.genes[0]}"].idxmax() == "S2"
+    assert ["genes"] in figures_of_cards(result)

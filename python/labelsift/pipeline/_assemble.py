@@ -203,7 +203,7 @@ def _measures(prepared: Prepared, names: Names, told: Told, runtime: Runtime) ->
     if plan.scale == "counts":
         measures["depth"] = plan.levels * (len(study.genes) - plan.missing)
     telling = [gene for *_, own in names.found["flags"] for gene in own[:GENES_OF_A_FLAG]]
-    if genes := list(dict.fromkeys(telling))[:GENES_OF_ALL_FLAGS]:
+    if genes := sorted([*dict.fromkeys(telling)][:GENES_OF_ALL_FLAGS]):
         logs = _core.logs_of(for_core(study.values), plan, genes, runtime)
         measures |= zip(map("gene_{}".format, shown_genes(study, genes)), logs.T, strict=True)
     measures |= told.measures

@@ -29,7 +29,8 @@ _CHECKS: dict[str, str] = {
     RepairKind.RECODE: "Ask how the codes were entered in {}, and check a few against the source.",
     Role.PLATE: "Check which way round {} lay at each transfer, against its map and the sheet.",
     FlagKind.ASSAY: "Trace the aliquots of {} through each assay.",
-    FlagKind.REVERSED_GENE: "Confirm which group {} belong to, as by their reads over the gene.",
+    FlagKind.REVERSED_GENE: "Confirm the group of {} by the records, or the reads over the gene.",
+    FlagKind.ODD_SEX: "Confirm the sex of {}, which may be from another individual.",
     FlagKind.SAME_INDIVIDUAL: "Ask whether {} come from twins, or one individual entered twice.",
     Concern.MISLABELLED: "Check the records or the genotype of {}.",
     Concern.DUPLICATE: "Trace the libraries of {}. Keep one copy of a sample that was run twice.",
@@ -106,25 +107,27 @@ def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:
 
 def _strengthening(result: Findings, commands: Commands) -> Iterator[Step]:
     """The one thing that would do most to make this study checkable."""
-    if weak := [quoted(assay.name) for assay in result.assays if assay.caught_share < MOST]:
-        yield Step(f"Confirm the samples of {join_words(weak)} against the original records.")
-    main = (each.caught_share for each in result.columns if each.is_main and each.status)
-    weakest = min(share or 0 for share in (result.caught_share, *main))
+    if assays := [quoted(assay.name) for assay in result.assays if assay.caught_share < MOST]:
+        yield Step(f"Confirm the samples of {join_words(assays)} against the original records.")
+    main = [each for each in result.columns if each.is_main and each.status]
+    weak = [each.name for each in main if (each.caught_share or 0) < MOST]
+    is_named = {gene.column for gene in result.named_genes}.issuperset(weak)
+    groups = f"the groups of {join_words([*map(quoted, weak)])}" if weak else "the groups"
     used = {source for column in result.columns for source in column.evidence}
     used |= {assay.name for assay in result.assays}
     if result.settings["method"] != DEFAULT_METHOD:
         text = "Run the default method too, which says how many errors it would miss."
         yield Step(text, commands.detect("set", method=DEFAULT_METHOD))
-    elif disordered(result) or weakest >= MOST:
+    elif disordered(result) or (not weak and (result.caught_share or 0) >= MOST):
         return
     elif (subject := result.settings["subject"]) and "genotypes" not in used:
-        text = f"Genotypes would show who is which {subject}. Give somalier's pairs.tsv as FILE."
+        text = f"Genotypes would confirm each {subject}. Give somalier's pairs.tsv as FILE."
         yield Step(text, commands.detect(genotypes="FILE"))
-    elif result.assessments and len(result.table) < SMALL_STUDY and not result.named_genes:
-        text = "A gene that must differ between the groups would help most. Give it as GENE."
+    elif len(result.table) < SMALL_STUDY and not is_named:
+        text = f"A gene that must differ between {groups} would help most. Give it as GENE."
         yield Step(text, commands.detect(expect="GENE"))
     elif result.assessments and "reference" not in used:
-        text = "A trusted study of the same groups would help most. Give it as FILE and SHEET."
+        text = f"A trusted study with {groups} would help most. Give it as FILE and SHEET."
         files = {"reference": "FILE"} | ({"reference-samples": "SHEET"} if commands.words else {})
         yield Step(text, commands.detect(**files))
     else:

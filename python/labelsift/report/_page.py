@@ -32,7 +32,10 @@ def report_html(result: Findings) -> bytes:
 
     cases, plots, panels = cases_of(result), Plots(), Panels(result, Points.of(result))
     looks: dict[str, Any] = {}
-    stakes = [[tag("p", f.caption), plots.place(f.name, f.figure)] for f in panels.impact()]
+    stakes = [
+        [tag("p", panel.caption), at == 0 and plots.place(panel.name, panel.figure)]
+        for at, panel in enumerate(panels.impact())
+    ]
     steps = (
         [step.text, (tag("pre", tag("code", line)) for line in step.commands)]
         for step in next_steps(result, cases)

@@ -66,13 +66,13 @@ def _cases(result: Findings, cases: list[Case]) -> Iterator[str]:
 
 
 def _impact(result: Findings) -> list[str]:
-    lines = []
-    for impact in result.impact:
-        counts = wording.impact_counts(result, impact)
-        lines.append(wording.impact_sentence(result, impact))
-        bars = {sheet: round(BAR * n / (max(counts.values()) or 1)) for sheet, n in counts.items()}
-        lines += [f"  {sheet:<21}|{'#' * length}" for sheet, length in bars.items()]
-    return [*lines, wording.NO_EVIDENCE] if lines else []
+    if not (impacts := wording.impacts(result)):
+        return []
+    first, *others = (wording.impact_sentence(result, impact) for impact in impacts)
+    counts = wording.impact_counts(result, impacts[0])
+    gene = BAR / (max(counts.values()) or 1)
+    bars = (f"  {sheet:<21}|{'#' * round(gene * count)}" for sheet, count in counts.items())
+    return [first, *bars, *others, wording.NO_EVIDENCE]
 
 
 def _columns(result: Findings) -> list[str]:

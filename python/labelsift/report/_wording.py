@@ -88,12 +88,9 @@ def reach(result: Findings) -> list[str]:
         said.append(
             f"This check would catch {share} exchanges between samples whose records differ."
         )
-        said += [
-            f"In {quoted(column.name)} it would catch {share_of(column.caught_share)} exchanges."
-            for column in main
-            if column.standing == Standing.CHECKED and column.caught_share is not None
-            if column.caught_share < MOST <= result.caught_share
-        ]
+        weak = [c for c in main if c.standing == Standing.CHECKED and c.caught_share is not None]
+        names = join_words([quoted(c.name) for c in weak if (c.caught_share or 0) < MOST])
+        said += [f"In {names} it would miss most."] * bool(names and result.caught_share >= MOST)
     if unchecked := unchecked_parts(result):
         said.append(f"Expression could not check {unchecked}.")
     for assay in result.assays:
@@ -143,7 +140,15 @@ def testimony(result: Findings, case: Case) -> list[tuple[str, str]]:
     names: dict[str, list[object]] = {}
     for row, flags in by_row(case.flags).items():
         names.setdefault(evidence(result, flags), []).append(result.table.index[row])
-    return [(join_words(own), sentence) for sentence, own in names.items()]
+    return [
+        ("Each of " * (len(own) > 1 and said.startswith(("It", "About"))) + join_words(own), said)
+        for said, own in names.items()
+    ]
+
+
+def impacts(result: Findings) -> list[Impact]:
+    """The column whose list changes most comes first, and is the one that gets a figure."""
+    return sorted(result.impact, key=lambda each: -abs(each.repaired - each.recorded))
 
 
 def impact_counts(result: Findings, impact: Impact) -> dict[str, int]:

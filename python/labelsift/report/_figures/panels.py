@@ -20,7 +20,7 @@ from labelsift.report._figures.points import Points
 from labelsift.report._figures.scatter import Scatter
 from labelsift.report._figures.strips import Mark, class_figure, position_axis, strip_figure
 from labelsift.report._figures.style import Figure, short
-from labelsift.report._wording import expectation, impact_counts, impact_sentence
+from labelsift.report._wording import expectation, impact_counts, impact_sentence, impacts
 
 #: Samples whose detected genes differ by less than this share give nothing to show.
 ALIKE = 0.01
@@ -230,7 +230,7 @@ class Panels:
 
     def impact(self) -> Iterator[Panel]:
         """The genes that differ, under each version of the sheet."""
-        for each in self.result.impact:
+        for each in impacts(self.result):
             bars = [*impact_counts(self.result, each).items()]
             figure = evidence.bar_figure(bars, f"genes that differ by {short(each.column)}", ",d")
             yield _panel("impact", figure, each.column, impact_sentence(self.result, each))
