@@ -55,6 +55,7 @@ def show(browser, result, folder):
     ]
     assert [url for url in requests if not url.startswith("data:")] == [address]
     assert browser.get_log("browser") == []
+    assert texts(browser, ".plot:empty:not(details:not([open]) *)") == []
 
 
 def texts(browser, selector):

@@ -331,6 +331,13 @@ def test_a_card_plots_the_evidence_that_raised_it(flag, figures):
     assert len(figures_of_cards(twice)) == (2 if flag.kind in MISFITS else 1)
 
 
+def test_the_misfits_of_a_sheet_out_of_order_share_a_card():
+    flags = [Flag(row, FlagKind.SEX, "sex", "F", "M", 0.99) for row in range(0, 12, 2)]
+    result = with_flags(with_sexes(clean()), *flags)
+    assert figures_of_cards(result) == [["sex"]]
+    assert "Each of s0, s2, s4, s6, s8 and s10 (mislabelled): Its sex" in result.summary()
+
+
 def test_a_named_gene_is_plotted_whatever_is_found():
     result = with_genes(clean(), "FOXA2", column="condition", direction="low", level="class1")
     assert all("FOXA2 should be low in class1" in text for text in outputs(result)[:3])
@@ -373,8 +380,8 @@ def test_the_demo_records_its_origin_and_imports_no_heavy_library(tmp_path):
 def test_foreign_tissue_is_shown_by_its_genes_under_their_symbols():
     from test_knowledge import MARKERS, counts, flat_study
 
-    means = flat_study(8, MARKERS["symbol"].tolist()[::-1], genes=4000)
-    means[MARKERS["symbol"]] = 0.3
+    means = flat_study(8, [], genes=4000)
+    means = means.reindex(columns=[*means, *MARKERS["symbol"][::-1]], fill_value=0.3)
     means[MARKERS.loc[MARKERS[0] == "liver", "symbol"]] = 30_000.0
     means.loc[2, MARKERS.loc[MARKERS[0] == "pancreas", "symbol"]] = 10_000.0
     result = ls.detect(counts(means), ["a", "b"] * 4)

@@ -71,7 +71,9 @@ def cases_of(result: Findings) -> list[Case]:
             return frozenset(flag.genes)
         if flag.kind == FlagKind.TISSUE:
             return flag.recorded, flag.suggested
-        return flag.row if flag.kind in MISFITS else None if flag.column else flag.suggested
+        if flag.kind in MISFITS and flag.probability is None:
+            return flag.row  # A paper's method judges each sample alone.
+        return None if flag.column else flag.suggested
 
     def case(flags: list[Flag], repair: Repair | None = None, number: int = 0) -> Case:
         own = {flag.row for flag in flags} | {rows[n] for n in (repair.samples if repair else ())}

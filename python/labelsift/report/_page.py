@@ -123,8 +123,7 @@ def _table(result: Findings, points: Points, cases: list[Case]) -> dict[str, Any
     if number := number_name(result):
         title = "probability of an error" if number == "probability" else number
         columns.append((title, number, [each.number for each in lines]))
-    telling = {c.name for c in result.columns if c.is_main or c.standing not in wording.SILENT}
-    for column in [c for c in points.colourings.values() if c.column in telling][:TABLE_COLUMNS]:
+    for column in [each for each in points.colourings.values() if each.is_telling][:TABLE_COLUMNS]:
         values = [str(column.value(column.codes[each.row])) for each in lines]
         columns.append((column.column, "value", values))
     columns.append(("finding", "prose", [each.finding or None for each in lines]))

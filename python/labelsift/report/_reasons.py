@@ -13,7 +13,7 @@ from labelsift.report._cases import MISFITS, by_row
 
 #: The sentences that take nothing but the fields of their flag.
 _PLAIN = {
-    FlagKind.NO_MATCH: "It matches neither its {column}, {recorded}, nor any other.",
+    FlagKind.NO_MATCH: "It does not match its {column}, {recorded}, nor clearly any other.",
     FlagKind.DUPLICATE: "It looks like the same sample as {suggested}.",
     FlagKind.SAME_INDIVIDUAL: "In {column}, {recorded} and {suggested} look like one individual.",
     FlagKind.REVERSED_GENE: "{genes} runs the wrong way round in {recorded}, so the codes of "

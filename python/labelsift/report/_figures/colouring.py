@@ -36,6 +36,8 @@ class Colouring:
     codes: list[int]
     first: int = 0
     is_number: bool = False
+    #: Whether it says something that the columns before it do not, and so is shown unasked.
+    is_telling: bool = True
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -116,7 +118,9 @@ def colourings_of(result: Findings) -> dict[str, Colouring]:
         codes = [positions.get(each, NONE) for each in cells]
         if levels or column.name in stated:
             is_number = is_numeric and column.role == Role.NUMBER
-            found[column.name] = Colouring(column.name, levels, codes, first, is_number)
+            is_idle = column.follows or column.standing == Standing.NO_SIGNAL
+            is_telling = column.is_main or not (is_idle or column.role == Role.DERIVED)
+            found[column.name] = Colouring(column.name, levels, codes, first, is_number, is_telling)
             first += len(levels) if len(levels) <= FEW_LEVELS or not first else 0
     return found
 

@@ -57,7 +57,7 @@ def distance_figure(
     points: Points, components: NDArray[np.float64], rows: list[int], pairs: list[tuple[int, int]]
 ) -> Figure:
     """The samples are sorted by their records, and the ``pairs`` get a dot."""
-    bars = list(points.colourings.values())[:MOST_BARS]
+    bars = [each for each in points.colourings.values() if each.is_telling][:MOST_BARS]
     rows = sorted(rows, key=lambda row: (*(each.codes[row] for each in bars), components[row, 0]))
     # Equal names would be one category. The spaces have no width.
     names = _distinct([text(points.names[row]) for row in rows])
@@ -90,7 +90,7 @@ def distance_figure(
     }
     return style.figure(
         traces,
-        max(height + 60, 200 + 24 * len(entries)),
+        max(height + 60, 260 + 24 * len(entries)),
         xaxis=style.axis(tickangle=-90, range=[-0.5, len(rows) - 0.5], **side),
         yaxis=style.axis(domain=[0, 0.995 - top], range=[len(rows) - 0.5, -0.5], **side),
         yaxis2=style.row_axis(titles) | {"domain": [1 - top, 1], "anchor": "x", "ticks": ""},

@@ -80,7 +80,7 @@ def strip_figure(
 
 def position_axis(classes: list[Any]) -> Axis:
     """From a sample's own class to the other."""
-    ends = ["own group", "nearest other group"]
+    ends = ["own group", "other group"]
     if len(classes) == 2:
         ends = [f"typical {short(name)}" for name in classes]
     ticks = {"tickvals": [0, 0.5, 1], "ticktext": [ends[0], "halfway", ends[1]]}

@@ -45,7 +45,7 @@ function recolour(choice) {
 }
 
 async function drawOpenFigures() {
-  for (const element of document.querySelectorAll(".figure .plot, details[open] .plot")) {
+  for (const element of document.querySelectorAll("section > .plot, details[open] .plot")) {
     await draw(element);
     // Lets the page paint and respond between figures.
     await new Promise((resolve) => setTimeout(resolve));
@@ -163,5 +163,11 @@ addEventListener("beforeprint", () => {
 });
 
 document.querySelectorAll(".columns td, .changes :is(td, th)").forEach((cell) => write(cell, cell.textContent));
+// A command wraps between its words, and not after the dashes of an option.
+for (const code of document.querySelectorAll("pre code")) {
+  const words = code.textContent.split(/( )/);
+  code.textContent = "";
+  words.forEach((word) => (word === " " ? code.append(word) : add(code, "span", { textContent: word })));
+}
 buildTable();
 drawOpenFigures();
