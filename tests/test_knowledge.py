@@ -10,7 +10,7 @@ from labelsift.knowledge._genes import DATA
 from labelsift.model._study import Study
 
 SYMBOLS = """FOXA2 PGAM5 IDH2 CHD8 SLPI SET CAT WT1 REST KIT APOE ABCC4 TP53 NOTCH2 ALB ADIPOQ INS2
-SIRT1 SHANK3 ANK3 NKX2-1 FGF19 REP15 CREB1 KLF6 ASF1B MYC""".split()  # noqa: SIM905
+SIRT1 SHANK3 ANK3 NKX2-1 FGF19 REP15 CREB1 KLF6 ASF1B MYC CTRL""".split()  # noqa: SIM905
 MARKERS = pd.read_csv(DATA / "markers.tsv", sep="\t", header=None, usecols=[0, 1, 4])
 MARKERS = MARKERS.assign(symbol=MARKERS[1].str.split(",").str[0]).drop_duplicates("symbol")
 
@@ -87,6 +87,8 @@ def test_row_numbers_are_no_entrez_ids():
         ("control", "betaKlf6KO", "KLF6", "low"),
         ("siNC", "siNKX2-1", "NKX2-1", "low"),
         ("scrambled", "shSET", "SET", "low"),
+        ("shctrl", "shfoxa2", "FOXA2", "low"),
+        ("WT", "Myc conditional knock-out", "MYC", "low"),
         ("WT", "CREB1 KO", "CREB1", "low"),
         ("WT", "Mrp4 KO", "ABCC4", "low"),
         ("WT", "p53 null", "TP53", "low"),
@@ -109,6 +111,7 @@ def test_the_gene_in_a_label_is_recognised(control, changed, gene, direction):
         ("WT set 1", "KO set 1"),
         ("SET", "CAT"),
         ("WT_rep15", "KO_rep15"),
+        ("WT_FGF19", "KO_FGF19"),
         ("rest", "exercise"),
         ("vehicle", "FGF19"),
         ("control", "Adipoq-Cre"),

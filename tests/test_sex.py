@@ -50,6 +50,10 @@ def test_hens_are_not_called_male_for_autosomal_genes():
     assert (result.flags, result.table["inferred_sex"].notna().sum()) == ((), 0)
 
 
+def test_a_lone_marker_that_is_alike_in_both_sexes_accuses_nobody():
+    assert check(sexed(IS_MALE, [], [], ["KDM5D", "UTY"]), sex=LETTERS).flags == ()
+
+
 def test_the_methylation_of_xist_tells_sex():
     rng = np.random.default_rng(0)
     betas = pd.DataFrame(rng.beta(0.5, 0.5, 300) * 0.9 + rng.uniform(0, 0.1, (24, 300)))

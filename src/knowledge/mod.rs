@@ -93,8 +93,8 @@ pub fn gather(inputs: &Inputs, study: &Prepared, sheet: &mut Sheet, job: &Job) -
         "what is known must refer to the study's samples, genes, columns and classes"
     );
     let mut found = Findings::default();
+    let tubes = Tubes::of(sheet, samples);
     if study.plan.is_sign_known {
-        let tubes = Tubes::of(sheet, samples);
         sex::gather(&inputs.sex, study, &tubes, sheet, &mut found, job)?;
         if study.plan.scale != Scale::Beta {
             named_gene::gather(&inputs.genes, study, &tubes, sheet, &mut found, job)?;
@@ -102,16 +102,36 @@ pub fn gather(inputs: &Inputs, study: &Prepared, sheet: &mut Sheet, job: &Job) -
         if let Some(tissues) = &inputs.tissues {
             tissues::gather(tissues, study, &tubes, sheet, &mut found, job)?;
         }
-        if let Some(reference) = &inputs.reference {
-            found.reference = reference::gather(reference, study, &tubes, sheet, job)?;
-        }
     }
+    if let Some(reference) = &inputs.reference {
+        found.reference = reference::gather(reference, study, &tubes, sheet, job)?;
+    }
+    (sheet.columns.iter_mut()).for_each(|column| widen(&mut column.known));
     for &at in &inputs.spare {
         if found.sex_column != Some(at) {
             sheet.columns[at].cells.fill(None);
         }
     }
     Ok(found)
+}
+
+/// Gives the tables of one column the same classes. None speaks for a class that it lacks.
+fn widen(tables: &mut [Known]) {
+    let classes = tables
+        .iter()
+        .map(|known| known.table.ncols())
+        .max()
+        .unwrap_or(0);
+    for Known { table, .. } in tables
+        .iter_mut()
+        .filter(|known| known.table.ncols() < classes)
+    {
+        let entry = |(row, class): (usize, usize)| {
+            let lowest = || table.row(row).fold(0.0, |low: f32, &entry| low.min(entry));
+            table.get((row, class)).copied().unwrap_or_else(lowest)
+        };
+        *table = Array2::from_shape_fn((table.nrows(), classes), entry);
+    }
 }
 
 impl Inputs<'_> {

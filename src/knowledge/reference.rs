@@ -23,20 +23,22 @@ use crate::threads::Job;
 const GENES: (usize, usize) = (5, 1000);
 /// The reference's samples that are used at most.
 const MAX_SAMPLES: usize = 600;
-const FOLDS: usize = 5;
+const FOLDS: usize = 8;
 /// The penalty, as a share of the kernel's mean diagonal.
 const RIDGE: f64 = 0.2;
 /// The least noise of a score, where its class has 1 and the others 0.
 const LEAST_NOISE: f64 = 0.07;
 /// Degrees of freedom of the scores' noise.
-const TAIL: f64 = 8.0;
+const TAIL: f64 = 30.0;
 /// Classes can be told apart from this distance between their means, in units of noise.
-const LEAST_GAP: f64 = 1.0;
+const LEAST_GAP: f64 = 0.7;
 /// A study is near if its samples lie at most this multiple of the usual squared distance from the
-/// reference's classes. Beyond 1, each unit of it gives the shift the second number in variance.
+/// reference's classes. The shift's variance is the second number times the square of the excess.
 const NEAR: (f64, f64) = (2.0, 3.0);
 /// The standard deviation of the gain, in a study that is not near.
 const GAIN: f64 = 0.4;
+/// In a study that is near, the reference's noise counts as this many samples.
+const PRIOR_SAMPLES: f64 = 30.0;
 const PASSES: usize = 12;
 /// The chances that a sample, and that a whole class, is not what its record says.
 const STRAY: f64 = 0.05;
@@ -64,7 +66,7 @@ pub struct Reference<'a> {
 pub enum Fit {
     /// It was.
     Used,
-    /// The studies share too few genes, or the reference's high values cannot be told from low.
+    /// The studies share too few genes.
     FewGenes,
     /// The reference cannot tell its own classes apart.
     NoSignal,
@@ -99,7 +101,7 @@ pub(super) fn gather(
         Some((new, plan.genes.binary_search(&old).ok()?))
     };
     let (new_genes, old_genes): (Vec<_>, Vec<_>) = reference.genes.iter().filter_map(kept).unzip();
-    if new_genes.len() < GENES.0 || !plan.is_sign_known {
+    if new_genes.len() < GENES.0 {
         return Ok(vec![Fit::FewGenes; reference.columns.len()]);
     }
     let new = levelled(
@@ -133,7 +135,12 @@ pub(super) fn gather(
         let recorded: Vec<Cell> =
             (cells.iter().map(|&cell| shared.binary_search(&cell?).ok())).collect();
         let scores = tubes.means(learnt.scores(new.view()).view());
-        let Some(of_shared) = learnt.table(&scores, &recorded, learnt.distance(new.view())) else {
+        let distance = learnt.distance(new.view());
+        // Ct values beside logs would look like codes that are exchanged throughout.
+        let is_comparable = (study.plan.is_sign_known && plan.is_sign_known)
+            || (study.plan.scale == plan.scale && distance <= NEAR.0);
+        let of_shared = learnt.table(&scores, &recorded, distance);
+        let Some(of_shared) = of_shared.filter(|_| is_comparable) else {
             fits.push(Fit::Unlike);
             continue;
         };
@@ -254,14 +261,6 @@ struct Learnt {
     misleads: f64,
 }
 
-/// How the new study's scores stand to the reference's.
-#[derive(Clone)]
-struct Transfer {
-    shift: Array1<f64>,
-    gain: f64,
-    variance: f64,
-}
-
 impl Learnt {
     /// Nothing, if the reference cannot tell any two classes apart. `labels` rise.
     fn new(
@@ -333,7 +332,8 @@ impl Learnt {
             .zip(labels)
             .filter(|&each| is_wrong(each))
             .count();
-        learnt.misleads = (wrong as f64 + 0.3) / (labels.len() as f64 + 20.0);
+        // Half of those are taken for wrong labels of the reference itself.
+        learnt.misleads = (0.5 * wrong as f64 + 0.3) / (labels.len() as f64 + 20.0);
         let first = learnt.means.row(0);
         let is_apart = |mean| squared_distance(mean, first) > LEAST_GAP.powi(2);
         // Cross-validation of noise gives each class a low score of its own.
@@ -395,53 +395,50 @@ impl Learnt {
         distance: f64,
     ) -> Array2<f64> {
         let (samples, count) = (scores.nrows(), scores.nrows() as f64);
-        let shift_variance = NEAR.1 * (distance - 1.0).max(0.0) + 0.05;
+        let shift_variance = NEAR.1 * (distance - 1.0).max(0.1).powi(2);
         let mut expected = Array2::zeros(scores.dim()) + shares.dot(&self.means);
         let mut logs = Array2::zeros((samples, self.means.nrows()));
-        let mut transfer = Transfer {
-            shift: Array1::zeros(scores.ncols()),
-            gain: 1.0,
-            variance: 1.0,
+        let (mut gain, mut variance) = (1.0, 1.0);
+        let prior_samples = if distance > NEAR.0 {
+            0.0
+        } else {
+            PRIOR_SAMPLES
         };
         let spread = |x: &Array2<f64>| x.var_axis(Axis(0), 0.0).sum();
         if distance > NEAR.0 {
             let squares = self
                 .means
                 .map_axis(Axis(1), |mean| squared_distance(mean, expected.row(0)));
-            transfer.gain = ((spread(scores) + 1.0) / (shares.dot(&squares) + 1.0))
+            gain = ((spread(scores) + 1.0) / (shares.dot(&squares) + 1.0))
                 .sqrt()
                 .clamp(0.3, 2.0);
         }
         for _ in 0..PASSES {
-            let residuals = scores - &(&expected * transfer.gain);
+            let residuals = scores - &(&expected * gain);
             let sum = residuals.sum_axis(Axis(0));
-            let others = count - 1.0 + transfer.variance / shift_variance;
-            transfer.shift = &sum / (others + 1.0);
+            let others = count - 1.0 + variance / shift_variance;
+            let shift = &sum / (others + 1.0);
             let mut squares = 0.0;
             for sample in 0..samples {
                 let score = &scores.row(sample) - (&sum - &residuals.row(sample)) / others;
-                let own = self.densities(
-                    score.view(),
-                    transfer.gain,
-                    transfer.variance * (1.0 + 1.0 / others),
-                );
+                let own = self.densities(score.view(), gain, variance * (1.0 + 1.0 / others));
                 let total = log_sum_exp(own.iter().copied());
                 let chances = own.mapv(|log| (log - total).exp());
-                let shifted = &scores.row(sample) - &transfer.shift;
+                let shifted = &scores.row(sample) - &shift;
                 for (mean, chance) in self.means.outer_iter().zip(&chances) {
-                    let square = squared_distance(shifted.view(), (&mean * transfer.gain).view());
-                    squares += chance * square * (TAIL + self.dimensions())
-                        / (TAIL + square / transfer.variance);
+                    let square = squared_distance(shifted.view(), (&mean * gain).view());
+                    squares +=
+                        chance * square * (TAIL + self.dimensions()) / (TAIL + square / variance);
                 }
                 expected.row_mut(sample).assign(&chances.dot(&self.means));
                 logs.row_mut(sample).assign(&own);
             }
-            transfer.variance = (squares / (self.dimensions() * count)).max(1.0);
+            variance =
+                ((squares / self.dimensions() + prior_samples) / (count + prior_samples)).max(1.0);
             if distance > NEAR.0 {
                 let centred = &expected - &(expected.sum_axis(Axis(0)) / count);
-                let prior = transfer.variance / GAIN.powi(2);
-                transfer.gain = (((&centred * scores).sum() + prior)
-                    / (count * spread(&expected) + prior))
+                let prior = variance / GAIN.powi(2);
+                gain = (((&centred * scores).sum() + prior) / (count * spread(&expected) + prior))
                     .max(0.1);
             }
         }

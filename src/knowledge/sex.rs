@@ -124,12 +124,26 @@ pub(super) fn gather(
     if inputs.genes.iter().all(Vec::is_empty) || (scale == Scale::Beta && !inputs.is_methylation) {
         return Ok(());
     }
-    let logs = |genes: &Vec<usize>| match (genes.is_empty(), scale) {
-        (true, _) => Ok(Array2::zeros((samples, 0))),
-        (_, Scale::Beta) => Ok(logs_of(study.source, &study.plan, genes, job)?.mapv(m_value)),
-        _ => logs_of(study.source, &study.plan, genes, job),
+    let mut all = inputs.genes.concat();
+    all.sort_unstable();
+    all.dedup();
+    let mut logs = logs_of(study.source, &study.plan, &all, job)?;
+    if scale == Scale::Beta {
+        logs.mapv_inplace(m_value);
+    }
+    let [female, male] = inputs.genes.each_ref().map(|genes| {
+        let position = |at: usize| all.partition_point(|&gene| gene < genes[at]);
+        Array2::from_shape_fn((samples, genes.len()), |(row, at)| {
+            logs[[row, position(at)]]
+        })
+    });
+    // A lone marker that is alike in a record of both sexes is more likely broken than the record.
+    let has_both = |record: &SexRecord| {
+        let males = record.sexes.iter().flatten().sum::<usize>();
+        let recorded = record.sexes.iter().flatten().count();
+        males.min(recorded - males) >= (recorded / 4).max(2)
     };
-    let (female, male) = (logs(&inputs.genes[0])?, logs(&inputs.genes[1])?);
+    let is_lone = inputs.genes.iter().any(Vec::is_empty);
     let has_levels = !inputs.is_methylation && !matches!(scale, Scale::Ratio | Scale::LogRatio);
     let means = has_levels.then(|| study.values.mean_axis(Axis(0)));
     let batch_of = |at: usize| sheet.batches.iter().map(|each| each.levels[at]).collect();
@@ -138,7 +152,7 @@ pub(super) fn gather(
         levels: (means.flatten().into_iter().flatten().map(f64::from)).collect(),
         batches: codes::<Vec<usize>>((0..samples).map(batch_of)),
         recorded: vec![None; samples],
-        must_split: inputs.must_split,
+        must_split: inputs.must_split || (is_lone && inputs.records.iter().any(has_both)),
     };
     let unaided = sexes(&markers);
     let mut compare = |record: &SexRecord| {

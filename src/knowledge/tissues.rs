@@ -36,7 +36,7 @@ const TRUST: f64 = 12.0;
 const AGAINST_UNMARKED: f64 = 2.0;
 /// Foreign material is at least this share of a sample, and this multiple of the most that a sample
 /// below that share has. Where the shares form a continuum, they are a trait of the tissue.
-const FOREIGN: (f64, f64) = (0.04, 3.0);
+const FOREIGN: (f64, f64) = (0.03, 3.0);
 /// A tissue whose median marker has this many counts per million shows before it is plainly there.
 const BRIGHT: f64 = 1000.0;
 /// A sample can stand out from a group of this size.
@@ -311,9 +311,11 @@ impl Search<'_, '_> {
         if presence.iter().all(|&presence| presence < least) {
             return Ok(Vec::new());
         }
+        // What is cut out beside a tumour often holds some of its neighbours.
+        let is_all_whole = !self.is_whole.contains(&false);
         let is_rare = |group: &Vec<usize>| {
             let having = group.iter().filter(|&&tube| presence[tube] >= PRESENCE.0);
-            group.len() >= SMALLEST_GROUP && 2 * having.count() < group.len()
+            is_all_whole && group.len() >= SMALLEST_GROUP && 2 * having.count() < group.len()
         };
         let is_rare: Vec<bool> = (members(self.groups.iter().copied().map(Some))
             .iter()

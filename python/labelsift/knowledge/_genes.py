@@ -26,7 +26,7 @@ _SEPARATORS = " |_.,;:#/()[]"
 _PROBES = 50
 #: Row numbers are whole numbers too, but most lists of Entrez ids pass this one.
 _HIGH_ENTREZ_ID = 50_000
-_TEXTS: WeakKeyDictionary[Study, list[bytes]] = WeakKeyDictionary()
+_TEXTS: WeakKeyDictionary[Study, bytes] = WeakKeyDictionary()
 
 
 @cache
@@ -91,16 +91,17 @@ def words_in(name: str) -> list[str]:
 
 
 def find(study: Study, wanted: Iterable[str]) -> dict[str, list[int]]:
-    """For each word, in capitals, that some gene's name or symbol holds: those genes."""
+    """For each word, in capitals, that some gene's symbol holds, or without one its name: those genes."""
     if study not in _TEXTS:
         is_named = study.genes.dtype.kind not in "iu" or are_entrez_ids(study.genes)
-        lists = [each for each in (study.genes, study.symbols) if each is not None][not is_named :]
-        _TEXTS[study] = ["\0".join(names_in(each)).encode(errors="replace") for each in lists]
+        names = names_in(study.genes) if is_named or study.symbols is not None else []
+        if study.symbols is not None:
+            names = [own or name for own, name in zip(names_in(study.symbols), names, strict=True)]
+        _TEXTS[study] = "\0".join(names).encode(errors="replace")
     words = [word for word in wanted if word.isascii()]
     found: dict[str, set[int]] = {}
-    for text in _TEXTS[study]:
-        for gene, at in _core.find_words(text, _SEPARATORS.encode(), words):
-            found.setdefault(words[at], set()).add(min(gene, len(study.genes) - 1))
+    for gene, at in _core.find_words(_TEXTS[study], _SEPARATORS.encode(), words):
+        found.setdefault(words[at], set()).add(min(gene, len(study.genes) - 1))
     return {word: sorted(genes) for word, genes in found.items()}
 
 

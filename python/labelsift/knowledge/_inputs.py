@@ -59,7 +59,7 @@ def inputs(
     """Resolve every name. The columns that may record sex are added to ``columns``."""
     every = list(dict.fromkeys([*columns, *(record.factor for record in design.sexes)]))
     sex, extra_levels, spare = sex_of_study(study, design.sexes, every)
-    earlier = reference and reference_of(study, reference, every, extra_levels)
+    earlier = reference_of(study, reference, every, extra_levels) if reference else None
     genes, tissues = named_genes(study, every, expect), tissues_of(study, design, every)
     return Inputs(every, extra_levels, sex, genes, tissues, earlier, spare)
 
@@ -76,7 +76,7 @@ def told(known: Inputs, found: _core.KnowledgeFindings) -> Told:
         measures[f"gene_{gene.name}"] = values
     sex = None if found.sex_column is None else known.columns[found.sex_column].name
     fits = zip(known.reference.columns if known.reference else (), found.reference, strict=False)
-    sources = {
+    sources: dict[str, Sequence[int | None]] = {
         "sex genes": [found.sex_column],
         "tissue markers": found.tissue_columns,
         "reference": [column[0] for column, fit in fits if fit == "used"],
@@ -111,4 +111,4 @@ def _notes(known: Inputs, found: _core.KnowledgeFindings) -> Iterator[str]:
         for (at, *_), fit in zip(known.reference.columns, found.reference, strict=False):
             yield say["reference"][fit].format(column=names[at])
         if not found.reference:
-            yield say["reference"]["no sign" if known.reference.columns else "no column"]
+            yield say["reference"]["no column"]

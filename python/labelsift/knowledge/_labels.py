@@ -30,6 +30,19 @@ def kinds_in(label: str) -> frozenset[str]:
     return frozenset(kind for kind in kinds if any_word(words[kind]).search(text))
 
 
+def with_prefixes(study: Study, label: str) -> str:
+    """A label with ``shfoxa2`` or ``SHFOXA2`` spelt ``shFOXA2``. SHANK3 stays."""
+
+    def respelt(word: re.Match[str]) -> str:
+        whole, rest = word[0].upper(), word[2].upper()
+        is_prefixed = list(find(study, [whole, rest])) == [rest] and whole not in table("aliases")
+        return word[1].lower() + rest if is_prefixed else word[0]
+
+    return re.sub(
+        r"(?<![^\W_])(s[hig](?=[a-z])|S[HIG](?=[A-Z]))([A-Za-z]{2,}\d[^\W_]*)", respelt, label
+    )
+
+
 def _symbols(label: str) -> Iterator[tuple[range, str, bool]]:
     """Where each possible symbol stands, the symbol, and whether a word such as KO is beside it."""
     words, text = vocabulary("labels"), _spelt_out(label)
@@ -41,22 +54,24 @@ def _symbols(label: str) -> Iterator[tuple[range, str, bool]]:
             head, symbol, tail = text[:start], text[start:end].upper(), text[end:]
             if not re.fullmatch(r"[A-Z][A-Z\d]+(?:-[A-Z\d]+)?", symbol) or tail[:1].isdigit():
                 continue
+            if kinds_in(symbol) & {"control", "vector"}:
+                continue
             before = re.search(rf"(?<![a-z])(?:{cue})[\W_]*$", head, re.I)
             is_beside = bool(before or re.match(rf"[\W_]*(?:{cue})(?![a-z])", tail, re.I))
             is_attached = re.search("(?<![a-z])s[hig]$", head) or re.match(" (null|het) ", tail)
-            is_common = len(symbol) < 3 or any_word(words["common"]).match(
-                symbol.rstrip("0123456789")
-            )
+            stem = symbol.rstrip("0123456789")
+            is_common = len(symbol) == 2 > len(stem) or any_word(words["common"]).match(stem)
             is_part = re.search(r"[A-Z\d]$", head) or any_word(words["drivers"]).match(symbol)
-            is_like_a_gene = not symbol.isalpha() or len(pieces) == 1 or "dox" in tail.lower()
+            is_first = not at and (not tail or kinds_in(tail) & CUES or "dox" in tail.lower())
+            is_like_a_gene = is_first or not symbol.isalpha()
             if is_attached or (not is_common and (is_beside or (is_like_a_gene and not is_part))):
                 yield range(start, end), symbol, is_beside
 
 
-def rows_of(study: Study, name: str, *, may_be_alias: bool) -> list[int]:
-    """The probes or transcripts of a gene."""
+def rows_of(study: Study, name: str) -> list[int]:
+    """The probes or transcripts of a gene, by its symbol or else by an alias."""
     found = find(study, [name])
-    if not found and may_be_alias and name in table("aliases"):
+    if not found and name in table("aliases"):
         found = find(study, table("aliases")[name].split(","))
     return next(iter(found.values()), [])
 
@@ -65,13 +80,21 @@ def genes_in(study: Study, labels: list[str]) -> list[dict[str, list[int]]]:
     """The genes that each label names. Of symbols that overlap, the longest is meant."""
     symbols = [sorted(_symbols(label), key=lambda each: -len(each[1])) for label in labels]
     found = find(study, {symbol for each in symbols for _, symbol, _ in each})
+    # In WT_IL6 and KO_IL6, that is what the cells were given.
+    given = re.findall(r"(?m)^(?:WT|WILD.?TYPE)[ _-]+([^\W_]+)", "\n".join(labels).upper())
     named: list[dict[str, list[int]]] = [{} for _ in labels]
     for genes, candidates in zip(named, symbols, strict=True):
         taken: set[int] = set()
         for span, symbol, is_beside in candidates:
             is_known = symbol in found or (is_beside and symbol in table("aliases"))
-            if is_known and taken.isdisjoint(span):
+            if is_known and symbol not in given and taken.isdisjoint(span):
                 taken.update(span)
-                if rows := found.get(symbol) or rows_of(study, symbol, may_be_alias=True):
+                if rows := found.get(symbol) or rows_of(study, symbol):
                     genes[symbol] = rows
-    return named
+    # What is a gene in one class is one in the others too, as in MyclNoDox and Mycl48h.
+    every = {symbol: rows for genes in named for symbol, rows in genes.items()}
+    return [
+        genes
+        or {symbol: rows for symbol, rows in every.items() if label.upper().startswith(symbol)}
+        for genes, label in zip(named, labels, strict=True)
+    ]

@@ -8,8 +8,8 @@ from typing import Literal
 
 from labelsift._errors import InputError
 from labelsift._text import fold, listing, quoted
-from labelsift.knowledge._genes import MAX_CLASSES, names_in
-from labelsift.knowledge._labels import CUES, genes_in, kinds_in, rows_of
+from labelsift.knowledge._genes import MAX_CLASSES, find, names_in
+from labelsift.knowledge._labels import CUES, genes_in, kinds_in, rows_of, with_prefixes
 from labelsift.model._design import Factor
 from labelsift.model._study import Study
 from labelsift.model._words import Role
@@ -42,7 +42,7 @@ def named_genes(study: Study, columns: list[Factor], expect: Sequence[str]) -> l
     ]
     for at, factor in enumerate(columns):
         if factor.role == Role.LABEL and 1 < len(factor.levels) <= MAX_CLASSES:
-            labels = _labels(factor, stems)
+            labels = [with_prefixes(study, label) for label in _labels(factor, stems)]
             is_genetic = any(kinds_in(each) - {"control"} for each in [str(factor.name), *labels])
             named = genes_in(study, labels) if is_genetic else [{} for _ in labels]
             read[at] = list(zip(labels, named, strict=True))
@@ -55,8 +55,9 @@ def named_genes(study: Study, columns: list[Factor], expect: Sequence[str]) -> l
 
 
 def _labels(factor: Factor, stems: list[str]) -> list[str]:
-    """Each class, and unless it is a control, the stem that most of its samples' names share."""
+    """Each class. Unless it is a control, the column's name and its samples' may say more."""
     labels, codes = names_in(factor.levels), factor.codes[:_NAMES].tolist()
+    labels = [f"{each}; of {factor.name}" if kinds_in(each) & CUES else each for each in labels]
     sizes = Counter(codes)
     for (code, stem), count in Counter(zip(codes, stems, strict=True)).items():
         if code >= 0 and 2 * count > sizes[code] > 1 and "control" not in kinds_in(labels[code]):
@@ -100,7 +101,8 @@ def _chances(rows: list[int], classes: list[tuple[str, dict[str, list[int]]]]) -
 def _expected(text: str, study: Study, columns: list[Factor], read: _Read) -> Gene:
     parts = _EXPECTATION.fullmatch(text.strip())
     name, direction, level = parts.groups() if parts else (text, None, None)
-    rows = rows_of(study, name.upper(), may_be_alias=True)
+    rows = rows_of(study, name.upper())
+    rows = rows or find(replace(study, symbols=None), [name.upper()]).get(name.upper(), [])
     rows = rows or [at for at, each in enumerate(names_in(study.genes)) if each == name]
     if not rows:
         raise InputError(
