@@ -47,11 +47,6 @@ def detect(values, labels=None, **options):
     return ls.detect(values, labels, progress=False, n_jobs=1, **options)
 
 
-def published(name):
-    values, sheet = read(name)
-    return detect(Study(values.to_numpy(), values.columns, sheet, ()))
-
-
 def named(result):
     return set(np.flatnonzero(result.table["verdict"] == "mislabelled").tolist())
 
@@ -104,7 +99,11 @@ def genes():
 def published_sheets():
     """With no options: the genes that are recognised, and the findings on tissue and sex."""
     for row in corpus().query("species in ('human', 'mouse', 'dog', 'rat')").itertuples():
-        (values, sheet), result = read(row.Index), published(row.Index)
+        values, sheet = read(row.Index)
+        try:
+            result = detect(Study(values.to_numpy(), values.columns, sheet, ()))
+        except ls.InputError:  # It has no column to check.
+            continue
         classes = " ".join(sheet.filter(row.labels.split(",")).stack().unique()).upper()
         spelt = {gene.upper() for gene in targets_in(values, row) if gene.upper() in classes}
         recognised = {gene.name.upper() for gene in result.named_genes}

@@ -91,7 +91,7 @@ def words_in(name: str) -> list[str]:
 
 
 def find(study: Study, wanted: Iterable[str]) -> dict[str, list[int]]:
-    """For each word, in capitals, that some gene's symbol holds, or without one its name: those genes."""
+    """The genes whose symbol, or else whose name, holds each of these words in capitals."""
     if study not in _TEXTS:
         is_named = study.genes.dtype.kind not in "iu" or are_entrez_ids(study.genes)
         names = names_in(study.genes) if is_named or study.symbols is not None else []
