@@ -25,16 +25,19 @@ WEIGHTS = Path(__file__).parents[2] / "src/posterior/learnt/weights.bin"
 BATCH, GENERATIONS = 32, 8
 RATE, DECAY = 4e-3, 0.05
 
-#: An episode, the readings of one of its rounds, and whether that round gave the answer.
-Lesson = tuple[_core.Episode, list[Reading], bool]
+#: An episode, and the readings of one of its rounds.
+Lesson = tuple[_core.Episode, list[Reading]]
 
 
-def lessons(source: Source, weights: NDArray[np.float32], episodes: int, rounds: int = 3) -> list[Lesson]:
-    """The first ``rounds`` of new episodes."""
+def lessons(
+    source: Source, weights: NDArray[np.float32], episodes: int, rounds: int = 3
+) -> list[Lesson]:
+    """Some rounds of new episodes. Of many, a few are drawn."""
     found = []
     for episode, played in (source.play(weights) for _ in range(episodes)):
-        for readings in played[:rounds]:
-            found.append((episode, [*map(Reading.of, readings)], readings is played[-1]))
+        later = source.rng.permutation(len(played) - 1)[: rounds - 1] + 1
+        for readings in (played[at] for at in (0, *later)):
+            found.append((episode, [*map(Reading.of, readings)]))
     return found
 
 
@@ -43,33 +46,60 @@ def losses(network: Network, batch: list[Lesson]) -> tuple[NDArray[np.float64], 
 
     A large study holds more errors, and counts for less than their number.
     """
-    ratios = network(Batch([reading for _, readings, _ in batch for reading in readings]))
+    ratios = network(Batch([reading for _, readings in batch for reading in readings]))
     ends = np.cumsum([sum(len(reading.classes) for reading in lesson[1]) for lesson in batch])
     parts = np.split(ratios.detach().numpy(), ends[:-1])
     found = [lesson[0].loss(part) for lesson, part in zip(batch, parts, strict=True)]
-    rows = np.array([len(readings[0].classes) / readings[0].width for _, readings, _ in batch])
+    rows = np.array([len(readings[0].classes) / readings[0].width for _, readings in batch])
     weights = np.minimum(1, (24 / rows) ** 0.35)
-    gradient = np.concatenate([each[1] * np.float32(w) for each, w in zip(found, weights, strict=True)])
-    return np.array([each[0] for each in found]) * weights, ratios @ torch.from_numpy(gradient) / len(batch)
+    gradient = np.concatenate(
+        [each[1] * np.float32(w) for each, w in zip(found, weights, strict=True)]
+    )
+    return np.array([each[0] for each in found]) * weights, ratios @ torch.from_numpy(
+        gradient
+    ) / len(batch)
 
 
-def train(all_studies: list[Study], episodes: int, steps: int, seed: int, start: Network | None = None) -> Network:
+def train(
+    all_studies: list[Study], episodes: int, steps: int, seed: int, start: Network | None = None
+) -> Network:
     """One network: the running mean of its weights."""
     torch.manual_seed(seed)
     source, network, pool = Source(all_studies, seed), start or Network(), []
-    optimiser = torch.optim.AdamW(network.parameters(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True)
-    mean, began = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99)), time.process_time()
+    optimiser = torch.optim.AdamW(
+        network.parameters(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True
+    )
+    mean, began = (
+        AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99)),
+        time.process_time(),
+    )
     for generation in range(GENERATIONS):
         is_untrained = generation == 0 and start is None
-        new = lessons(source, mean.module.weights(), episodes // GENERATIONS, 1 if is_untrained else 3)
+        new = lessons(
+            source, mean.module.weights(), episodes // GENERATIONS, 1 if is_untrained else 3
+        )
         with torch.no_grad():
-            loss = np.mean([losses(mean.module, new[at : at + BATCH])[0].mean() for at in range(0, min(len(new), 2000), BATCH)])
-        print(f"generation {generation}: loss {loss:.3f} on new episodes, {time.process_time() - began:.0f} s", flush=True)
+            loss = np.mean(
+                [
+                    losses(mean.module, new[at : at + BATCH])[0].mean()
+                    for at in range(0, min(len(new), 2000), BATCH)
+                ]
+            )
+        print(
+            f"generation {generation}: loss {loss:.3f} on new episodes, {time.process_time() - began:.0f} s",
+            flush=True,
+        )
         pool += new
-        for step in range(generation * steps // GENERATIONS, (generation + 1) * steps // GENERATIONS):
-            optimiser.param_groups[0]["lr"] = RATE * min(1, (step + 1) / 50, 1.6 * (1 - step / steps))
+        for step in range(
+            generation * steps // GENERATIONS, (generation + 1) * steps // GENERATIONS
+        ):
+            optimiser.param_groups[0]["lr"] = RATE * min(
+                1, (step + 1) / 50, 1.6 * (1 - step / steps)
+            )
             optimiser.zero_grad()
-            losses(network, [pool[at] for at in source.rng.integers(len(pool), size=BATCH)])[1].backward()
+            losses(network, [pool[at] for at in source.rng.integers(len(pool), size=BATCH)])[
+                1
+            ].backward()
             if torch.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 1)):
                 optimiser.step()
                 mean.update_parameters(network)
@@ -77,17 +107,23 @@ def train(all_studies: list[Study], episodes: int, steps: int, seed: int, start:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    parser.add_argument("--without-set-aside", action="store_true", help="to measure on those studies")
+    parser.add_argument(
+        "--without-set-aside", action="store_true", help="to measure on those studies"
+    )
     parser.add_argument("--episodes", type=int, default=40_000)
     parser.add_argument("--steps", type=int, default=8_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)
     found = studies(options.data, with_set_aside=not options.without_set_aside)
-    train(found, options.episodes, options.steps, options.seed).weights().astype("<f4").tofile(options.out)
+    train(found, options.episodes, options.steps, options.seed).weights().astype("<f4").tofile(
+        options.out
+    )
 
 
 if __name__ == "__main__":

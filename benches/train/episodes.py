@@ -34,10 +34,13 @@ def has_replicates(cells: Codes) -> bool:
 def keeping(study: Study, rows: Codes) -> Study:
     """Some samples, with their codes counted anew."""
     subjects, batches = (
-        None if cells is None else combined(cells[rows]) for cells in (study.subjects, study.batches)
+        None if cells is None else combined(cells[rows])
+        for cells in (study.subjects, study.batches)
     )
     labels = [combined(cells[rows]) for cells in study.labels]
-    return replace(study, values=study.values[rows], labels=labels, subjects=subjects, batches=batches)
+    return replace(
+        study, values=study.values[rows], labels=labels, subjects=subjects, batches=batches
+    )
 
 
 def of_experiment(study: Study, rng: Generator) -> Study:
@@ -47,7 +50,9 @@ def of_experiment(study: Study, rng: Generator) -> Study:
         return study
     units = [groups, *study.labels] + [study.subjects] * 2 * (study.subjects is not None)
     unit = units[rng.integers(len(units))]
-    kept = rng.permutation(unit.max() + 1)[: 2 + rng.geometric(0.3) - 1 + 2 * (unit is study.subjects)]
+    kept = rng.permutation(unit.max() + 1)[
+        : 2 + rng.geometric(0.3) - 1 + 2 * (unit is study.subjects)
+    ]
     rows = rng.permutation(np.flatnonzero(np.isin(unit, kept)))
     if rng.random() < 0.5 and unit is not study.subjects:
         rows = rows[ranks_within(groups[rows]) < rng.choice([2, 3, 3, 3, 4, 5])]
@@ -65,9 +70,13 @@ def of_cohort(study: Study, rng: Generator) -> Study:
     order = rng.permutation(len(study.labels))
     label = study.labels[order[0]]
     classes = rng.permutation(np.flatnonzero(np.bincount(label) > 1))
-    wanted = 2 if rng.random() < (0.7 if count < 30 else 0.25) else max(2, count // rng.integers(3, 12))
+    wanted = (
+        2 if rng.random() < (0.7 if count < 30 else 0.25) else max(2, count // rng.integers(3, 12))
+    )
     enough = np.searchsorted(np.cumsum(np.bincount(label)[classes]), count) + 1
-    rows = rng.permutation(np.flatnonzero(np.isin(label, classes[: min(max(wanted, enough), MAX_CLASSES)])))
+    rows = rng.permutation(
+        np.flatnonzero(np.isin(label, classes[: min(max(wanted, enough), MAX_CLASSES)]))
+    )
     has_subjects = study.subjects is not None and rng.random() < 0.3
     if has_subjects:
         rows = rows[np.argsort(rng.permutation(len(label))[study.subjects[rows]], kind="stable")]
@@ -94,24 +103,31 @@ def made_up(study: Study, rng: Generator) -> Study:
     spreads = noise.std(axis=0) + 0.1 * noise.std()
     if rng.random() < 0.5:
         spreads = spreads ** rng.choice([0, 1]) * np.median(spreads) ** rng.choice([0, 1])
-        noise = noise * rng.choice([0, 0.5, 1]) + rng.standard_normal(noise.shape, np.float32) * spreads
+        noise = (
+            noise * rng.choice([0, 0.5, 1]) + rng.standard_normal(noise.shape, np.float32) * spreads
+        )
         spreads = noise.std(axis=0)
     at, subjects, batches = np.arange(count), None, None
     levels = int(np.clip(count // rng.choice([2, 3, 3, 4, 6, 10, 50, 50]), 2, 24))
     labels, kind = [at % levels], rng.random()
-    if kind < 0.25 and count >= 8:
+    if kind < 0.2 and count >= 8:
         labels = [at % 2, at // 2 % max(2, levels // 2)]
-    elif kind < 0.45 and count >= 8:
+    elif kind < 0.5 and count >= 8:
         size = rng.choice([2, 2, 3, 4]) if count >= 12 else 2
         labels, subjects = [at % size if rng.random() < 0.75 else at // size % 2], at // size
-    elif kind < 0.55 and count >= 12:
+    elif kind < 0.6 and count >= 12:
         batches = np.where(rng.random(count) < 0.3, labels[0] % 2, rng.integers(3, size=count))
-    elif kind < 0.7 and count >= 18:
+    elif kind < 0.72 and count >= 18:
         labels = [rng.choice(levels, count, p=rng.dirichlet([2] * levels))]
     for cells in (*labels, subjects, batches):
         if cells is not None:
             noise += effects(cells, np.sqrt(spreads * np.median(spreads)), rng)
-    return replace(study, values=noise, labels=[*map(combined, labels)], subjects=subjects, batches=batches)
+    if subjects is not None and rng.random() < 0.6:
+        own = rng.standard_normal((subjects.max() + 1, len(spreads))) * spreads
+        noise += own[subjects] * np.exp(rng.uniform(-1, 2))
+    return replace(
+        study, values=noise, labels=[*map(combined, labels)], subjects=subjects, batches=batches
+    )
 
 
 def effects(cells: Codes, spreads: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
@@ -124,7 +140,7 @@ def effects(cells: Codes, spreads: NDArray[np.float32], rng: Generator) -> NDArr
         shifts = course + rng.uniform(0, 0.7) * shifts
     if classes > 2 and rng.random() < 0.3:
         shifts[rng.random(classes) < 0.5] = 0
-    size = np.exp(rng.normal(0.3, 0.8)) * (30 / struck) ** 0.25
+    size = np.exp(rng.normal(0.4, 0.9)) * (30 / struck) ** 0.25
     strengths = 1 + rng.standard_t(5, (len(cells), 1)) * rng.uniform(0, 0.2)
     return (size * strengths * shifts[cells] * spreads).astype(np.float32)
 
@@ -135,7 +151,9 @@ def with_other_columns(study: Study, rng: Generator) -> tuple[list[Codes], list[
     if chance < 0.04:
         labels = [rng.permutation(labels[0])]
     elif chance < 0.06:
-        labels = [(rng.permutation(count) < max(3, count * rng.uniform(0.05, 0.3))).astype(np.int64)]
+        labels = [
+            (rng.permutation(count) < max(3, count * rng.uniform(0.05, 0.3))).astype(np.int64)
+        ]
     elif chance < 0.16 and len(labels) > 1:
         labels = [labels[rng.integers(len(labels))]]
     elif chance < 0.24 and len(labels) > 1:
@@ -164,8 +182,13 @@ def planted(true: list[Codes], are_main: list[bool], study: Study, rng: Generato
         exchanges, slips = (errors // 2, slips) if is_by_row else (exchanges, errors)
     for _ in range(min(exchanges, max(1, count // 6))):
         struck = list(range(len(true))) if rng.random() > 0.15 else [rng.choice(main)]
-        record, groups = combined(*(true[at] for at in struck)), groupings[rng.integers(len(groupings))]
-        is_open = (record[:, None] < record) & (groups[:, None] == groups) & is_free[:, None] & is_free
+        record, groups = (
+            combined(*(true[at] for at in struck)),
+            groupings[rng.integers(len(groupings))],
+        )
+        is_open = (
+            (record[:, None] < record) & (groups[:, None] == groups) & is_free[:, None] & is_free
+        )
         if is_open.any():
             pair = rng.choice(np.argwhere(is_open))
             is_free[pair] = False
@@ -188,7 +211,9 @@ class Source:
             (of_cohort, [study for study in studies if not study.is_experiment]),
             (made_up, studies + [study for study in studies if len(study.values) > 60]),
         ):
-            weights = np.array([min(len(each.values), 60) ** 0.5 / sizes[each.family] ** 0.3 for each in own])
+            weights = np.array(
+                [min(len(each.values), 60) ** 0.5 / sizes[each.family] ** 0.3 for each in own]
+            )
             self.kinds.append((draw, own, weights / weights.sum()))
 
     def play(self, weights: NDArray[np.float32]) -> tuple[_core.Episode, list[list[_core.Reading]]]:
@@ -203,7 +228,9 @@ class Source:
             values = study.values
             if rng.random() < 0.6:
                 share = np.exp(rng.uniform(np.log(0.08), 0))
-                values = values[:, rng.permutation(values.shape[1])[: max(20, int(share * values.shape[1]))]]
+                values = values[
+                    :, rng.permutation(values.shape[1])[: max(20, int(share * values.shape[1]))]
+                ]
             study = study if rng.random() < 0.85 else replace(study, subjects=None)
             recorded = planted(true, are_main, study, rng)
             subjects = None if study.subjects is None else recorded.pop()
@@ -211,7 +238,9 @@ class Source:
             batches = study.batches if rng.random() < 0.85 else None
             values = np.ascontiguousarray(values, np.float32)
             try:
-                episode, rounds = _core.play_episode(values, labels, subjects, batches, weights, Runtime(1))
+                episode, rounds = _core.play_episode(
+                    values, labels, subjects, batches, weights, Runtime(1)
+                )
             except ValueError:  # no column is left to judge, or one has too many classes
                 continue
             if rounds[0]:

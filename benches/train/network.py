@@ -49,7 +49,9 @@ class Batch:
         self.context = torch.from_numpy(joined("context")).view(-1, CONTEXT)
         self.views = torch.from_numpy(joined("views")).view(-1, VIEWS, PER_VIEW)
         self.own, self.given, self.column = map(torch.from_numpy, (own, given, column))
-        self.rivals = torch.from_numpy(given[:, None] + np.minimum(1 + np.arange(RIVALS), widths - 1))
+        self.rivals = torch.from_numpy(
+            given[:, None] + np.minimum(1 + np.arange(RIVALS), widths - 1)
+        )
         self.row = torch.from_numpy(np.cumsum(own[:, 0]).astype(np.int64) - 1)
         self.classes = torch.from_numpy(joined("classes") + (np.cumsum(counts) - counts)[column])
         self.column_of_class = torch.from_numpy(np.repeat(np.arange(len(readings)), counts))
@@ -82,7 +84,9 @@ class Block(nn.Module):
         whole = self.of_column(torch.cat([means(best, ones, column, columns), worst], 1))
         of_class = self.of_class(torch.cat([inside, leaving], 1)) + whole[batch.column_of_class]
         of_row = self.of_row(torch.cat([given, best], 1)).index_select(0, batch.row)
-        return self.back((self.of_cell(normal) + of_row + of_class.index_select(0, batch.classes)).relu())
+        return self.back(
+            (self.of_cell(normal) + of_row + of_class.index_select(0, batch.classes)).relu()
+        )
 
 
 class Network(nn.Module):
@@ -92,7 +96,9 @@ class Network(nn.Module):
         keys = nn.Linear(PER_VIEW + EMBEDDING + CONTEXT, WIDTH)
         self.attention = nn.Sequential(keys, nn.ReLU(), nn.Linear(WIDTH, HEADS))
         self.of_summary = nn.Linear(PER_VIEW * HEADS + CONTEXT, WIDTH)
-        self.entry = nn.ModuleList([nn.Linear(PER_CELL * HEADS + OWN, WIDTH), nn.Linear(WIDTH, WIDTH)])
+        self.entry = nn.ModuleList(
+            [nn.Linear(PER_CELL * HEADS + OWN, WIDTH), nn.Linear(WIDTH, WIDTH)]
+        )
         self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
         self.exit = nn.Linear(WIDTH, 1)
         self.exit.weight.data *= 0.1
@@ -102,8 +108,12 @@ class Network(nn.Module):
         context = batch.context[:, None].expand(-1, VIEWS, -1)
         keys = torch.cat([batch.views, self.embedding.expand(len(context), -1, -1), context], -1)
         heads = (3 * self.attention(keys)).softmax(1)
-        pooled = torch.cat([cells.T @ own for cells, own in zip(batch.cells, heads.unbind(), strict=True)])
-        summary = self.of_summary(torch.cat([(batch.views.mT @ heads).flatten(1), batch.context], 1))
+        pooled = torch.cat(
+            [cells.T @ own for cells, own in zip(batch.cells, heads.unbind(), strict=True)]
+        )
+        summary = self.of_summary(
+            torch.cat([(batch.views.mT @ heads).flatten(1), batch.context], 1)
+        )
         entry = self.entry[0](torch.cat([pooled.view(-1, PER_CELL * HEADS), batch.own], 1))
         state = self.entry[1]((entry + summary.index_select(0, batch.column)).relu())
         for block in self.blocks:

@@ -267,9 +267,9 @@ fn replicated(codes: impl IntoIterator<Item = Cell>) -> (usize, usize) {
 }
 
 fn is_assay(column: &Column) -> bool {
-    matches!(column.role, Role::Assay { .. })
+    column.role == Role::Assay
 }
 
 fn is_marked(column: &Column) -> bool {
-    matches!(column.role, Role::Marked { .. })
+    column.role == Role::Marked
 }

@@ -6,8 +6,9 @@ use super::learnt::network::SHIPPED;
 use super::model::Model;
 use super::sheet::Sheet;
 
+use super::findings::{Posterior, Standing};
 use super::tubes::{MAX_GENES, Tubes};
-use super::verdicts::{self, Posterior};
+use super::verdicts;
 use super::wide::explain;
 use crate::error::{Result, require, require_finite};
 use crate::numeric::rows::Rows;
@@ -41,9 +42,9 @@ pub fn judge(
         posterior.batches_shown.clone_from(&model.batches_shown);
         for (out, column) in posterior.columns.iter_mut().zip(&tubes.sheet.columns) {
             out.standing = if column.can_be_judged() {
-                verdicts::Standing::NoSignal
+                Standing::NoSignal
             } else {
-                verdicts::Standing::TooFew
+                Standing::TooFew
             };
         }
         if !model.positions.is_empty() {

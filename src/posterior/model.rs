@@ -1,23 +1,17 @@
-//! A study as the sum takes it: which columns count, what is removed before each is judged, and the
-//! rounds in which their tables are learnt.
+//! A study as the sum takes it: which columns count, and what is removed before each is judged.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use ndarray::{Array2, Axis};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::learnt::bank::Bank;
+use super::banks::Banks;
 use super::learnt::network::Networks;
-use super::learnt::{Learner, MAX_CLASSES, Move, Part, Reading, blocks};
+use super::learnt::{Learner, MAX_CLASSES, Part, blocks};
 use super::sheet::{Cell, Column, Role, Sheet};
-use super::sum::narrow::{self, Sum};
 use super::sum::prior::{Prior, Rates};
-use super::sum::score::{Joint, Records, Table, Tables};
-use super::sum::{Scope, columns_of};
+use super::sum::score::{Joint, Records};
 use super::tubes::Tubes;
 use crate::error::Result;
-use crate::numeric::batches::Batches;
 use crate::numeric::groups::{combined, explained, members};
 use crate::numeric::kernels::ranked;
 use crate::threads::Job;
@@ -26,74 +20,9 @@ use crate::threads::Job;
 pub const SHOWN: f64 = 3.0;
 /// A batch that explains more than this share of a column is confounded with it, and stays in.
 const CONFOUNDED: f64 = 0.6;
-/// The rounds end when no belief has moved by more than this.
-const SETTLED: f64 = 0.08;
-const ROUNDS: usize = 3;
 /// Columns that are judged together, and cells in the table of one, at most.
 const MAX_COLUMNS: usize = 24;
 const MAX_CELLS: usize = 50_000_000;
-
-/// Some rows, the batch columns to remove from them, and the subjects whose effects to damp.
-type Removal = (Vec<usize>, Vec<usize>, Option<Vec<Cell>>);
-
-/// Each bank is built once.
-pub struct Banks<'a> {
-    tubes: &'a Tubes,
-    job: &'a Job,
-    built: Mutex<FxHashMap<Removal, Arc<Bank>>>,
-}
-
-impl Banks<'_> {
-    fn get(&self, removal: Removal) -> Result<Arc<Bank>> {
-        if let Some(bank) = self.built.lock().expect("no thread panics").get(&removal) {
-            return Ok(bank.clone());
-        }
-        let (rows, batches, subjects) = &removal;
-        let levels = |&at: &usize| {
-            Vec::from_iter(
-                rows.iter()
-                    .map(|&row| self.tubes.sheet.batches[at].levels[row]),
-            )
-        };
-        let levels = Vec::from_iter(batches.iter().map(levels));
-        let batches = Batches::new(
-            vec![true; rows.len()],
-            &Vec::from_iter(levels.iter().map(Vec::as_slice)),
-        );
-        let values = self.tubes.values.select(Axis(0), rows);
-        let bank = Arc::new(Bank::new(
-            values,
-            rows.clone(),
-            batches,
-            subjects.as_deref(),
-            self.job,
-        )?);
-        self.built
-            .lock()
-            .expect("no thread panics")
-            .insert(removal, bank.clone());
-        Ok(bank)
-    }
-
-    /// Of all rows, with nothing removed.
-    pub fn plain(&self) -> Result<Arc<Bank>> {
-        self.get(((0..self.tubes.samples.len()).collect(), Vec::new(), None))
-    }
-
-    /// The log evidence that expression follows these classes, or the largest of them.
-    fn evidence(&self, cells: &[Cell]) -> Result<f64> {
-        let sizes = Vec::from_iter(
-            members(cells.iter().copied())
-                .iter()
-                .map(|rows| rows.len() as f64),
-        );
-        let largest = ranked(&sizes, MAX_CLASSES);
-        let kept = cells
-            .iter()
-            .map(|cell| cell.filter(|level| sizes[*level] > 1.0 && largest.contains(level)));
-        Ok(self.plain()?.evidence(kept))
-    }
-}
 
 pub struct Model<'a> {
     /// The columns that count, of the tubes' sheet.
@@ -103,36 +32,24 @@ pub struct Model<'a> {
     pub batches_shown: Vec<bool>,
     pub prior: Prior,
     /// Under which the rounds take their beliefs.
-    generous: Prior,
+    pub generous: Prior,
     pub banks: Banks<'a>,
     pub tubes: &'a Tubes,
     pub job: &'a Job,
-    networks: &'a Networks,
+    pub networks: &'a Networks,
 }
 
 /// What judges each column of one sheet, and last the main labels as one.
 pub struct Learners {
     pub all: Vec<Option<Learner>>,
     pub joint: Option<Arc<Joint>>,
-    nearest: Arc<Vec<Cell>>,
-}
-
-/// The tables after a round, with the sum on them.
-#[derive(Clone)]
-pub struct Learnt {
-    pub readings: Vec<Arc<Vec<Reading>>>,
-    pub tables: Tables,
-    pub sum: Sum,
+    pub nearest: Arc<Vec<Cell>>,
 }
 
 impl<'a> Model<'a> {
     pub fn new(tubes: &'a Tubes, networks: &'a Networks, job: &'a Job) -> Result<Self> {
         let (all, rows) = (&tubes.sheet, tubes.samples.len());
-        let banks = Banks {
-            tubes,
-            job,
-            built: Mutex::default(),
-        };
+        let banks = Banks::new(tubes, job);
         let is_asked = |column: &Column| {
             !column.role.is_learnt()
                 || !column.optional
@@ -405,159 +322,4 @@ impl<'a> Model<'a> {
         };
         groups.into_par_iter().map(part).collect()
     }
-
-    /// Learns the tables of a sheet. With `earlier`, only the columns in its scope are learnt anew.
-    /// After each round, `is_enough` may end the rounds.
-    pub fn learn(
-        &self,
-        learners: &Learners,
-        records: &Records,
-        earlier: Option<(&Learnt, Scope)>,
-        mut is_enough: impl FnMut(&Learnt) -> bool,
-    ) -> Result<Learnt> {
-        let joint = learners.joint.as_ref().map(|joint| joint.cells(records));
-        let cells = Vec::from_iter(records.iter().chain(&joint));
-        let subjects = self.sheet.subjects().map(|at| &records[at][..]);
-        let mut last: Option<(Learnt, Vec<Vec<Move>>)> = None;
-        for _ in 0..ROUNDS {
-            let read = |(at, learner): (usize, &Option<Learner>)| match (learner, earlier) {
-                (Some(_), Some((learnt, scope))) if scope >> at & 1 == 0 => {
-                    Ok(learnt.readings[at].clone())
-                }
-                (Some(learner), _) => {
-                    let previous = last
-                        .as_ref()
-                        .map(|(learnt, moves)| (&learnt.readings[at][..], &moves[at][..]));
-                    learner
-                        .read((cells[at], subjects), previous, self.networks, self.job)
-                        .map(Arc::new)
-                }
-                (None, _) => Ok(Arc::default()),
-            };
-            let readings: Vec<_> = learners
-                .all
-                .par_iter()
-                .enumerate()
-                .map(read)
-                .collect::<Result<_>>()?;
-            let mut tables = self.tables(learners, &readings);
-            if let Some((learnt, _)) = earlier {
-                let is_silent = |at: &usize| matches!(learnt.tables.columns[*at], Table::Silent);
-                (0..records.len())
-                    .filter(is_silent)
-                    .for_each(|at| tables.columns[at] = Table::Silent);
-            }
-            let sum = narrow::sum(&self.sheet, &self.generous, &tables, records);
-            let learnt = Learnt {
-                readings,
-                tables,
-                sum,
-            };
-            let moves = moves(&learnt, records);
-            let before = last.as_ref().map(|each| &each.1);
-            let is_settled = |at: usize| {
-                learners.all[at].is_none()
-                    || largest_change(
-                        before.map_or(&[], |each| &each[at]),
-                        &moves[at],
-                        records[0].len(),
-                    ) < SETTLED
-            };
-            let is_done = is_enough(&learnt) || (0..moves.len()).all(is_settled);
-            last = Some((learnt, moves));
-            if is_done {
-                break;
-            }
-        }
-        let learnt = last.expect("there was a round").0;
-        Ok(Learnt {
-            sum: narrow::sum(&self.sheet, &self.prior, &learnt.tables, records),
-            ..learnt
-        })
-    }
-
-    /// What was learnt, and what is known.
-    pub fn tables(&self, learners: &Learners, readings: &[Arc<Vec<Reading>>]) -> Tables {
-        let rows = self.tubes.samples.len();
-        let learnt = |at: usize| {
-            learners.all[at]
-                .as_ref()
-                .map(|learner| learner.table(rows, &readings[at]))
-        };
-        let table = |(at, column): (usize, &Column)| match (column.role, &column.pairs) {
-            (Role::Subject, Some(pairs)) => Table::Subjects(pairs.clone()),
-            (Role::Assay, Some(pairs)) => Table::Entries(pairs.clone()),
-            (Role::Subject | Role::Assay, None) => Table::Silent,
-            _ => with_known(learnt(at), column).map_or(Table::Silent, Table::of_classes),
-        };
-        Tables {
-            columns: self.sheet.columns.iter().enumerate().map(table).collect(),
-            nearest: learners.nearest.clone(),
-            joint: learners
-                .joint
-                .clone()
-                .zip(learnt(self.sheet.columns.len()).map(Arc::new)),
-        }
-    }
-}
-
-/// Tables add. Of those that read the same profile and agree on a row's likelier class, only the
-/// strongest counts.
-pub fn with_known(mut table: Option<Array2<f32>>, column: &Column) -> Option<Array2<f32>> {
-    let (overlapping, others) = column
-        .known
-        .iter()
-        .partition::<Vec<_>, _>(|known| known.reads_profile);
-    for known in overlapping.into_iter().chain(others) {
-        let table = table.get_or_insert_with(|| Array2::zeros(known.table.dim()));
-        for ((mut row, theirs), cell) in table
-            .outer_iter_mut()
-            .zip(known.table.outer_iter())
-            .zip(&column.cells)
-        {
-            let origins = [row[cell.unwrap_or(0)], theirs[cell.unwrap_or(0)]];
-            row.zip_mut_with(&theirs, |own, theirs| {
-                let (a, b) = (*own - origins[0], theirs - origins[1]);
-                *own = if known.reads_profile && a * b > 0.0 {
-                    a.abs().max(b.abs()).copysign(a)
-                } else {
-                    a + b
-                };
-            });
-        }
-    }
-    table
-}
-
-/// For each column and last for the joint one, where the sum believes rows to be.
-pub fn moves(learnt: &Learnt, records: &Records) -> Vec<Vec<Move>> {
-    let mut moves = vec![Vec::new(); records.len() + 1];
-    for event in &learnt.sum.events {
-        for &row in event.touched() {
-            let cell = |column: usize| event.cell(records, column, row);
-            for column in columns_of(event.scope) {
-                moves[column].extend(cell(column).map(|class| (row, class, event.probability)));
-            }
-            if let Some((joint, _)) = &learnt.tables.joint {
-                let class = joint
-                    .class(cell)
-                    .filter(|&class| Some(class) != joint.class(|column| records[column][row]));
-                moves[records.len()].extend(class.map(|class| (row, class, event.probability)));
-            }
-        }
-    }
-    moves
-}
-
-fn largest_change(before: &[Move], after: &[Move], rows: usize) -> f64 {
-    let mut changes = vec![0.0f64; rows];
-    before
-        .iter()
-        .for_each(|&(row, _, probability)| changes[row] -= probability);
-    after
-        .iter()
-        .for_each(|&(row, _, probability)| changes[row] += probability);
-    changes
-        .into_iter()
-        .fold(0.0, |top, each| top.max(each.abs()))
 }

@@ -3,11 +3,15 @@
 //! Pairs are put in order of difficulty by the tables, and planted at even ranks from the hardest on.
 //! Once one is surely caught the easier ones are taken to be, and if the easiest is not, none is.
 
-use super::model::{Learnt, Model};
+use rayon::prelude::*;
+
+use super::findings::Posterior;
+use super::model::Model;
+use super::sheet::{Cell, Role, Sheet};
 use super::sum::narrow::units;
 use super::sum::score::{Records, Scorer, Table};
 use super::sum::{Scope, columns_of, scope_of};
-use super::verdicts::{SURE, WORTH_A_LOOK, named, row_probabilities};
+use super::verdicts::{SURE, WORTH_A_LOOK, named};
 use super::wide::Explanation;
 use crate::error::Result;
 use crate::numeric::groups::members;
@@ -16,12 +20,94 @@ use crate::numeric::groups::members;
 const DRAWS: usize = 256;
 const RANKS: usize = 10;
 
-/// A round that is this sure of a planted exchange needs no other.
-const CERTAIN: f64 = 0.995;
+/// Fills in the share of each column and of the study. An exchange with a sample that could not be
+/// judged is missed.
+pub fn shares(
+    model: &Model,
+    found: &Explanation,
+    believed: &Records,
+    checked: Scope,
+    sheet: &Sheet,
+    out: &mut Posterior,
+) -> Result<()> {
+    // Planting needs the rows that each learner was made for.
+    let is_kept = |(believed, cells): (&Vec<Cell>, &Vec<Cell>)| {
+        believed
+            .iter()
+            .zip(cells)
+            .map(|(&new, &old)| old.and(new.or(old)))
+            .collect()
+    };
+    let records: Records = believed
+        .iter()
+        .zip(found.records.iter())
+        .map(is_kept)
+        .collect();
+    let covered = |scope: Scope| {
+        let has_cell = |sample: &usize| {
+            columns_of(scope).any(|at| sheet.columns[model.positions[at]].cells[*sample].is_some())
+        };
+        let judged = model
+            .tubes
+            .samples
+            .iter()
+            .flatten()
+            .copied()
+            .filter(has_cell)
+            .count() as f64;
+        let is_assay = columns_of(scope).all(|at| model.sheet.columns[at].role == Role::Assay);
+        let all = if is_assay {
+            (0..out.samples.len()).filter(has_cell).count()
+        } else {
+            out.samples.len()
+        } as f64;
+        (judged * (judged - 1.0) / (all * (all - 1.0))).max(0.0)
+    };
+    let labels = scope_of(model.sheet.positions(|column| column.role.is_learnt()));
+    let (everything, written) = (
+        scope_of(0..records.len()),
+        scope_of(model.sheet.positions(|column| column.role != Role::Assay)),
+    );
+    let share = |(scope, silent): (Scope, Scope)| match scope & checked {
+        0 => Ok(0.0),
+        _ => {
+            caught_share(model, found, &records, scope, silent).map(|share| share * covered(scope))
+        }
+    };
+    let own = model
+        .sheet
+        .positions(|column| column.is_main || column.role.decides());
+    let mut wanted = Vec::from_iter(
+        own.iter()
+            .map(|&at| (1 << at, everything & !(labels | 1 << at))),
+    );
+    let whole = (
+        if written & checked == 0 {
+            everything
+        } else {
+            written
+        },
+        0,
+    );
+    wanted.extend((!wanted.contains(&whole)).then_some(whole));
+    let shares: Vec<f64> = wanted
+        .par_iter()
+        .copied()
+        .map(share)
+        .collect::<Result<_>>()?;
+    for (&column, &share) in own.iter().zip(&shares) {
+        out.columns[model.positions[column]].caught_share = Some(share);
+    }
+    out.caught_share = wanted
+        .iter()
+        .position(|&each| each == whole)
+        .map_or(0.0, |at| shares[at]);
+    Ok(())
+}
 
 /// The share of exchanges of the cells in `scope`, between rows of one batch that differ there, in
 /// which both would be named. The columns that are `silent` give no evidence. `records` are mended.
-pub fn caught_share(
+fn caught_share(
     model: &Model,
     found: &Explanation,
     records: &Records,
@@ -82,18 +168,14 @@ pub fn caught_share(
             scope_of(columns_of(struck(a, b)).filter(|&at| !stays(at, a, b))),
         );
         columns_of(moved).for_each(|column| planted[column].swap(a, b));
-        let probabilities =
-            |learnt: &Learnt| row_probabilities(&learnt.sum, planted[0].len(), Scope::MAX);
-        let is_sure =
-            |learnt: &Learnt| [a, b].map(|row| probabilities(learnt)[row] > CERTAIN) == [true; 2];
         let relearnt = model.learn(
             &found.learners,
             &planted,
             Some((&learnt, moved | 1 << planted.len())),
-            is_sure,
+            |_| (),
         )?;
         let (stated, units) = (
-            probabilities(&relearnt),
+            relearnt.sum.of_rows(planted[0].len(), Scope::MAX),
             units(&model.sheet, &relearnt.tables, &planted),
         );
         let named = named(&stated, &units);

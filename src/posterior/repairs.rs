@@ -334,6 +334,7 @@ fn of_events(found: &Explanation, units: &[usize]) -> Vec<Repair> {
         } else {
             rivals(event)
         };
+        accounts.retain(|&other| !is_spent[other]);
         let doubt = |row: usize| {
             accounts
                 .iter()
@@ -345,7 +346,7 @@ fn of_events(found: &Explanation, units: &[usize]) -> Vec<Repair> {
         if event.rows.iter().all(|&row| doubt(row) <= WORTH_A_LOOK) {
             continue;
         }
-        accounts.retain(|&other| !std::mem::replace(&mut is_spent[other], true));
+        accounts.iter().for_each(|&other| is_spent[other] = true);
         let surely = event
             .rows
             .map(|row| with_any(event, row))

@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 use super::model::Model;
 use super::repairs::Repair;
 use super::sheet::{Cell, Role};
+use super::standing::confusion;
 use super::sum::score::{Records, Scorer};
-use super::verdicts::{SURE, confusion};
+use super::verdicts::SURE;
 use super::wide::Explanation;
 use crate::numeric::groups::members;
 
@@ -26,6 +27,12 @@ pub fn is_safe(
     before: &Records,
     repair: &Repair,
 ) -> bool {
+    if repair.probability <= SURE
+        || !repair.alternatives.is_empty()
+        || repair.sources.is_empty() && !is_known(model, before, repair)
+    {
+        return false;
+    }
     let mut after = before.clone();
     repair
         .changes
@@ -36,29 +43,22 @@ pub fn is_safe(
             .filter(|&at| after[at] != before[at] && model.sheet.columns[at].role.decides()),
     );
     // A later repair takes the wide ones before it for granted.
-    let earlier = found
+    let mut earlier = found
         .steps
         .iter()
         .take_while(|step| *step.before != *before);
-    let is_founded = earlier.into_iter().all(|step| {
+    let is_founded = earlier.all(|step| {
         step.accounts
             .iter()
             .map(|each| each.probability)
             .sum::<f64>()
             > SURE
-            && !has_rival(step)
+            && step.accounts[0].probability > 0.5
     });
-    repair.probability > SURE
-        && repair.alternatives.is_empty()
-        && is_founded
+    is_founded
         && !is_mirrored(model, before, &changed)
-        && (!repair.sources.is_empty() || is_known(model, before, repair))
         && explains_misfit(model, found, believed, repair, &changed)
         && is_consistent(model, before, &after, &changed)
-}
-
-fn has_rival(step: &super::wide::Step) -> bool {
-    step.accounts[0].probability < 0.5
 }
 
 /// Whether a small study has two records, and nothing to tell which is which.

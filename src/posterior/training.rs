@@ -6,7 +6,8 @@ use ndarray::{Array2, ArrayView2};
 
 pub use super::learnt::Reading;
 pub use super::learnt::network::Networks;
-use super::model::{Learnt, Model, moves};
+use super::model::Model;
+use super::rounds::moves;
 use super::sheet::{Cell, Sheet};
 use super::sum::narrow;
 use super::sum::prior::Prior;
@@ -25,6 +26,8 @@ pub struct Episode {
     true_records: Records,
     /// For each reading: its column, and rows x classes of the cell whose ratio each entry takes.
     sources: Vec<(usize, Array2<Option<usize>>)>,
+    /// The cells of each reading.
+    counts: Vec<usize>,
 }
 
 /// Runs the rounds on `sheet`, whose first columns should have been `truth`. Also gives each round's readings.
@@ -53,10 +56,9 @@ pub fn play(
                     .iter()
                     .flat_map(|parts| parts.iter().cloned()),
             ));
-            false
         })?;
         // A table whose ratios count its cells shows which cell each entry takes.
-        let mut sources = Vec::new();
+        let (mut sources, mut counts) = (Vec::new(), Vec::new());
         for (column, learner) in learners
             .all
             .iter()
@@ -68,6 +70,7 @@ pub fn play(
                 "a column has too many classes to train on"
             );
             let mut counting = learnt.readings[column][0].clone();
+            counts.push(counting.ratios.len());
             counting.ratios = (1..=counting.ratios.len())
                 .map(|cell| cell as f32)
                 .collect();
@@ -91,6 +94,7 @@ pub fn play(
             tables: learnt.tables,
             true_records,
             sources,
+            counts,
         };
         Ok((episode, rounds))
     })
@@ -100,13 +104,10 @@ impl Episode {
     /// Minus the log probability of the true sheet, but for its prior, and the gradient of that.
     /// `all` holds the ratios of each reading of a round.
     pub fn loss(&self, mut all: &[f32]) -> Result<(f64, Vec<f32>)> {
-        let count = |sources: &Array2<Option<usize>>| {
-            sources.iter().flatten().max().map_or(0, |last| last + 1)
-        };
         let ratios = &Vec::from_iter(
-            self.sources
+            self.counts
                 .iter()
-                .filter_map(|each| all.split_off(..count(&each.1))),
+                .filter_map(|&count| all.split_off(..count)),
         );
         require!(
             ratios.len() == self.sources.len() && all.is_empty(),
@@ -131,14 +132,7 @@ impl Episode {
             .as_ref()
             .map(|(joint, _)| joint.cells(&self.true_records));
         let truth = Vec::from_iter(self.true_records.iter().chain(&joint));
-        let moves = moves(
-            &Learnt {
-                readings: Vec::new(),
-                tables,
-                sum,
-            },
-            &records,
-        );
+        let moves = moves(&sum.events, &tables, &records);
         let gradient = |((column, sources), ratios): (&(usize, Array2<Option<usize>>), &&[f32])| {
             let mut gradient = vec![0.0; ratios.len()];
             let wanted = truth[*column]
@@ -187,8 +181,5 @@ pub fn sum_on(sheet: &Sheet, strata: Vec<usize>) -> Result<(f64, Vec<f64>)> {
         &tables,
         &records,
     );
-    Ok((
-        sum.log_sum,
-        super::verdicts::row_probabilities(&sum, rows, u64::MAX),
-    ))
+    Ok((sum.log_sum, sum.of_rows(rows, u64::MAX)))
 }

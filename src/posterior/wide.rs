@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::model::{Learners, Learnt, Model, with_known};
+use super::model::{Learners, Model};
+use super::rounds::{Learnt, with_known};
+use super::sheet::Role;
 use super::sum::accident::{Accident, MIN_ROWS};
 use super::sum::narrow::{self, Sum};
 use super::sum::proposals::proposals;
@@ -16,7 +18,7 @@ use super::sum::score::{Records, Scorer, Table, Tables};
 use super::sum::{Scope, columns_of};
 use super::verdicts::WORTH_A_LOOK;
 use crate::error::Result;
-use crate::numeric::groups::members;
+use crate::numeric::groups::explained;
 use crate::numeric::kernels::{log_sum_exp, logistic};
 
 /// Wide accidents in one study, and accounts that are summed for each, at most.
@@ -58,7 +60,7 @@ pub fn explain(model: &Model) -> Result<Explanation> {
     let study = |records: &Records| {
         let learners = model.learners(records)?;
         model
-            .learn(&learners, records, None, |_| false)
+            .learn(&learners, records, None, |_| ())
             .map(|learnt| (learners, learnt))
     };
     let mut records = Arc::new(model.recorded());
@@ -137,30 +139,40 @@ pub fn explain(model: &Model) -> Result<Explanation> {
 }
 
 /// A learnt table does not know which class is which. This is the sheet with its classes under the
-/// names that most of their rows have in `mended`, if that renames any and merges none.
+/// names that most of their rows have in `mended`, if that renames any.
 fn renamed(model: &Model, records: &Records, mended: &Records) -> Option<Records> {
     let mut renamed = records.clone();
     for column in model
         .sheet
         .positions(|column| column.role.is_learnt() && !column.is_trusted())
     {
-        let commonest = |rows: Vec<usize>| {
-            let classes = members(rows.iter().map(|&row| mended[column][row]));
-            (0..classes.len()).max_by_key(|&class| classes[class].len())
-        };
-        let names = Vec::from_iter(
-            members(records[column].iter().copied())
-                .into_iter()
-                .map(commonest),
+        let mut pairs = Vec::from_iter(
+            records[column]
+                .iter()
+                .zip(&mended[column])
+                .filter_map(|(&old, &new)| old.zip(new)),
         );
-        if members(names.iter().copied())
+        pairs.sort_unstable();
+        let mut overlaps = Vec::from_iter(pairs.chunk_by(|a, b| a == b));
+        overlaps.sort_by_key(|same| (std::cmp::Reverse(same.len()), same[0].0 != same[0].1));
+        let levels = model.levels(column).len();
+        let (mut names, mut is_taken) = (vec![None; levels], vec![false; levels]);
+        for (old, new) in overlaps
             .iter()
-            .all(|classes| classes.len() < 2)
+            .map(|same| same[0])
+            .chain((0..levels).map(|level| (level, level)))
         {
-            renamed[column]
-                .iter_mut()
-                .for_each(|cell| *cell = cell.and_then(|class| names[class]));
+            if names[old].is_none() && !std::mem::replace(&mut is_taken[new], true) {
+                names[old] = Some(new);
+            }
         }
+        let mut unused = (0..levels).filter(|&level| !is_taken[level]);
+        names
+            .iter_mut()
+            .for_each(|name| *name = name.or_else(|| unused.next()));
+        renamed[column]
+            .iter_mut()
+            .for_each(|cell| *cell = cell.and_then(|class| names[class]));
     }
     (renamed != *records).then_some(renamed)
 }
@@ -177,7 +189,9 @@ fn in_scopes(
     let account = |(scope, share): (Scope, f64)| {
         let mended = accident.mended(records, scope, &model.sheet);
         let is_changed = |&row: &usize| {
-            columns_of(scope & model.prior.deciding).any(|at| mended[at][row] != records[at][row])
+            !accident.wrapped(&model.sheet).contains(&row)
+                && columns_of(scope & model.prior.deciding)
+                    .any(|at| mended[at][row] != records[at][row])
         };
         let least = MIN_ROWS - usize::from(column.is_some() && accident.stretch().is_none());
         ((0..records[0].len()).filter(is_changed).count() >= least).then(|| {
@@ -193,6 +207,17 @@ fn in_scopes(
         })
     };
     scopes.into_iter().filter_map(account).collect()
+}
+
+/// Whether mending makes a column more like another. It then gains by that one's signal.
+fn borrows(model: &Model, records: &Records, mended: &Records, column: usize) -> bool {
+    let likeness = |records: &Records, other: usize| explained(&records[column], &records[other]).1;
+    let others = model
+        .sheet
+        .positions(|other| !matches!(other.role, Role::Subject | Role::Assay));
+    others
+        .into_iter()
+        .any(|other| likeness(mended, other) - likeness(records, other) > WORTH_A_LOOK)
 }
 
 /// The proposals, each with the most that its log odds can be, the highest first.
@@ -239,7 +264,10 @@ fn candidates(
     let gain = |column: usize, cells: &[_]| {
         let (old, table) = (&records[column], &learnt.tables.columns[column]);
         if matches!(table, Table::Subjects(_) | Table::Entries(_)) {
-            return table.parts(cells).iter().sum::<f64>() - table.parts(old).iter().sum::<f64>();
+            return (
+                table.parts(cells).iter().sum::<f64>() - table.parts(old).iter().sum::<f64>(),
+                0.0,
+            );
         }
         let known = model.sheet.columns[column].known.iter().map(|known| {
             let changes = cells
@@ -253,7 +281,10 @@ fn candidates(
                 .max(-known.trust)
                 .min(known.trust)
         });
-        known.sum::<f64>() + marginal(column, cells) - recorded[column]
+        (
+            known.sum::<f64>(),
+            marginal(column, cells) - recorded[column],
+        )
     };
     let limited = |(accident, column): &(Accident, Option<usize>)| {
         let mut gains = vec![None; records.len()];
@@ -261,9 +292,17 @@ fn candidates(
         for (account, odds) in &mut accounts {
             let changed =
                 columns_of(account.scope).filter(|&at| account.records[at] != records[at]);
-            *odds += changed
-                .map(|at| *gains[at].get_or_insert_with(|| gain(at, &account.records[at])))
-                .sum::<f64>();
+            let of_column = |at: usize| {
+                let (known, learnt) =
+                    *gains[at].get_or_insert_with(|| gain(at, &account.records[at]));
+                known
+                    + if learnt > 0.0 && borrows(model, records, &account.records, at) {
+                        0.0
+                    } else {
+                        learnt
+                    }
+            };
+            *odds += changed.map(of_column).sum::<f64>();
         }
         model
             .job

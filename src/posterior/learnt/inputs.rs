@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use ndarray::{Array2, Axis, concatenate, s};
 use rayon::prelude::*;
 
 use super::bank::{Bank, KERNELS};
@@ -59,8 +59,8 @@ pub struct Round<'a> {
     pub previous: Option<(&'a Inputs, &'a [f32])>,
     /// How the column stands to the rest of the design.
     pub traits: [f32; TRAITS],
-    /// For each cell, the share of the row's subject that is given its class.
-    pub mates: &'a (dyn Fn(usize, usize) -> f32 + Sync),
+    /// For each cell, the share of the row's subject that is given its class, and one such row.
+    pub mates: &'a (dyn Fn(usize, usize) -> (f32, Option<usize>) + Sync),
 }
 
 /// What one view says.
@@ -87,6 +87,8 @@ struct Reader<'a> {
     classes: Array2<usize>,
     flat: Fit<'a>,
     flat_slips: Vec<f64>,
+    /// For each cell, a row of its subject and its class. The two vouch for each other in a slip.
+    mates: Vec<Option<usize>>,
     /// What the batches alone predict.
     baseline: Array2<f32>,
     half_free: f64,
@@ -207,7 +209,8 @@ impl Reader<'_> {
                         None => slip + theirs,
                     }
                 });
-                exchanges.push(ratios.fold(-LARGEST, f32::max));
+                let within = self.mates[exchanges.len()].map(|mate| exact(row, mate));
+                exchanges.push(ratios.chain(within).fold(-LARGEST, f32::max));
             }
         }
         exchanges
@@ -231,7 +234,47 @@ impl Reader<'_> {
         self.agreement(scores, |row, class| self.round.belief[(row, class)] as f32)
     }
 
-    /// The chosen genes' scores as a view: alone, and beside the broadest components.
+    /// Scores as they stand: normal about their class's mean, with one variance.
+    fn of_scores(&self, scores: &Array2<f32>) -> Reading {
+        let (belief, count) = (self.round.belief, scores.ncols() as f32);
+        let targets = belief.mapv(|each| each as f32) - &self.baseline;
+        let (fit, slope) = (
+            self.fit(scores),
+            (scores * &targets).sum() / (targets.pow2().sum() + 1e-9),
+        );
+        let (scores, left) = (
+            scores * (fit * fit / slope.abs().max(1e-6)),
+            (1.0 - fit * fit).max(0.01),
+        );
+        let precision = fit.signum() * 2.0 * self.half_free as f32 * (count - 1.0)
+            / (left * targets.pow2().sum() + 1e-9);
+        let slip = |row: usize, class: usize| {
+            precision * (scores[(row, class)] - scores[(row, self.round.given[row])])
+        };
+        let slips = Vec::from_iter(
+            self.classes
+                .indexed_iter()
+                .map(|((row, _), &class)| slip(row, class)),
+        );
+        let lengths = scores.pow2().sum_axis(Axis(1));
+        let usual = lengths.mean().unwrap_or(0.0) + 1e-12;
+        Reading {
+            evidence: -self.half_free as f32 * (count - 1.0) * left.ln() * fit.signum(),
+            log_determinant: 0.0,
+            direction: None,
+            leverages: lengths
+                .iter()
+                .map(|length| 0.5 * (0.2 + length / usual).ln())
+                .collect(),
+            exchanges: self.exchanges(&slips, |i, j| {
+                slip(i, self.round.given[j]) + slip(j, self.round.given[i])
+            }),
+            scores,
+            slips,
+        }
+    }
+
+    /// The chosen genes' scores: as they stand, and as a view beside the broadest components.
     fn of_chosen(
         &self,
         bank: &Bank,
@@ -246,21 +289,17 @@ impl Reader<'_> {
         let count = NUISANCES.min(bank.batches.free() / 5).min(broad.ncols());
         let broad = broad.slice(s![.., ..count]).mapv(|each| 0.5 * each as f32);
         let direction = Some(self.fit(&scores));
-        let read = |x: ArrayView2<f32>| {
-            let components = Components::new(x, &bank.batches, x.ncols(), job)?;
-            let view = View::new(components, &bank.batches, &[FILTER]);
-            let reading = Fit::all(indicators, &view)
-                .map(|fit| self.of_kernel(&fit))
-                .next();
-            Ok(Reading {
-                direction,
-                ..reading.expect("there is a kernel")
-            })
-        };
-        Ok(vec![
-            read(scores.view())?,
-            read(concatenate![Axis(1), scores, broad].view())?,
-        ])
+        let both = concatenate![Axis(1), scores, broad];
+        let components = Components::new(both.view(), &bank.batches, both.ncols(), job)?;
+        let view = View::new(components, &bank.batches, &[FILTER]);
+        let corrected = Fit::all(indicators, &view).map(|fit| Reading {
+            direction,
+            ..self.of_kernel(&fit)
+        });
+        Ok([self.of_scores(&scores)]
+            .into_iter()
+            .chain(corrected)
+            .collect())
     }
 }
 
@@ -307,6 +346,10 @@ impl Inputs {
         let reader = Reader {
             flat_slips: cells
                 .flat_map(|(row, own)| flat.slips(row, own.to_slice().expect("row-major")))
+                .collect(),
+            mates: classes
+                .indexed_iter()
+                .map(|((row, _), &class)| (round.mates)(row, class).1)
                 .collect(),
             baseline: flat.left_out(),
             half_free: 0.5 * bank.batches.free().max(1) as f64,
@@ -412,7 +455,7 @@ impl Inputs {
                 round
                     .previous
                     .map_or(0.0, |(_, ratios)| squash(ratios[cell])),
-                (round.mates)(row, class),
+                (round.mates)(row, class).0,
             ]
         };
         let mut context = [0.0; CONTEXT];

@@ -95,19 +95,17 @@ impl Learner {
                     .all(|&class| sizes.get(class).is_some_and(|rows| rows.len() == 2))
             };
             for &(row, class, probability) in previous.map_or(&[][..], |each| each.1) {
-                if let (Ok(row), Some(class)) = (rows.binary_search(&row), place(class))
-                    && !is_tied(row, class)
-                {
+                if let (Ok(row), Some(class)) = (rows.binary_search(&row), place(class)) {
                     let moved = probability.min(belief[(row, given[row])]);
                     belief[(row, class)] += moved;
                     belief[(row, given[row])] -= moved;
                 }
             }
-            let mates = |row: usize, class: usize| {
+            let mates = |row: usize, class: usize| -> (f32, Option<usize>) {
                 /// A large subject is told by this many of its rows.
                 const ENOUGH: usize = 16;
                 let Some(subject) = subjects.and_then(|each| each[rows[row]]) else {
-                    return 0.0;
+                    return (0.0, None);
                 };
                 let mates = groups[subject]
                     .iter()
@@ -116,7 +114,8 @@ impl Learner {
                 let alike = mates
                     .clone()
                     .filter(|&&mate| cells[mate] == Some(part.classes[class]));
-                alike.count() as f32 / mates.count().max(1) as f32
+                let first = alike.clone().find_map(|mate| rows.binary_search(mate).ok());
+                (alike.count() as f32 / mates.count().max(1) as f32, first)
             };
             let round = Round {
                 given: &given,
@@ -143,7 +142,16 @@ impl Learner {
                                 .position(|&each| each == class)?,
                     )
                 });
-                theirs.map_or(ratio, |cell| 0.5 * (ratio + alone[cell]))
+                let beliefs = |theirs: usize| {
+                    (
+                        belief[(row, class)] + 1e-6,
+                        f64::from(inputs.own[(theirs, 1)]) + 1e-6,
+                    )
+                };
+                theirs.map_or(ratio, |cell| {
+                    let (own, other) = beliefs(cell);
+                    ratio + (other / (own + other)) as f32 * (alone[cell] - ratio)
+                })
             };
             let ratios = inputs
                 .classes

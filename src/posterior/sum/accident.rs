@@ -24,14 +24,12 @@ impl Stretch {
         &sheet.orders[self.order][self.places.clone()]
     }
 
-    /// Half of all stretches are a whole order, and the others lie anywhere.
+    /// A stretch lies anywhere, but is likelier to reach either end of its order.
     fn share(&self, sheet: &Sheet) -> f64 {
         let rows = sheet.orders[self.order].len();
-        let places = if self.places.len() == rows {
-            2
-        } else {
-            rows * rows
-        };
+        // Each end is the order's own in one of three.
+        let end = |is_own: bool| if is_own { 3 } else { rows };
+        let places = end(self.places.start == 0) * end(self.places.end == rows);
         ((places * sheet.orders.len()) as f64).recip()
     }
 }
@@ -158,6 +156,22 @@ impl Accident {
                 let rows = stretch.rows(sheet).iter().copied();
                 rows.clone().zip(rows.rev()).collect()
             }
+        }
+    }
+
+    /// The rows of a shift whose records come round, which in a real slip they do not.
+    pub fn wrapped<'a>(&self, sheet: &'a Sheet) -> &'a [usize] {
+        let Self::Shift(stretch, by) = self else {
+            return &[];
+        };
+        let (rows, count) = (
+            stretch.rows(sheet),
+            by.unsigned_abs().min(stretch.places.len()),
+        );
+        if *by < 0 {
+            &rows[..count]
+        } else {
+            &rows[rows.len() - count..]
         }
     }
 

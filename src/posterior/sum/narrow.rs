@@ -4,6 +4,7 @@
 //! two rows of a subject or a class count as one in this: either could have left the other, so the
 //! same evidence speaks for both accounts, and must not be spent twice.
 
+use ndarray::Array2;
 use rustc_hash::FxHashMap;
 
 use super::matching;
@@ -62,6 +63,44 @@ pub struct Sum {
     pub disordered: (Scope, f64),
 }
 
+impl Sum {
+    /// For each row, the probability that a narrow accident changes it in `scope`.
+    pub fn of_rows(&self, rows: usize, scope: Scope) -> Vec<f64> {
+        let (mut exchanged, mut slipped) = (vec![0.0f64; rows], Array2::<f64>::zeros((rows, 0)));
+        for event in self.events.iter().filter(|event| event.scope & scope != 0) {
+            let column = event.scope.trailing_zeros() as usize;
+            match event.is_slip() {
+                true => {
+                    while slipped.ncols() <= column {
+                        slipped
+                            .push_column(ndarray::Array1::zeros(rows).view())
+                            .expect("the heights agree");
+                    }
+                    slipped[(event.rows[0], column)] += event.probability;
+                }
+                false => event
+                    .rows
+                    .iter()
+                    .for_each(|&row| exchanged[row] += event.probability),
+            }
+        }
+        // A row that is in no exchange slips in each column independently.
+        let of_row = |(exchanged, slipped): (f64, ndarray::ArrayView1<f64>)| {
+            let free = (1.0 - exchanged).max(f64::MIN_POSITIVE);
+            let log_right: f64 = slipped
+                .iter()
+                .map(|each| (-(each / free).min(1.0)).ln_1p())
+                .sum();
+            (exchanged - free * log_right.exp_m1()).clamp(0.0, 1.0)
+        };
+        exchanged
+            .into_iter()
+            .zip(slipped.outer_iter())
+            .map(of_row)
+            .collect()
+    }
+}
+
 /// For each row, the lower of the two rows that count as one, or itself.
 pub fn units(sheet: &Sheet, tables: &Tables, records: &Records) -> Vec<usize> {
     let rows = records[0].len();
@@ -92,8 +131,7 @@ pub fn units(sheet: &Sheet, tables: &Tables, records: &Records) -> Vec<usize> {
 pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> Sum {
     let (scorer, units) = (Scorer::new(tables, records), units(sheet, tables, records));
     let ordered = in_order(&scorer, prior, &units);
-    let is_known =
-        |&at: &usize| sheet.columns[at].pairs.is_some() || sheet.columns[at].is_trusted();
+    let is_known = |&at: &usize| sheet.columns[at].is_trusted();
     let shuffles = (0..records.len())
         .filter(is_known)
         .map(|at| (at, shuffled(&scorer, at)));

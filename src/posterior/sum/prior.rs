@@ -10,7 +10,7 @@ use crate::posterior::sheet::{Cell, Role, Sheet};
 pub struct Rates {
     /// Exchanges of two tubes.
     pub exchanges: f64,
-    /// Wrong cells in the main columns together, in a subject column, and in an assay.
+    /// Wrong cells in the main columns together, and in a subject column.
     pub slips: f64,
     /// The share of large studies in which errors are many.
     pub careless: f64,
@@ -32,8 +32,9 @@ impl Rates {
 }
 
 /// The shares of wrong rows in a careless study, which are equally likely.
-pub const CARELESS_RATES: [f64; 4] = [0.015, 0.04, 0.1, 0.22];
-/// A sex slips this many times as often as the main columns, and any other column that much less.
+pub const CARELESS_RATES: [f64; 5] = [0.015, 0.04, 0.09, 0.18, 0.3];
+/// A sex or an assay's entry is wrong this many times as often as a main cell, and a minor label that
+/// much less.
 const SEX_SLIPS: f64 = 4.0;
 /// The share of studies with each kind of wide accident, or with a column that is out of order.
 pub const WIDE: f64 = 0.003;
@@ -119,10 +120,10 @@ fn regimes(sheet: &Sheet, rows: f64, rates: Rates, has_several: bool) -> Vec<Reg
         .positions(|column| column.is_main && matches!(column.role, Role::Label | Role::Marked));
     let expected = sheet.columns.iter().map(|column| match column.role {
         Role::Outcome | Role::Number => 0.0,
-        Role::Marked => SEX_SLIPS * rates.slips,
+        Role::Marked | Role::Assay => SEX_SLIPS * rates.slips,
         Role::Label if column.is_main => rates.slips / main.len() as f64,
         Role::Label => rates.slips / SEX_SLIPS / sheet.columns.len() as f64,
-        Role::Subject | Role::Assay => rates.slips,
+        Role::Subject => rates.slips,
     });
     let usual = Vec::from_iter(expected.map(|count| count / rows));
     let regime = |share: f64, exchanges: f64, struck: Option<(usize, f64)>| {

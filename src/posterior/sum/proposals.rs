@@ -210,11 +210,19 @@ fn recodes(sheet: &Sheet, scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<A
             .filter_map(|&row| cells[row].zip(scorer.wish(column, row).0));
         let mut pairs = Vec::from_iter(wishes.map(|(a, b)| [a.min(b), a.max(b)]));
         pairs.sort_unstable();
-        let counted = Vec::from_iter(
-            pairs
-                .chunk_by(|a, b| a == b)
-                .filter(|same| same.len() >= MIN_ROWS - usize::from(rows.len() == cells.len())),
-        );
+        let is_common = |same: &&[[usize; 2]]| {
+            let of_pair = || {
+                rows.iter()
+                    .filter(|&&row| cells[row].is_some_and(|own| same[0].contains(&own)))
+                    .count()
+            };
+            if rows.len() == cells.len() {
+                same.len() > 1
+            } else {
+                same.len() >= MIN_ROWS && 3 * same.len() >= of_pair()
+            }
+        };
+        let counted = Vec::from_iter(pairs.chunk_by(|a, b| a == b).filter(is_common));
         let best = ranked(
             &Vec::from_iter(counted.iter().map(|same| same.len() as f64)),
             RECODES,

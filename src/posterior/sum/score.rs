@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis, concatenate};
 use rustc_hash::FxHashMap;
 
 use super::{Scope, columns_of};
-use crate::numeric::groups::members;
+use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::log_sum_exp;
 use crate::posterior::sheet::Cell;
 use crate::posterior::tables::Pairs;
@@ -86,12 +86,10 @@ impl Joint {
             columns,
             classes: FxHashMap::default(),
         };
-        for row in 0..records[0].len() {
-            if let Some(key) = joint.key(|column| records[column][row]) {
-                let next = joint.classes.len();
-                joint.classes.entry(key).or_insert(next);
-            }
-        }
+        let keys = Vec::from_iter(
+            (0..records[0].len()).filter_map(|row| joint.key(|column| records[column][row])),
+        );
+        joint.classes = keys.iter().copied().zip(codes(&keys)).collect();
         joint
     }
 
