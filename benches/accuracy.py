@@ -15,7 +15,6 @@ import accuracy_designs as designs
 import accuracy_exchanges as exchanges
 import accuracy_samples as samples
 import accuracy_sheets as sheets
-import accuracy_studies as studies
 import pandas as pd
 from harness import write_section
 
@@ -24,15 +23,10 @@ SECTIONS = {
     each.__name__: each
     for each in (
         cohorts.cohorts,
-        cohorts.cohorts_set_aside,
         exchanges.stated_power,
-        exchanges.calibration,
-        exchanges.experiments,
-        exchanges.small,
+        exchanges.exchanges,
         designs.grid,
-        designs.true_columns,
         sheets.stretches,
-        sheets.roles,
         sheets.recorded,
         assays.assays,
         samples.mixtures,
@@ -40,7 +34,6 @@ SECTIONS = {
         cohorts.nothing,
         cohorts.leung,
         cohorts.published,
-        studies.sources,
     )
 }
 
@@ -63,7 +56,9 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         for section, tables in zip(sections, pool.map(measure, sections), strict=True):
             print(f"\n{section}\n\n{tables}", flush=True)
-            write_section("studies.md" if section == "sources" else "accuracy.md", section, tables)
+            write_section("accuracy.md", section, tables)
+            if section == "exchanges":
+                write_section("../README.md", section, tables.partition("\n\n")[0])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import peers
-from accuracy_studies import SET_ASIDE, TUNING, Study, named, percentages, read_sheet, read_table
+from accuracy_studies import SET_ASIDE, Study, named, percentages, read_sheet, read_table
 from accuracy_studies import studies as listed
 from sklearn.metrics import average_precision_score
 
@@ -15,7 +15,7 @@ from labelsift import synthetic
 
 RATES = (0.05, 0.1, 0.2)
 MISTAKES, PRECISION, CLEAN = "mistakes", "average precision", "named per 100"
-RUNS = 200
+RUNS = 50
 
 
 def check(values: object, labels: np.ndarray, **options: object) -> ls.Result:
@@ -49,28 +49,23 @@ def measures(study: Study, detector: str, seeds: Iterable[int]) -> pd.Series:
     return pd.Series(means, [MISTAKES, PRECISION, CLEAN])
 
 
-def beside_cleanlab(studies: Iterable[Study], seeds: Iterable[int], title: str) -> pd.DataFrame:
-    """cleanlab gets the recipe that does best on each study, which no user could know."""
-    rows = {}
-    for study in studies:
-        theirs = min(
-            (measures(study, name, seeds) for name in peers.CLEANLAB), key=lambda m: m[MISTAKES]
-        )
-        rows[study.name] = pd.concat(
-            [measures(study, "labelsift", seeds), theirs.add_prefix("cleanlab: ")]
-        )
-    table = pd.DataFrame(rows).T.rename_axis(title)
-    table.loc["**mean**"] = table.mean()
-    return table.iloc[:, [0, 3, 1, 4, 2, 5]].map("{:.3f}".format)
-
-
-def cohorts_set_aside() -> Iterator[pd.DataFrame]:
-    yield beside_cleanlab(listed("cohort", SET_ASIDE), range(3), SET_ASIDE)
-
-
 def cohorts() -> Iterator[pd.DataFrame]:
-    yield beside_cleanlab(listed("cohort", folder="data"), range(6), "tuning, well separated")
-    yield beside_cleanlab(listed("cohort", TUNING, "further"), range(3), "tuning, harder")
+    """The mean over the studies, beside each of cleanlab's recipes."""
+    sets = {SET_ASIDE: listed("cohort", SET_ASIDE), "nine classic": listed("cohort", folder="data")}
+    rows = {}
+    for title, studies in sets.items():
+        usable = [*map(usable_part, studies)]
+        for detector in ("labelsift", *peers.CLEANLAB):
+            means = pd.DataFrame(measures(study, detector, range(2)) for study in usable).mean()
+            rows[f"{title}: {detector}"] = means
+    yield pd.DataFrame(rows).T.map("{:.3f}".format).rename_axis("cohorts")
+
+
+def usable_part(study: Study) -> Study:
+    """Up to 200 samples, without classes of under four."""
+    study = study.keeping(np.sort(np.random.default_rng(0).permutation(len(study.sheet))[:200]))
+    label = study.sheet[study.labels[-1]]
+    return study.keeping(np.flatnonzero(label.map(label.value_counts()) >= 4))
 
 
 def nothing() -> Iterator[pd.DataFrame]:
@@ -84,7 +79,7 @@ def nothing() -> Iterator[pd.DataFrame]:
         noise[: size // 2, :300] += 3 * (kind == "an unrelated split")
         return noise
 
-    table = pd.DataFrame(index=pd.Index([6, 12, 20, 30, 60], name="samples"))
+    table = pd.DataFrame(index=pd.Index([6, 12, 30], name="samples"))
     for size, kind in product(table.index, ("noise", "an unrelated split", "real values")):
         rng = np.random.default_rng(size)
         studies = (values(kind, size, rng) for _ in range(RUNS))

@@ -1,4 +1,4 @@
-"""The public studies that studies.tsv lists, and what every accuracy measure does with them."""
+"""The public studies that are listed here, and what every accuracy measure does with them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,8 +11,21 @@ from harness import PUBLIC
 
 import labelsift as ls
 
-CATALOGUE = pd.read_csv(Path(__file__).with_name("studies.tsv"), sep="\t", na_filter=False)
 SET_ASIDE, TUNING = "set aside", "tuning"
+
+
+def catalogue() -> pd.DataFrame:
+    """Those of studies.tsv, and the set-aside third of the corpus, whose folder lists its roles."""
+    here, roles = Path(__file__).parent, PUBLIC / "corpus" / "studies.tsv"
+    listed = pd.read_csv(here / "studies.tsv", sep="\t", na_filter=False).assign(use=TUNING)
+    if not roles.exists():
+        return listed
+    parts = pd.read_csv(here / "corpus.tsv", sep="\t").query("part == 'aside'")
+    corpus = pd.read_csv(roles, sep="\t", na_filter=False).merge(parts)
+    return pd.concat([listed, corpus.assign(folder="corpus", use=SET_ASIDE)])
+
+
+CATALOGUE = catalogue()
 
 
 @dataclass(frozen=True)
@@ -95,8 +108,3 @@ def exchanged(study: Study, rng: np.random.Generator) -> tuple[Study, np.ndarray
 
 def percentages(table: pd.DataFrame) -> pd.DataFrame:
     return table.map(lambda share: "" if pd.isna(share) else f"{100 * share:.1f}")
-
-
-def sources() -> Iterator[pd.DataFrame]:
-    """Where each study comes from."""
-    yield CATALOGUE.set_index("study")[["folder", "kind", "use", "credit", "copy"]]

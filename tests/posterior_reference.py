@@ -28,7 +28,9 @@ def fates(rows, records, tables, shares):
         prior = math.prod(rate / (1 - rate) / (tables[at].shape[1] - 1) for at in slipped)
         for others, weight in fates(rest, records, tables, shares):
             yield {row: record, **others}, prior * weight
-    scopes = [(list(columns), 1 - ONE_COLUMN)] + [([at], ONE_COLUMN / len(tables)) for at in columns]
+    scopes = [(list(columns), 1 - ONE_COLUMN)] + [
+        ([at], ONE_COLUMN / len(tables)) for at in columns
+    ]
     for other, (scope, share) in itertools.product(rest, scopes):
         first, second = records[row].copy(), records[other].copy()
         first[scope], second[scope] = second[scope], first[scope]

@@ -85,13 +85,16 @@ def test_meaningless_labels_accuse_nobody_and_say_why(split):
     assert silent >= 37
 
 
-def test_a_label_that_only_groups_subjects_raises_no_alarm():
-    subjects = np.arange(36) // 3
+def test_a_label_that_only_groups_subjects_is_not_called_predictable():
+    subjects, informative = np.arange(36) // 3, 0
     for seed in range(10):
         rng = np.random.default_rng(seed)
         factors = rng.normal(size=(12, 4)) @ rng.normal(size=(4, 300))
         x = (factors + rng.normal(size=(12, 300)))[subjects] + rng.normal(0, 1.5, (36, 300))
-        assert ls.detect(x, subjects % 2, subject=subjects).suspects == []
+        result = ls.detect(x, subjects % 2, subject=subjects)
+        informative += result.assessments[0].informative
+        assert result.suspects == []
+    assert informative <= 1
 
 
 def test_a_split_that_a_third_of_the_labels_contradict_needs_the_users_word():
@@ -109,7 +112,7 @@ def test_leungs_synthetic_flips_are_found(flips, rate):
         study = synthetic.leung(flips=flips, seed=seed)
         found = ls.detect(study.values, study.labels, expected_error_rate=rate).suspects
         mistakes += len(set(found) ^ set(study.mislabelled))
-    assert mistakes <= 4
+    assert mistakes <= 2
 
 
 def test_position_shows_how_far_a_sample_lies_towards_the_other_class():

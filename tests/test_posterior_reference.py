@@ -32,7 +32,7 @@ def play(values, labels, weights=SHIPPED):
 )
 def test_the_sum_equals_that_over_every_sheet(columns, batches):
     records, batches, largest = np.array(columns).T, np.array(batches), []
-    for seed, strength in enumerate([0.5, 1.5, 3]):
+    for seed, strength in enumerate([0.5, 1.5, 4]):
         rng, truth = np.random.default_rng(seed), exchanged(records, (0, 5))
         tables = [
             rng.normal(strength * np.eye(cells.max() + 1)[cells], 0.6).astype(np.float32)
@@ -48,7 +48,9 @@ def test_the_sum_equals_that_over_every_sheet(columns, batches):
 
 def test_the_statistics_of_a_kernel_are_those_of_its_definition():
     labels = np.array([0, 0, 1, 0, 1, 1, 0, 1, 1])
-    x = np.random.default_rng(0).uniform(-1, 1, (9, 12)) + np.outer(exchanged(labels, (0, 2)), [1] * 12)
+    x = np.random.default_rng(0).uniform(-1, 1, (9, 12)) + np.outer(
+        exchanged(labels, (0, 2)), [1] * 12
+    )
     x = (x - x.mean(axis=0)).clip(-1, 1)
     x -= x.mean(axis=0)
     order = np.argsort(x[:, x.var(axis=0).argmax()])
@@ -65,7 +67,9 @@ def test_the_statistics_of_a_kernel_are_those_of_its_definition():
     slips = [gain(labels ^ (np.arange(9) == row)) for row in range(9)]
     others = [np.flatnonzero(labels != own) for own in labels]
     best = [max(gain(exchanged(labels, (row, at))) for at in others[row]) for row in range(9)]
-    assert first.views[0, 0] == pytest.approx(squashed(reference.wilks(x, labels, 1, 0.02) / 2), abs=0.02)
+    assert first.views[0, 0] == pytest.approx(
+        squashed(reference.wilks(x, labels, 1, 0.02) / 2), abs=0.02
+    )
     np.testing.assert_allclose(cells[:, 0], squashed(np.array(slips)), atol=0.02)
     assert cells[:, 1].max() == pytest.approx(squashed(max(best)), abs=0.02)
 
@@ -85,7 +89,9 @@ def test_the_network_equals_its_twin():
     spec.loader.exec_module(twin)
     found = [reading for played in readings()[1] for reading in played]
     batch = twin.Batch([twin.Reading.of(reading, torch.float32) for reading in found])
-    expected = np.mean([each(batch).detach().numpy() for each in twin.Network.all_of(SHIPPED)], axis=0)
+    expected = np.mean(
+        [each(batch).detach().numpy() for each in twin.Network.all_of(SHIPPED)], axis=0
+    )
     np.testing.assert_allclose(np.concatenate([each.ratios for each in found]), expected, atol=2e-3)
     assert expected.max() > 2
 
