@@ -23,7 +23,7 @@ PANELS = "hpa_tissues lin_human_tissues bodymap_tissues dog_tissues"
 PANELS += " merkin_mouse_tissues encode_mouse_tissues"
 #: The classes of those panels that are whole tissues with markers.
 MARKED = (
-    "adipose|adrenal|brain|cerebr|heart|kidney|liver|lung|muscle$|pancreas|spleen|testi|thyroid"
+    "adipose|adrenal|brain|cerebr|heart|kidney|liver|lung|muscle$|pancreas|spleen|testi|^thyroid"
 )
 
 

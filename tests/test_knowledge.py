@@ -222,6 +222,13 @@ def test_only_a_whole_tissue_must_have_its_markers(material, is_flagged):
     assert rows_of(result, "foreign tissue") == list(range(6 * is_flagged))
 
 
+def test_a_tissue_without_markers_is_not_taken_for_its_contamination():
+    means = tissue_means(["prostate", "liver", "heart", "kidney"])
+    means.iloc[0] = 0.9 * means.iloc[0] + 0.1 * means.iloc[1]
+    result = detect(counts(means), ["prostate", "liver", "heart", "kidney"], name="tissue")
+    assert [(flag.row, flag.kind) for flag in result.flags] == [(0, "foreign tissue")]
+
+
 def test_lacking_its_own_markers_is_not_enough():
     labels = ["liver"] * 3 + ["kidney"] * 3
     assert detect(counts(tissue_means(["none"] * 6)), labels, name="tissue").flags == ()

@@ -25,6 +25,8 @@ const BACKGROUND: usize = 512;
 const LEAST_COVERAGE: f64 = 0.5;
 /// A tissue is absent below the first presence, and plainly there from the second.
 const PRESENCE: (f64, f64) = (0.25, 0.5);
+/// A tissue is all of a sample, and no mere part, from the second presence, and never below the first.
+const WHOLLY: (f64, f64) = (0.7, 0.9);
 /// A lead in presence counts from the first number, and in full from the second.
 const LEAD: (f64, f64) = (0.15, 0.45);
 /// The part of a tissue's presence that speaks for another tissue in which it is at home.
@@ -37,6 +39,8 @@ const AGAINST_UNMARKED: f64 = 2.0;
 /// Foreign material is at least this share of a sample, and this multiple of the most that a sample
 /// below that share has. Where the shares form a continuum, they are a trait of the tissue.
 const FOREIGN: (f64, f64) = (0.03, 3.0);
+/// Below this presence, a sample's share of a tissue is only the platform's background.
+const TRACE: f64 = 0.1;
 /// A tissue whose median marker has this many counts per million shows before it is plainly there.
 const BRIGHT: f64 = 1000.0;
 /// A sample can stand out from a group of this size.
@@ -237,7 +241,14 @@ pub(super) fn gather(
             let plain = ramp(best, PRESENCE);
             let entry = |class: usize| match classes[class] {
                 Some(tissue) => {
-                    CAP * ramp(best - known.likeness(presence, tissue, &is_covered), LEAD)
+                    // A tissue that the matrix cannot show may be there beside the one that it does.
+                    let is_alone = if is_covered[tissue] {
+                        1.0
+                    } else {
+                        ramp(best, WHOLLY)
+                    };
+                    CAP * is_alone
+                        * ramp(best - known.likeness(presence, tissue, &is_covered), LEAD)
                 }
                 None if cells[tube] == Some(class) => 0.0,
                 None => AGAINST_UNMARKED,
@@ -353,7 +364,7 @@ impl Search<'_, '_> {
             }
             let others = alike
                 .iter()
-                .filter(|&&tube| presence[tube] < least && !suspects.is_empty());
+                .filter(|&&tube| (TRACE..least).contains(&presence[tube]) && !suspects.is_empty());
             if let Some(&next) = others.max_by(|&&a, &&b| presence[a].total_cmp(&presence[b])) {
                 usual = material(next)?.0.max(usual);
             }
