@@ -20,8 +20,8 @@ from labelsift.intake._objects import as_study
 from labelsift.knowledge import with_symbols
 from labelsift.model._findings import InputFile, Provenance
 from labelsift.model._study import Study
-from labelsift.pipeline._assemble import Options
 from labelsift.pipeline._check import check
+from labelsift.pipeline._inputs import Options
 from labelsift.report._describe import described
 from labelsift.runtime._memory import refusing_memory_errors
 from labelsift.runtime._progress import Progress

@@ -53,8 +53,10 @@ class CodedSheet:
     expected_error_rate: float | None
 
 
-def label_findings(found: "_core.ColumnFindings", label: Factor) -> LabelFindings:
-    """One label's part of the model's answer."""
+def label_findings(
+    found: "_core.ColumnFindings", label: Factor, caught_share: float
+) -> LabelFindings:
+    """One label's part of the model's answer. ``caught_share`` is the study's."""
     suggests = (found["verdicts"] == Verdict.MISLABELLED.value) | (label.codes == NONE)
     skipped = {
         row: Skipped.NO_LABEL if label.codes[row] == NONE else Skipped.SMALL_CLASS
@@ -70,5 +72,5 @@ def label_findings(found: "_core.ColumnFindings", label: Factor) -> LabelFinding
         suggested=np.where(suggests, found["rivals"], NONE),
         remarks=LabelRemarks(Standing(found["standing"]), skipped, small_classes=small),
         columns={"probability": found["probabilities"], "position": found["positions"]},
-        details=details | {"caught_share": found["caught_share"] or 0.0},
+        details=details | {"caught_share": caught_share},
     )

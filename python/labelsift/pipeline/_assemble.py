@@ -1,65 +1,38 @@
 """Gathering the core's answer into one set of findings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Literal
+from dataclasses import fields, is_dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labelsift import _core
 from labelsift.checks._markers import marker_genes, shown_genes
-from labelsift.detectors._base import Detector, LabelFindings, Method
-from labelsift.knowledge import Told
+from labelsift.detectors._base import Detector
 from labelsift.model._codes import NONE, determines, renumbered, sizes_of
-from labelsift.model._design import Factor
-from labelsift.model._findings import (
-    Assay,
-    Assessment,
-    Findings,
-    Flag,
-    Impact,
-    Settings,
-    SheetColumn,
-)
-from labelsift.model._prepared import Prepared, for_core
+from labelsift.model._findings import Assay, Assessment, Findings, Impact, Settings, SheetColumn
+from labelsift.model._prepared import for_core
 from labelsift.model._remarks import Remarks
 from labelsift.model._words import Role, Standing, Status
-from labelsift.pipeline._naming import Names
+from labelsift.pipeline._inputs import Options
+from labelsift.pipeline._naming import Labels, Names
 from labelsift.pipeline._table import sample_table
 from labelsift.runtime._threads import Runtime
 
 #: Of the genes that raised flags, those whose values are kept for the figures.
 GENES_OF_A_FLAG, GENES_OF_ALL_FLAGS = 6, 60
-
-
-@dataclass(frozen=True, eq=False)
-class Options:
-    """How to check a study."""
-
-    method: Method
-    scale: str
-    error_rate: float | None
-    seed: int
-    expect: tuple[str, ...]
-    genotypes: Any
-    reference: Any
+_XY = pd.Index(["x", "y"])
 
 
 def assemble(
-    prepared: Prepared,
-    names: Names,
-    labels: list[tuple[Factor, LabelFindings]],
-    flags: list[Flag],
-    told: Told,
-    options: Options,
-    runtime: Runtime,
+    names: Names, labels: Labels, options: Options, runtime: Runtime
 ) -> tuple[Findings, Remarks]:
     """The findings, with every sentence still empty."""
-    study, design, found = prepared.study, names.design, names.found
+    study, design, found, told = names.study, names.design, names.found, names.told
     assessments, genes_against = [], []
     for label, own in labels:
-        markers, genes = marker_genes(prepared, label, found["tubes"] != NONE, flags, runtime)
+        markers, genes = marker_genes(names.prepared, label, found["tubes"], names.flags, runtime)
         sizes = dict(zip(label.levels.tolist(), sizes_of(label.codes).tolist(), strict=True))
         prefix = f"{label.name}_" if len(labels) > 1 else ""
         is_checked = own.remarks.standing == Standing.CHECKED
@@ -67,21 +40,21 @@ def assemble(
             Assessment(label.name, prefix, sizes, "", is_checked, own.details, markers)
         )
         genes_against.append(genes)
-    columns = {each.name: each for each in _columns(names, labels, flags, told)}
+    columns = {each.name: each for each in _columns(names, labels)}
     unkept = (Role.TECHNICAL, Role.UNUSED)
     kept = [f for f in design.factors if f.role not in unkept or columns[f.name].follows]
-    measures = _measures(prepared, names, told, runtime)
+    measures = _measures(names, runtime)
     findings = Findings(
-        table=sample_table(names, labels, genes_against, flags, told),
+        table=sample_table(names, labels, genes_against),
         assessments=tuple(assessments),
-        settings=_settings(prepared, names, told, options),
+        settings=_settings(names, options),
         notes=(),
         n_genes=len(study.genes),
-        coordinates=pd.DataFrame(measures.to_numpy()[:, :2], study.samples, _XY),
+        coordinates=pd.DataFrame(measures.to_numpy()[:, :2].copy(), study.samples, _XY.view()),
         sources=names.inputs.clues.sources,
         caught_share=None if isinstance(options.method, Detector) else found["caught_share"],
         repairs=tuple(map(names.repair, found["repairs"])),
-        flags=tuple(flags),
+        flags=tuple(names.flags),
         columns=tuple(columns.values()),
         assays=tuple(_assays(names)),
         sheet=pd.DataFrame({each.name: each.cells.array for each in kept}, index=study.samples),
@@ -91,14 +64,15 @@ def assemble(
         named_genes=told.named_genes,
         impact=tuple(Impact(names.columns[at], *counts) for at, *counts in found["impact"]),
     )
-    source: Literal["given", "read", "recognised"] = (
-        "given" if options.scale != "auto" else "read" if study.scale else "recognised"
-    )
     remarks = Remarks(
         design=design,
-        prepared=prepared,
+        prepared=names.prepared,
         preparation=options.method.preparation,
-        scale_source=source,
+        scale_source="given"
+        if options.scale != "auto"
+        else "read"
+        if study.scale
+        else "recognised",
         labels=tuple(own.remarks for _, own in labels),
         knowledge_notes=told.notes,
         genotype_notes=names.inputs.clues.notes,
@@ -107,49 +81,43 @@ def assemble(
     return findings, remarks
 
 
-_XY = pd.Index(["x", "y"])
-
-
-def _settings(prepared: Prepared, names: Names, told: Told, options: Options) -> Settings:
+def _settings(names: Names, options: Options) -> Settings:
     method, subject = options.method, names.design.first(Role.SUBJECT)
     sex = names.design.first(Role.SEX)
     shown = zip(names.inputs.batches, names.found["batches_shown"], strict=True)
-    own = fields(method) if is_dataclass(method) else ()
+    own = [setting.name for setting in fields(method)] if is_dataclass(method) else []
     return Settings(
         method=method.name,
-        method_settings={setting.name: getattr(method, setting.name) for setting in own},
-        scale=prepared.plan.scale,
+        method_settings={name: getattr(method, name) for name in own},
+        scale=names.prepared.plan.scale,
         batch=[batch.name for batch, is_shown in shown if batch.named or is_shown],
         subject=subject.name if subject else None,
-        sex=sex.name if sex and sex.named else told.sex_column or (sex and sex.name),
+        sex=sex.name if sex and (sex.named or not names.told.sex_column) else names.told.sex_column,
         expected_error_rate=options.error_rate,
         random_state=options.seed,
         preparation="",
     )
 
 
-def _columns(
-    names: Names, labels: list[tuple[Factor, LabelFindings]], flags: list[Flag], told: Told
-) -> Iterator[SheetColumn]:
+def _columns(names: Names, labels: Labels) -> Iterator[SheetColumn]:
     """In the sheet's order. A column with two roles has the first."""
     found, batches = names.found, names.inputs.batches
     tested: dict[str, dict[str, Any]] = {
         batch.name: {"standing": Standing.CHECKED if is_shown else Standing.NO_SIGNAL}
         for batch, is_shown in zip(batches, found["batches_shown"], strict=True)
     }
-    for factor, own, status in zip(
-        names.inputs.judged, found["columns"], found["statuses"], strict=False
-    ):
+    for at, factor in enumerate(names.inputs.judged):
+        own = found["columns"][at]
         tested[factor.name] = {
             "standing": Standing(own["standing"]),
             "accuracy": own["accuracy"],
-            "confounded_with": tuple(batches[at].name for at in own["confounded"]),
-            "status": Status(status),
+            "confounded_with": tuple(batches[batch].name for batch in own["confounded"]),
+            "status": Status(found["statuses"][at]),
             "caught_share": own["caught_share"],
         }
     for label, assessed in labels if names.inputs.other_labels else ():
         confounded = (b.name for b in batches if determines(renumbered(b.codes), label.codes))
-        is_wrong = any(flag.column == label.name for flag in flags)
+        is_wrong = any(flag.column == label.name for flag in names.flags)
         tested[label.name] = {
             "standing": assessed.remarks.standing,
             "confounded_with": tuple(confounded),
@@ -170,17 +138,16 @@ def _columns(
             suggested=factors[name].suggested,
             follows=follows.get(name, ()),
             is_main=factors[name].is_main,
-            evidence=("genotypes",) if by_genotype else told.evidence.get(name, ()),
+            evidence=("genotypes",) if by_genotype else names.told.evidence.get(name, ()),
             **tested.get(name, {}),
         )
 
 
 def _assays(names: Names) -> Iterator[Assay]:
-    columns = enumerate(names.found["columns"])
-    shares = {
-        names.columns[at]: own["caught_share"] for at, own in columns if at not in names.factors
-    }
+    linked = list(enumerate(names.found["columns"]))[len(names.inputs.judged) :]
+    shares = {names.columns[at]: own["caught_share"] for at, own in linked}
     for assay in names.inputs.assays:
+        unmatched = assay.study.samples.difference(names.study.samples, sort=False)
         yield Assay(
             name=assay.name,
             scale=assay.scale,
@@ -189,15 +156,13 @@ def _assays(names: Names) -> Iterator[Assay]:
             shared_features=len(assay.shared[0]),
             is_linked=assay.name in shares,
             caught_share=shares.get(assay.name) or 0.0,
-            unmatched=tuple(
-                assay.study.samples.difference(names.study.samples, sort=False).tolist()
-            ),
+            unmatched=tuple(unmatched.tolist()),
         )
 
 
-def _measures(prepared: Prepared, names: Names, told: Told, runtime: Runtime) -> pd.DataFrame:
+def _measures(names: Names, runtime: Runtime) -> pd.DataFrame:
     """What the figures show. An empty sample has a place in the sheet, and nothing else."""
-    study, plan, tubes = prepared.study, prepared.plan, names.design.tubes
+    study, plan, tubes = names.study, names.prepared.plan, names.design.tubes
     measures = {f"pc{at}": scores for at, scores in enumerate(names.found["coordinates"].T, 1)}
     measures["detected"] = plan.detected
     if plan.scale == "counts":
@@ -206,7 +171,7 @@ def _measures(prepared: Prepared, names: Names, told: Told, runtime: Runtime) ->
     if genes := sorted([*dict.fromkeys(telling)][:GENES_OF_ALL_FLAGS]):
         logs = _core.logs_of(for_core(study.values), plan, genes, runtime)
         measures |= zip(map("gene_{}".format, shown_genes(study, genes)), logs.T, strict=True)
-    measures |= told.measures
+    measures |= names.told.measures
     for assay, matches in zip(names.inputs.assays, names.found["matches"], strict=True):
         measures |= zip((f"{assay.name}_own", f"{assay.name}_other"), matches or (), strict=False)
     measures |= zip(("subject_own", "subject_other"), names.found["likeness"] or (), strict=False)

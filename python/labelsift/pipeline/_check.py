@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 
-from labelsift import _core, knowledge
+from labelsift import _core
 from labelsift.checks._assays import coded_assay
-from labelsift.detectors._base import Detector, LabelFindings, Method
+from labelsift.detectors._base import Detector, Method
 from labelsift.detectors._posterior import Posterior, label_findings
-from labelsift.identity._clues import clues_of
-from labelsift.model._design import Design, Factor
+from labelsift.model._design import Design
 from labelsift.model._findings import Findings
 from labelsift.model._prepared import Prepared, for_core
 from labelsift.model._remarks import Remarks
 from labelsift.model._study import Study
-from labelsift.model._words import Role, Standing
-from labelsift.pipeline._assemble import Options, assemble
-from labelsift.pipeline._inputs import inputs_of
-from labelsift.pipeline._naming import Names
+from labelsift.model._words import Role
+from labelsift.pipeline._assemble import assemble
+from labelsift.pipeline._inputs import Options, inputs_of
+from labelsift.pipeline._naming import Labels, Names
 from labelsift.pipeline._papers import by_detector
 from labelsift.pipeline._prepare import normalise, survey
 from labelsift.runtime._memory import require_memory, require_samples
@@ -26,33 +25,17 @@ def check(
     study: Study, design: Design, assays: Mapping[str, Study], options: Options, bar: Progress
 ) -> tuple[Findings, Remarks]:
     """Everything that the data say of the sheet, as facts."""
-    method, is_paper = options.method, isinstance(options.method, Detector)
-    plan, coded = _plan(study, method, options.scale, bar), []
+    plan, coded = _plan(study, options.method, options.scale, bar), []
     for name, assay in assays.items():
         theirs = normalise(assay, _plan(assay, Posterior(), "auto", bar), bar.stage("Normalising"))
         coded.append(coded_assay(study, plan, name, theirs))
-    runtime = bar.stage(f"Checking the sheet with {method.name}")
-    roles = () if is_paper else (Role.LABEL, Role.NUMBER, Role.OUTCOME)
-    judged = design.having(*roles, Role.SUBJECT)
-    known = knowledge.inputs(study, design, judged, options.expect, options.reference)
-    if is_paper:
-        known.spare.extend(range(len(judged), len(known.columns)))
-    clues = clues_of(study, design, options.genotypes, plan.scale)
-    inputs = inputs_of(
-        study, design, coded, clues, known, options.error_rate, with_labels=not is_paper
-    )
+    runtime = bar.stage(f"Checking the sheet with {options.method.name}")
+    inputs = inputs_of(study, design, coded, plan.scale, options)
     found = _core.detect(for_core(study.values), plan, inputs, runtime)
-
-    prepared = Prepared(study, plan, found["values"], found["alignment"])
-    names = Names(study, design, inputs, found)
-    flags = list(map(names.flag, found["flags"]))
-    if isinstance(method, Detector):
-        labels, accused = by_detector(method, prepared, design, found, runtime)
-        flags = accused + flags
-    else:
-        labels = _labels(names)
-    told = knowledge.told(known, found["knowledge"])
-    return assemble(prepared, names, labels, flags, told, options, runtime)
+    names = Names(Prepared(study, plan, found["values"], found["alignment"]), design, inputs, found)
+    if isinstance(options.method, Detector):
+        return assemble(names, by_detector(options.method, names, runtime), options, runtime)
+    return assemble(names, _labels(names), options, runtime)
 
 
 def _plan(study: Study, method: Method, scale: str, bar: Progress) -> _core.PreparationPlan:
@@ -71,13 +54,10 @@ def _plan(study: Study, method: Method, scale: str, bar: Progress) -> _core.Prep
     return plan
 
 
-def _labels(names: Names) -> list[tuple[Factor, LabelFindings]]:
+def _labels(names: Names) -> Labels:
     """The labels that are main, were named or could be checked, or else the likeliest."""
     columns = zip(names.inputs.judged, names.found["columns"], strict=False)
     labels = [(f, own) for f, own in columns if f.role == Role.LABEL or f.is_main]
-    shown = [
-        (label, own)
-        for label, own in labels
-        if label.named or label.is_main or own["standing"] == Standing.CHECKED
-    ]
-    return [(label, label_findings(own, label)) for label, own in shown or labels[:1]]
+    shown = [(f, own) for f, own in labels if f.named or f.is_main or own["standing"] == "checked"]
+    share = names.found["caught_share"]
+    return [(label, label_findings(own, label, share)) for label, own in shown or labels[:1]]

@@ -7,12 +7,28 @@ import numpy as np
 
 from labelsift import knowledge
 from labelsift.checks._assays import CodedAssay
+from labelsift.detectors._base import Detector, Method
 from labelsift.detectors._posterior import CodedColumn, CodedSheet
-from labelsift.identity._clues import Clues
+from labelsift.identity._clues import Clues, clues_of
 from labelsift.model._codes import NONE, Codes, renumbered
 from labelsift.model._design import Design, Factor
 from labelsift.model._study import Study
 from labelsift.model._words import MEASUREMENT, Role
+
+_BY_MODEL = (Role.LABEL, Role.NUMBER, Role.OUTCOME)
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """How to check a study."""
+
+    method: Method
+    scale: str
+    error_rate: float | None
+    seed: int
+    expect: tuple[str, ...]
+    genotypes: Any
+    reference: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +36,6 @@ class Inputs:
     """The fields from ``sheet`` on are the core's, and those before say what its positions mean."""
 
     judged: list[Factor]
-    #: The user's value for each code of each judged column.
-    levels: list[list[Any]]
     unjudged: list[Factor]
     batches: list[Factor]
     #: Each sample's row in the sheet's file, and in the matrix where that differs.
@@ -36,24 +50,19 @@ class Inputs:
 
 
 def inputs_of(
-    study: Study,
-    design: Design,
-    assays: list[CodedAssay],
-    clues: Clues,
-    known: knowledge.Inputs,
-    error_rate: float | None,
-    *,
-    with_labels: bool,
+    study: Study, design: Design, assays: list[CodedAssay], scale: str, how: Options
 ) -> Inputs:
-    """Without its labels, the model leaves them to one of the papers' detectors."""
-    judged = known.columns
+    """The labels are left to the method, if it is one of the papers'."""
+    is_paper = isinstance(how.method, Detector)
+    own = design.having(*(() if is_paper else _BY_MODEL), Role.SUBJECT)
+    known = knowledge.inputs(study, design, own, how.expect, how.reference)
+    clues, judged = clues_of(study, design, how.genotypes, scale), known.columns
+    if is_paper:
+        known.spare.extend(range(len(own), len(judged)))
     columns = [
-        CodedColumn(
-            each.role, each.codes, not (each.named or each.is_main), each.is_main and with_labels
-        )
-        for each in judged
+        CodedColumn(f.role, f.codes, not (f.named or f.is_main), f.is_main and not is_paper)
+        for f in judged
     ]
-    levels = [f.levels.tolist() + known.extra_levels.get(at, []) for at, f in enumerate(judged)]
     names = {each.name for each in judged}
     unjudged = [f for f in design.factors if f.name not in names and f.role not in MEASUREMENT]
     batches, rows = design.having(Role.BATCH, Role.PLATE), _rows(study)
@@ -63,11 +72,10 @@ def inputs_of(
         tubes=design.tubes,
         orders=[_in_order(each) for _, each in rows],
         turns=[each.pairs for each in design.turns],
-        expected_error_rate=error_rate,
+        expected_error_rate=how.error_rate,
     )
     return Inputs(
         judged,
-        levels,
         unjudged,
         batches,
         rows,
@@ -76,7 +84,7 @@ def inputs_of(
         assays=[*assays, *clues.dna],
         clues=clues,
         unchecked=[(each.codes, each.role == Role.DERIVED) for each in unjudged],
-        other_labels=[] if with_labels else [each.codes for each in design.having(Role.LABEL)],
+        other_labels=[each.codes for each in design.having(Role.LABEL) if is_paper],
         known=known,
     )
 

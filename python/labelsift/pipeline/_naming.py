@@ -2,35 +2,42 @@
 
 from typing import Any
 
-from labelsift import _core
+from labelsift import _core, knowledge
 from labelsift.checks._markers import shown_genes
+from labelsift.detectors._base import LabelFindings
 from labelsift.model._codes import NONE
 from labelsift.model._design import Design, Factor
 from labelsift.model._findings import Flag
+from labelsift.model._prepared import Prepared
 from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
-from labelsift.model._study import Study
 from labelsift.model._words import FlagKind, RepairKind, Role
 from labelsift.pipeline._inputs import Inputs
+
+#: The labels that a result shows, each with its findings.
+Labels = list[tuple[Factor, LabelFindings]]
 
 
 class Names:
     """What the core's positions stand for. A column that is a further assay has no factor."""
 
-    def __init__(self, study: Study, design: Design, inputs: Inputs, found: "_core.Findings"):
-        self.study, self.design, self.inputs, self.found = study, design, inputs, found
-        self.samples: list[Any] = study.samples.tolist()
+    def __init__(self, prepared: Prepared, design: Design, inputs: Inputs, found: "_core.Findings"):
+        self.prepared, self.design, self.inputs, self.found = prepared, design, inputs, found
+        self.study, self.told = prepared.study, knowledge.told(inputs.known, found["knowledge"])
+        self.samples: list[Any] = self.study.samples.tolist()
         links = zip(inputs.assays, found["matches"], strict=True)
         linked = [assay.name for assay, matches in links if matches]
         self.factors: dict[int, Factor] = dict(enumerate(inputs.judged))
         self.factors |= enumerate(inputs.unjudged, len(inputs.judged) + len(linked))
         self.columns = {at: factor.name for at, factor in self.factors.items()}
         self.columns |= enumerate(linked, len(inputs.judged))
-        self.levels = dict(enumerate(inputs.levels))
+        self.levels: dict[int, list[Any]] = {}
+        self.flags = list(map(self._flag, found["flags"]))
 
     def value(self, column: int, code: int | None) -> Any:
-        """The user's value for a code of a column."""
+        """The user's value for a code of a column, or the word for a class that it lacks."""
         if column not in self.levels:
-            self.levels[column] = self.factors[column].levels.tolist()
+            extra = self.inputs.known.extra_levels.get(column, [])
+            self.levels[column] = self.factors[column].levels.tolist() + extra
         return None if code is None or code == NONE else self.levels[column][code]
 
     def recorded(self, column: int | None, sample: int) -> Any:
@@ -39,7 +46,7 @@ class Names:
             return None
         return self.value(column, self.factors[column].codes[sample])
 
-    def flag(self, found: tuple[Any, ...]) -> Flag:
+    def _flag(self, found: tuple[Any, ...]) -> Flag:
         row, kind, column, (form, suggested), probability, measure, is_tied, genes = found
         if form == "class" and column is not None:
             suggested = self.value(column, suggested)
@@ -48,14 +55,9 @@ class Names:
         elif form == "group":
             cells = [self.recorded(at, suggested) for at in self.found["grouped_by"]]
             suggested = cells[0] if len(cells) == 1 else " ".join(map(str, cells))
-        name, recorded = (
-            None if column is None else self.columns[column],
-            self.recorded(column, row),
-        )
+        cell = None if column is None else self.columns[column], self.recorded(column, row)
         shown = tuple(shown_genes(self.study, genes)) if genes else ()
-        return Flag(
-            row, FlagKind(kind), name, recorded, suggested, probability, measure, is_tied, shown
-        )
+        return Flag(row, FlagKind(kind), *cell, suggested, probability, measure, is_tied, shown)
 
     def repair(self, found: dict[str, Any]) -> Repair:
         names, struck = self.samples, dict.fromkeys(at for at, _, _ in found["changes"])
@@ -66,14 +68,12 @@ class Names:
             probability=found["probability"],
             alternatives=tuple(map(self.repair, found["alternatives"])),
             changes=tuple(
-                Change(names[row], self.columns[at], self.recorded(at, row), self.value(at, code))
+                Change(names[row], self.columns[at], self._old(at, row, code), self.value(at, code))
                 for at, row, code in found["changes"]
                 if at in self.factors
             ),
             moves=tuple(Move(names[row], names[source]) for row, source in found["sources"]),
-            stretch=self._stretch(*found["stretch"], found.get("by", 0))
-            if "stretch" in found
-            else None,
+            stretch=self._stretch(found) if "stretch" in found else None,
             extent=self._extent(found),
             in_any_order=found.get("in_any_order", False),
             side=found["side"],
@@ -81,10 +81,19 @@ class Names:
             is_safe=found["is_safe"],
         )
 
-    def _stretch(self, order: int, first: int, last: int, by: int) -> Stretch:
+    def _old(self, column: int, sample: int, new: int | None) -> Any:
+        """The recorded cell. A repair that restores that changes what another repair left."""
+        if self.recorded(column, sample) != self.value(column, new):
+            return self.recorded(column, sample)
+        changes = (change for repair in self.found["repairs"] for change in repair["changes"])
+        left = (code for *cell, code in changes if cell == [column, sample] and code != new)
+        return self.value(column, next(left, new))
+
+    def _stretch(self, found: dict[str, Any]) -> Stretch:
+        order, first, last = found["stretch"]
         (name, rows), tubes = self.inputs.rows[order], self.found["tubes"]
         ends = rows[(tubes == tubes[first]) | (tubes == tubes[last])].tolist()
-        return Stretch(name, min(ends) + 1, max(ends) + 1, by)
+        return Stretch(name, min(ends) + 1, max(ends) + 1, found.get("by", 0))
 
     def _extent(self, found: dict[str, Any]) -> Extent | None:
         if "turn" in found:

@@ -6,24 +6,19 @@ import numpy as np
 
 from labelsift import _core
 from labelsift.detectors._adapter import assess
-from labelsift.detectors._base import Detector, LabelFindings
+from labelsift.detectors._base import Detector
 from labelsift.model._codes import NONE, determines
-from labelsift.model._design import Design, Factor
+from labelsift.model._design import Factor
 from labelsift.model._findings import Flag
-from labelsift.model._prepared import Prepared
 from labelsift.model._words import FlagKind, Role, Status, Verdict
+from labelsift.pipeline._naming import Labels, Names
 from labelsift.pipeline._prepare import standardised
 from labelsift.runtime._threads import Runtime
 
 
-def by_detector(
-    detector: Detector,
-    prepared: Prepared,
-    design: Design,
-    found: "_core.Findings",
-    runtime: Runtime,
-) -> tuple[list[tuple[Factor, LabelFindings]], list[Flag]]:
-    """The findings of each label and their flags. The verdicts and the status join ``found``."""
+def by_detector(detector: Detector, names: Names, runtime: Runtime) -> Labels:
+    """The findings of each label. Their flags, verdicts and status join those in ``names``."""
+    prepared, design, found = names.prepared, names.design, names.found
     rows = np.flatnonzero(found["tubes"] != NONE)
     values = standardised(prepared, rows, detector.preparation, runtime)
     # Technical replicates, or else duplicates.
@@ -41,23 +36,19 @@ def by_detector(
         whole[is_graver] = verdicts[is_graver]
         labels.append((label, replace(own, verdict=verdicts)))
         believed.append(np.where(is_named & (own.suggested != NONE), own.suggested, label.codes))
-        recorded, suggested = label.values_of(label.codes), label.values_of(own.suggested)
+        cells = label.values_of(np.column_stack([label.codes, own.suggested]))
+        sizes = np.full(len(cells), np.nan) if own.measure is None else own.measure
         for row in np.flatnonzero(is_named).tolist():
-            measure = (
-                None
-                if own.measure is None or np.isnan(own.measure[row])
-                else float(own.measure[row])
-            )
-            flags.append(
-                Flag(row, FlagKind.LABEL, label.name, recorded[row], suggested[row], None, measure)
-            )
+            (given, other), size = cells[row], None if np.isnan(sizes[row]) else float(sizes[row])
+            flags.append(Flag(row, FlagKind.LABEL, label.name, given, other, measure=size))
     if labels:
         found["fitting"] = _core.fitting_rows([label.codes for label, _ in labels], believed)
         found["probabilities"][:] = np.nan
     # These methods cannot say what they would have caught, so they clear nothing.
     if flags or found["status"] == Status.PASS:
         found["status"] = Status.FAIL if flags else Status.UNCHECKED
-    return labels, flags
+    names.flags[:0] = flags
+    return labels
 
 
 def _is_same_split(first: Factor, second: Factor) -> bool:

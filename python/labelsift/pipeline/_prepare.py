@@ -39,7 +39,6 @@ def standardised(
     else:
         _core.copy_values(prepared.values, rows, np.arange(len(plan.genes)), values, runtime)
     if preparation != "normalised":
-        (_core.scale_genes if preparation == "gene-scaled" else _core.scale_samples)(
-            values, runtime
-        )
+        scale = _core.scale_genes if preparation == "gene-scaled" else _core.scale_samples
+        scale(values, runtime)
     return values

@@ -6,31 +6,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from labelsift.detectors._base import LabelFindings
-from labelsift.knowledge import Told
 from labelsift.model._codes import NONE
-from labelsift.model._design import Factor
-from labelsift.model._findings import Flag
 from labelsift.model._sexes import SEXES
 from labelsift.model._words import FlagKind, Role
-from labelsift.pipeline._naming import Names
+from labelsift.pipeline._naming import Labels, Names
 
 
-def sample_table(
-    names: Names,
-    labels: list[tuple[Factor, LabelFindings]],
-    genes_against: list[NDArray[Any]],
-    flags: list[Flag],
-    told: Told,
-) -> pd.DataFrame:
+def sample_table(names: Names, labels: Labels, genes_against: list[NDArray[Any]]) -> pd.DataFrame:
     """A single label's columns have no prefix, and its verdict is that of the whole sample."""
-    found, count = names.found, len(names.samples)
+    found, told, count = names.found, names.told, len(names.samples)
     samples = _objects(names.samples)
-    levels = dict(zip(names.inputs.judged, names.inputs.levels, strict=True))
+    extra = {
+        names.inputs.judged[at]: words for at, words in names.inputs.known.extra_levels.items()
+    }
 
     def flagged(kind: FlagKind, field: str = "suggested", of: str | None = None) -> NDArray[Any]:
         column = np.full(count, np.nan if field == "measure" else None)
-        for flag in flags:
+        for flag in names.flags:
             if flag.kind == kind and of in (None, flag.column):
                 column[flag.row] = getattr(flag, field)
         return column
@@ -39,24 +31,21 @@ def sample_table(
     whole = {"verdict": found["verdicts"], "probability": found["probabilities"], "reason": reasons}
     table: dict[str, Any] = {} if len(labels) == 1 else dict(whole)
     for (label, assessed), genes in zip(labels, genes_against, strict=True):
+        classes = _objects(label.levels.tolist() + extra.get(label, []))
         own = {
             "label": label.cells.array,
             "verdict": assessed.verdict,
             "score": assessed.score,
-            "suggested_label": _objects(levels.get(label) or label.levels.tolist())[
-                assessed.suggested
-            ],
+            "suggested_label": classes[assessed.suggested],
             "reason": reasons,
             **assessed.columns,
         }
         if "probability" in own:
-            own["swap_partner"] = samples[
-                np.where(assessed.suggested == NONE, NONE, found["exchanged"])
-            ]
+            partners = np.where(assessed.suggested == NONE, NONE, found["exchanged"])
+            own["swap_partner"] = samples[partners]
         own["genes_against"] = genes
-        table |= (
-            own | whole if len(labels) == 1 else {f"{label.name}_{k}": v for k, v in own.items()}
-        )
+        prefixed = {f"{label.name}_{name}": cells for name, cells in own.items()}
+        table |= own | whole if len(labels) == 1 else prefixed
 
     table["duplicate_of"] = flagged(FlagKind.DUPLICATE)
     table["mixed_with"] = flagged(FlagKind.MIXTURE)
@@ -68,10 +57,8 @@ def sample_table(
         table["sex_mismatch"] = flagged(FlagKind.SEX, "kind").astype(bool)
     if subject := names.design.first(Role.SUBJECT):
         table["suggested_subject"] = flagged(FlagKind.SUBJECT)
-        nearest = (
-            np.nan_to_num(found["likeness"][2], nan=NONE) if found["likeness"] else [NONE] * count
-        )
-        table["nearest_subject"] = subject.values_of(np.array(nearest, dtype=np.int64))
+        nearest = found["likeness"][2] if found["likeness"] else np.full(count, np.nan)
+        table["nearest_subject"] = subject.values_of(np.nan_to_num(nearest, nan=NONE).astype(int))
     if len(labels) > 1:
         table["fits_row_of"] = samples[found["fitting"]]
     for assay in names.inputs.assays:
