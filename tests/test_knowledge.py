@@ -89,6 +89,7 @@ def test_row_numbers_are_no_entrez_ids():
         ("scrambled", "shSET", "SET", "low"),
         ("shctrl", "shfoxa2", "FOXA2", "low"),
         ("WT", "Myc conditional knock-out", "MYC", "low"),
+        ("wild type", "Notch2 floxed", "NOTCH2", "low"),
         ("WT", "CREB1 KO", "CREB1", "low"),
         ("WT", "Mrp4 KO", "ABCC4", "low"),
         ("WT", "p53 null", "TP53", "low"),
@@ -126,6 +127,13 @@ def test_the_gene_is_read_from_the_names_of_samples():
     values.index = [f"{stem}_rep{at}" for stem in ("shCtrl", "shFOXA2") for at in (1, 2, 3)]
     (gene,) = detect(values, "aaabbb").named_genes
     assert (gene.name, gene.level) == ("FOXA2", "b")
+
+
+def test_the_gene_is_read_from_a_column_that_repeats_the_label():
+    values = knock_out([0, 0, 0, 1, 1, 1])
+    sheet = {"group": np.repeat(["CTRL", "CASE"], 3), "source": np.repeat(["shNC", "shFOXA2"], 3)}
+    study = Study(values.to_numpy(float), values.columns, pd.DataFrame(sheet, values.index), ())
+    assert [gene.name for gene in ls.detect(study).named_genes] == ["FOXA2"]
 
 
 @pytest.mark.parametrize("fold", [0.0, 0.3, 4.0])

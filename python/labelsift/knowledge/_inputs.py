@@ -60,7 +60,7 @@ def inputs(
     every = list(dict.fromkeys([*columns, *(record.factor for record in design.sexes)]))
     sex, extra_levels, spare = sex_of_study(study, design.sexes, every)
     earlier = reference_of(study, reference, every, extra_levels) if reference else None
-    genes, tissues = named_genes(study, every, expect), tissues_of(study, design, every)
+    genes, tissues = named_genes(study, design, every, expect), tissues_of(study, design, every)
     return Inputs(every, extra_levels, sex, genes, tissues, earlier, spare)
 
 

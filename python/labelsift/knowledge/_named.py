@@ -10,7 +10,8 @@ from labelsift._errors import InputError
 from labelsift._text import fold, listing, quoted
 from labelsift.knowledge._genes import MAX_CLASSES, find, names_in
 from labelsift.knowledge._labels import CUES, genes_in, kinds_in, rows_of, with_prefixes
-from labelsift.model._design import Factor
+from labelsift.model._codes import determines
+from labelsift.model._design import Design, Factor
 from labelsift.model._study import Study
 from labelsift.model._words import Role
 
@@ -34,15 +35,18 @@ class Gene:
     is_given: bool = False
 
 
-def named_genes(study: Study, columns: list[Factor], expect: Sequence[str]) -> list[Gene]:
+def named_genes(
+    study: Study, design: Design, columns: list[Factor], expect: Sequence[str]
+) -> list[Gene]:
     """Each gene once."""
     read: _Read = {}
+    copies = design.having(Role.DERIVED)[:MAX_CLASSES]
     stems = [
         re.sub(r"[\W_]+(?i:rep\w*|\w?\d+|\w)$", "", n) for n in names_in(study.samples[:_NAMES])
     ]
     for at, factor in enumerate(columns):
         if factor.role == Role.LABEL and 1 < len(factor.levels) <= MAX_CLASSES:
-            labels = [with_prefixes(study, label) for label in _labels(factor, stems)]
+            labels = [with_prefixes(study, label) for label in _labels(factor, copies, stems)]
             is_genetic = any(kinds_in(each) - {"control"} for each in [str(factor.name), *labels])
             named = genes_in(study, labels) if is_genetic else [{} for _ in labels]
             read[at] = list(zip(labels, named, strict=True))
@@ -54,9 +58,16 @@ def named_genes(study: Study, columns: list[Factor], expect: Sequence[str]) -> l
     return list({tuple(gene.rows): gene for gene in reversed(genes)}.values())[::-1]
 
 
-def _labels(factor: Factor, stems: list[str]) -> list[str]:
-    """Each class. Unless it is a control, the column's name and its samples' may say more."""
+def _labels(factor: Factor, copies: list[Factor], stems: list[str]) -> list[str]:
+    """Each class, with what the column's name, a copy in other words and its samples' names add."""
     labels, codes = names_in(factor.levels), factor.codes[:_NAMES].tolist()
+    for copy in copies:
+        if len(copy.levels) == len(labels) and determines(factor.codes, copy.codes):
+            cells = dict(zip(codes, copy.cells.tolist(), strict=False))
+            labels = [f"{label}; {cells.get(code, '')}" for code, label in enumerate(labels)]
+    if not any(kinds_in(label) & CUES for label in labels):
+        # With no class that has Cre, it is the floxed one that is meant to lack the gene.
+        labels = [re.sub("(?i)floxed", "KO", label) for label in labels]
     labels = [f"{each}; of {factor.name}" if kinds_in(each) & CUES else each for each in labels]
     sizes = Counter(codes)
     for (code, stem), count in Counter(zip(codes, stems, strict=True)).items():
