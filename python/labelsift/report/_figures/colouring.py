@@ -10,7 +10,7 @@ from typing import Any
 from labelsift.model._codes import NONE
 from labelsift.model._findings import Findings
 from labelsift.model._sheet_columns import is_unrecorded
-from labelsift.model._words import Role, Standing
+from labelsift.model._words import Role, Standing, Status
 from labelsift.report._figures import style
 from labelsift.report._figures.style import Trace, short, text
 
@@ -103,6 +103,7 @@ def colourings_of(result: Findings) -> dict[str, Colouring]:
         (each for each in result.columns if each.role in _ORDER and each.name in result.sheet),
         key=lambda each: (
             not each.is_main,
+            each.status == Status.UNCHECKED,
             each.standing not in (Standing.CHECKED, Standing.OUT_OF_ORDER),
             stated.get(each.name, len(stated)),
             _ORDER.index(each.role),

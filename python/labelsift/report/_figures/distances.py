@@ -1,7 +1,6 @@
 """The distances between samples as a heat map, under bars for the sheet's columns."""
 
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +20,7 @@ DOTS_IN_A_ROW = 8
 BAR_PIXELS, MAP_PIXELS = 18, 640
 #: The palest colour starts at this quantile, so that one failed sample does not take the scale.
 FAR = 0.95
+_SHADES = [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]]
 
 
 def shown_rows(points: Points, rows: list[int], subject: Colouring | None) -> list[int]:
@@ -90,7 +90,7 @@ def distance_figure(
     }
     return style.figure(
         traces,
-        max(height + 60, 260 + 24 * len(entries)),
+        max(height + 60, 220 + 24 * len(entries)),
         xaxis=style.axis(tickangle=-90, range=[-0.5, len(rows) - 0.5], **side),
         yaxis=style.axis(domain=[0, 0.995 - top], range=[len(rows) - 0.5, -0.5], **side),
         yaxis2=style.row_axis(titles) | {"domain": [1 - top, 1], "anchor": "x", "ticks": ""},
@@ -103,14 +103,9 @@ def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
     between = np.sort(distances[np.triu_indices(len(places), 1)])
     near, far = between[0], between[int(FAR * (len(between) - 1))]
     shades = np.clip((distances - near) / (far - near or 1), 0, 1)
-    ends: dict[str, Any] = {"tickvals": [0, 100], "ticktext": ["alike", "unlike"], "len": 0.16}
-    return style.heat_map(
-        (100 * shades).round().astype(int).tolist(),
-        [[0, "#12395b"], [0.5, "#7fa9cc"], [1, "#f7fafd"]],
-        ends["tickvals"],
-        colorbar=style.SIDE_SCALE | ends,
-        hovertemplate="%{x}<br>%{y}<extra></extra>",
-    ) | {"x": names, "y": names}
+    cells = {"x": names, "y": names, "hovertemplate": "%{x}<br>%{y}<extra></extra>"}
+    z = (100 * shades).round().astype(int).tolist()
+    return style.heat_map(z, _SHADES, (0, 100), showscale=False, **cells)
 
 
 def _distinct(names: list[str]) -> list[str]:

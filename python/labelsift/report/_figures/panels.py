@@ -25,6 +25,7 @@ from labelsift.report._wording import expectation, impact_counts, impact_sentenc
 #: Samples whose detected genes differ by less than this share give nothing to show.
 ALIKE = 0.01
 FREQUENT_GENES = 25
+SEX_SPAN = np.array([-1.5, 1.5])
 #: The samples in a card's heat map, beside its own.
 NEIGHBOURHOOD = 14
 #: The values along each axis, by its title.
@@ -256,7 +257,10 @@ class Panels:
         """XIST against the Y genes, or the one of them against the samples' order."""
         axes = {title: self._measure(name) for name, title in _SEX_AXES.items()}
         if axes := {title: values for title, values in axes.items() if np.isfinite(values).any()}:
-            yield from self._scatter("sex", axes)
+            # In a study of one sex, noise must not fill the axis as if it were a difference.
+            spans = [style.numbers(np.nanmean(each) + SEX_SPAN) for each in axes.values()]
+            looks = [{}, *({"autorangeoptions": {"include": span}} for span in spans)]
+            yield from self._scatter("sex", axes, looks[-2:])
 
     def match(self, kind: str, name: str | None) -> Iterator[Panel]:
         """Likeness to the own subject, or to the own entry in an assay, and to the best other."""

@@ -144,6 +144,8 @@ class Scatter:
             offset = offsets[rooms.index(max(rooms))]
             taken.append(anchor + offset)
             leader = {"arrowwidth": 1, "arrowcolor": style.INK, "arrowhead": 0, "standoff": 8}
+            # A long name runs towards the middle, and so stays in the figure.
+            leader["xanchor"] = "left" if 2 * anchor.real < x.min() + x.max() else "right"
             names.append(self._name(row) | leader | {"ax": offset.real, "ay": offset.imag})
         return names
 

@@ -16,9 +16,8 @@ function narrowed(element, { data, layout }) {
     const title = { ...layout[key].title, font: { size: 11 } };
     return [key, { ...layout[key], title, tickfont: { size: 9 } }];
   });
-  const bare = data.map((trace) => (trace.type === "heatmap" ? { ...trace, showscale: false } : trace));
   const annotations = layout.annotations?.map((each) => ({ ...each, font: { size: 9 } }));
-  return { data: bare, layout: { ...layout, ...Object.fromEntries(small), height, legend, annotations } };
+  return { data, layout: { ...layout, ...Object.fromEntries(small), height, legend, annotations } };
 }
 
 function plot(element, figure) {
