@@ -88,7 +88,7 @@ function addCell(line, { kind, cells }, row) {
   const value = cells[row];
   const cell = add(line, "td", { className: kind });
   if (value === null) return;
-  if (kind === "name" && value.length <= 30) cell.classList.add("short");
+  if (value.length <= (kind === "name" ? 30 : 13)) cell.classList.add("short");
   if (kind === "name" && table.cards[row] !== null) {
     const card = document.getElementById(`case-${table.cards[row]}`);
     write(add(cell, "a", { href: `#${card.id}`, onclick: () => { card.open = true; } }), value);
