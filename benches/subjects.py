@@ -33,7 +33,7 @@ def of_other_patients(label: pd.Series, count: int, rng: np.random.Generator) ->
 
 
 def genotypes(corpus: Path) -> Rows:
-    """Found: all that moved are named, and nobody is newly named but their patients' other samples."""
+    """Found: all that moved are named. False: so is any but their patients' other samples."""
     rng = np.random.default_rng(0)
     for name, values, label, patient in paired(corpus):
         for tool in TOOLS:

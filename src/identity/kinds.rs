@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::pairs::MAX_REPEATS;
 use super::rows::gather;
 use crate::numeric::groups::{codes, members};
-use crate::numeric::kernels::{median, ranked};
+use crate::numeric::kernels::ranked;
 use crate::numeric::linalg::product;
 use crate::numeric::rows::Rows;
 use crate::posterior::{Cell, Column, Role, Sheet};
@@ -20,9 +20,12 @@ const MAX_COLUMNS: usize = 8;
 const MAX_KINDS: usize = 128;
 /// A column splits the kinds only if this share of the rows keeps enough company.
 const ACCOMPANIED: f64 = 0.8;
-/// A row may be of another kind if its squared distance to it, and the usual distance of a row to
-/// its own kind, are both under this share of the distance to its own.
+/// A row may be of another kind if its squared distance to it, over that to its own, is under this,
+/// and under this share of what is usual: where subjects differ most, other kinds always seem near.
 const NEARER: f32 = 0.5;
+/// In a study of up to this many rows, one wrong label spoils its kind's mean. So kinds count only
+/// if they are far enough apart to show it.
+const FEW_ROWS: usize = 48;
 
 pub struct Design {
     /// The samples of each row.
@@ -145,20 +148,30 @@ fn apparent_kinds(values: ArrayView2<f32>, recorded: &[usize]) -> Vec<usize> {
         };
         (lengths[row] + squares[kind] - 2.0 * products[(row, kind)]) * left_out * left_out
     };
-    let own =
-        Vec::from_iter((0..recorded.len()).map(|row| f64::from(distance(row, recorded[row]))));
-    let usual = median(own.iter().copied()) as f32;
+    let nearest = |row: usize| {
+        let others =
+            (0..groups.len()).filter(|&kind| kind != recorded[row] && groups[kind].len() > 1);
+        let to = others.min_by(|&a, &b| distance(row, a).total_cmp(&distance(row, b)))?;
+        Some((
+            distance(row, to) / distance(row, recorded[row]).max(1e-12),
+            row,
+            to,
+        ))
+    };
+    let mut nearest = Vec::from_iter((0..recorded.len()).filter_map(nearest));
+    nearest.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let usual = nearest
+        .get(nearest.len() / 2)
+        .map_or(1.0, |middle| middle.0);
+    if recorded.len() <= FEW_ROWS && usual < NEARER.recip() {
+        return vec![0; recorded.len()];
+    }
     let (mut kinds, mut waiting) = (recorded.to_vec(), FxHashMap::<_, Vec<usize>>::default());
-    for (row, from) in ranked(&own, own.len())
-        .into_iter()
-        .map(|row| (row, recorded[row]))
-    {
-        let others = (0..groups.len()).filter(|&kind| kind != from && groups[kind].len() > 1);
-        let nearest = others.min_by(|&a, &b| distance(row, a).total_cmp(&distance(row, b)));
-        let Some(to) = nearest else { continue };
+    for (ratio, row, to) in nearest {
+        let from = recorded[row];
         if groups[from].len() == 1 {
             kinds[row] = to;
-        } else if distance(row, to).max(usual) < NEARER * own[row] as f32 {
+        } else if ratio < NEARER * usual.min(1.0) {
             match waiting.get_mut(&(to, from)).filter(|rows| !rows.is_empty()) {
                 Some(rows) => (kinds[row], kinds[rows.remove(0)]) = (to, from),
                 None => waiting.entry((from, to)).or_default().push(row),

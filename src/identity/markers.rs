@@ -8,11 +8,12 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, azip};
 use rayon::prelude::*;
 
 use super::calibration::among_strangers;
-use super::kinds::Design;
+use super::kinds::{Design, distinct};
 use super::residuals::Residuals;
 use crate::error::Result;
 use crate::numeric::kernels::{LANES, quantile, ranked};
 use crate::numeric::linalg::{invert, parallel_product, product};
+use crate::numeric::rows::Rows;
 use crate::threads::Job;
 
 /// Identity may lie in a few genes, in many, or in the whole profile. Each view weighs about this
@@ -35,8 +36,10 @@ const BELIEVED: f32 = 0.8;
 const MAX_AGREEMENT: f32 = 0.9;
 /// Up to this many rows, all pairs are compared.
 pub const MAX_TABLE: usize = 1024;
-/// Above that, only this many of the genes that agree best are kept.
-const GENES_OF_MANY: usize = 512;
+/// Above each of these numbers of rows, only so many of the genes that agree best are kept.
+const KEPT: [(usize, usize); 2] = [(160, 512), (64, 768)];
+/// A view that counts for less than this share of the best is left out.
+const SLIGHT: f32 = 0.02;
 
 pub struct Markers<'a> {
     subject: &'a [usize],
@@ -58,13 +61,11 @@ impl<'a> Markers<'a> {
     ) -> Result<Self> {
         let (mut values, subject) = (residuals.values, &design.subject);
         let (mut agreement, mut usual) = agreement(values.view(), &residuals.traits, design);
-        if design.rows() > MAX_TABLE {
-            let mut best = ranked(&usual, GENES_OF_MANY);
+        if let Some(&(_, kept)) = KEPT.iter().find(|&&(rows, _)| design.rows() > rows) {
+            let mut best = ranked(&usual, kept);
             best.sort_unstable();
-            let keep = |all: &Array2<f32>| {
-                Array2::from_shape_fn((all.nrows(), best.len()), |(row, at)| all[(row, best[at])])
-            };
-            (values, agreement) = (keep(&values), keep(&agreement));
+            let keep = |all: &Array2<f32>| Rows::new(&all.view()).map(|rows| rows.columns(&best));
+            (values, agreement) = (keep(&values)?, keep(&agreement)?);
         }
         let genes = usual.len() as f64;
         let views = VIEWS.map(|view| {
@@ -97,7 +98,11 @@ impl<'a> Markers<'a> {
         let most = worths.iter().copied().fold(0.0, f32::max);
         let of_subject = |mut agreement: ndarray::ArrayViewMut1<f32>| {
             let mut blend = Array1::zeros(agreement.len());
-            for (view, worth) in views.iter().zip(&worths) {
+            for (view, worth) in views
+                .iter()
+                .zip(&worths)
+                .filter(|(_, worth)| **worth > SLIGHT * most)
+            {
                 let weights = agreement.mapv(view);
                 blend.scaled_add(
                     worth / most / weights.dot(&weights).sqrt().max(1e-6),
@@ -218,11 +223,21 @@ fn agreement(
     let believed = BELIEVED * SPREAD / (SPREAD + noise);
     let total = sums.sum_axis(Axis(0));
     let base = foretold(traits, &total.mapv(|sum| f64::from(sum / pairs))) * (1.0 - believed);
+    let kinds = design
+        .kinds
+        .iter()
+        .map(|rows| design.subject[rows.clone()].iter().copied());
+    let company: Vec<usize> = kinds.map(distinct).collect();
     let shrunk = |base: f32, measured: f32| (base + believed * measured).min(MAX_AGREEMENT);
     let subjects = sums.outer_iter_mut().into_par_iter().zip(&design.subjects);
     subjects.for_each(|(own, rows)| {
         let share = (pairs - (rows.len() - 1) as f32).recip();
-        azip!((own in own, total in &total, &base in &base) *own = shrunk(base, (total - *own) * share));
+        // Each kind is centred, so the others' values hold some of this subject's, which comes off too.
+        let others = company[design.kind[rows[0]]].max(2) - 1;
+        let held = 1.0 + (others as f32).recip();
+        azip!((own in own, total in &total, &base in &base) {
+            *own = shrunk(base, (total - held * *own) * share);
+        });
     });
     let usual = total.iter().zip(&base);
     let usual = usual.map(|(total, &base)| f64::from(shrunk(base, total / pairs).max(0.0)));

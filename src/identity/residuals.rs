@@ -1,5 +1,7 @@
 //! What is left of each sample once its kind and the study's broad trends are taken off.
 
+use std::ops::Range;
+
 use ndarray::{Array1, Array2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
@@ -25,7 +27,9 @@ const VARIANCE_FLOOR: f32 = 0.2;
 /// Values count up to this many standard deviations, before and after the trends are flattened.
 const CLIP: (f32, f32) = (3.0, 2.5);
 /// Trends that are flattened at most.
-const TRENDS: usize = 32;
+const TRENDS: usize = 31;
+/// Up to this many rows, the trends that kinds share are flattened even after each kind's own.
+const FEW_ROWS: usize = 160;
 /// Genes that are flattened together.
 const GENE_BLOCK: usize = 512;
 
@@ -55,10 +59,10 @@ impl Residuals {
             let spread = (own * free + &pooled * POOLED_ROWS) / (free + POOLED_ROWS) + floor;
             standardise(block.view_mut(), &spread, CLIP.0);
             let noise = equalise_rows(block.view_mut());
-            // Among different individuals, every trend is something else than identity.
-            let subjects = distinct(design.subject[rows.clone()].iter().copied());
-            if 4 * subjects > 3 * rows.len() {
-                flatten(block, rows.len().saturating_sub(2), job)?;
+            // A few noisy rows had made the mean theirs.
+            block -= &block.mean_axis(Axis(0)).expect("a kind has rows");
+            if is_of_strangers(design, rows) {
+                flatten(block, rows.len().saturating_sub(2) / 3, job)?;
             }
             let usual = median(noise.iter().map(|&v| f64::from(v))) as f32;
             Ok(noise
@@ -69,8 +73,15 @@ impl Residuals {
         let clarity: Vec<Vec<f32>> = clarity.collect::<Result<_>>()?;
         let free = design.rows() - design.kinds.len();
         let trends = (free / 3).min(2 * design.subjects.len() / 3);
-        equalise_rows(values.view_mut());
-        flatten(values.view_mut(), trends, job)?;
+        if design.rows() <= FEW_ROWS
+            || !design
+                .kinds
+                .iter()
+                .all(|rows| is_of_strangers(design, rows))
+        {
+            equalise_rows(values.view_mut());
+            flatten(values.view_mut(), trends, job)?;
+        }
         equalise_rows(values.view_mut());
         let left = Array1::from_iter(variances(values.view()).iter().map(|&v| v as f32 + 1e-6));
         standardise(values.view_mut(), &left, CLIP.1);
@@ -86,6 +97,11 @@ impl Residuals {
             clarity: clarity.concat(),
         })
     }
+}
+
+/// Whether these rows are mostly of different individuals, so that no trend among them is identity.
+fn is_of_strangers(design: &Design, rows: &Range<usize>) -> bool {
+    4 * distinct(design.subject[rows.clone()].iter().copied()) > 3 * rows.len()
 }
 
 fn choose_genes(all: &Rows, priors: &[f32], design: &Design, job: &Job) -> Result<Vec<usize>> {

@@ -42,8 +42,6 @@ pub struct Assay<'a> {
 
 /// What ties an assay to the main matrix.
 pub struct Link {
-    /// The table of a [`Role::Assay`](crate::posterior::Role::Assay).
-    pub table: Array2<f32>,
     /// For each sample, the entries that match it.
     pub pairs: Pairs,
     /// Each sample's own position, where the assay has an entry under its name.
