@@ -1,12 +1,14 @@
 """Named genes, tissues and references, on made-up studies."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import labelsift as ls
 from labelsift import knowledge
-from labelsift.knowledge._genes import DATA
+from labelsift.knowledge._genes import DATA, table
 from labelsift.model._study import Study
 
 SYMBOLS = """FOXA2 PGAM5 IDH2 CHD8 SLPI SET CAT WT1 REST KIT APOE ABCC4 TP53 NOTCH2 ALB ADIPOQ INS2
@@ -274,6 +276,15 @@ def test_a_reference_finds_exchanges_and_inversions(batch):
 def test_a_reference_checks_a_batch_of_one_class():
     result = detect(disease([0, 0, 1, 0], 4), ["well"] * 4, name="state", reference=reference())
     assert [(flag.row, flag.suggested) for flag in result.flags] == [(2, "ill")]
+
+
+def test_a_reference_may_name_its_genes_otherwise():
+    ids, symbols = zip(*list(table("ensembl_human").items())[:400], strict=True)
+    values, earlier = disease([0] * 4 + [1] * 4, 3), reference()
+    values.columns = [*symbols[:-1], "OLDNAME"]
+    earlier = replace(earlier, genes=pd.Index([f"{each}|OLDNAME" for each in ids]))
+    result = detect(values, np.repeat(["ill", "well"], 4), name="state", reference=earlier)
+    assert named(result) == list(range(8))
 
 
 def test_a_reference_that_does_not_fit_is_set_aside():

@@ -25,7 +25,11 @@ def _shared_genes(study: Study, reference: Study) -> list[tuple[int, int]]:
         names = [*rows, *(() if reference.symbols is None else reference.symbols)]
         words = {word for word in words_in(" ".join(names)) if not word.isdecimal()}
         new, old = find(study, words), find(reference, words)
-        few = (word for word in new if max(len(new[word]), len(old[word])) <= _MOST_ROWS)
+        few = (
+            word
+            for word in old
+            if word in new and max(len(new[word]), len(old[word])) <= _MOST_ROWS
+        )
         pairs += [(new[word][0], old[word][0]) for word in few if len(word) > 2]
     return sorted(dict(reversed(pairs)).items())
 
