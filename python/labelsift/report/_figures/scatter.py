@@ -53,7 +53,7 @@ class Scatter:
             trace | {name: [cells[row] for row in rows] for name, cells in self.cells.items()}
             for trace, rows in look["traces"]
         ]
-        height = max(440, min(80 + 20 * len(traces), 840))
+        height = max(440, min(130 + 20 * len(traces), 940))
         return style.figure(traces, height, **look["layout"], **layout)
 
     def look(self, colouring: Colouring | None) -> dict[str, Any]:

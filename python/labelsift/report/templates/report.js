@@ -161,7 +161,7 @@ addEventListener("beforeprint", () => {
   addEventListener("afterprint", () => folded.forEach((each) => { each.open = false; }), { once: true });
 });
 
-document.querySelectorAll(".columns td, .changes :is(td, th)").forEach((cell) => write(cell, cell.textContent));
+document.querySelectorAll(".columns td, .changes :is(td, th), .card strong").forEach((cell) => write(cell, cell.textContent));
 // A command wraps between its words, and not after the dashes of an option.
 for (const code of document.querySelectorAll("pre code")) {
   const words = code.textContent.split(/( )/);
