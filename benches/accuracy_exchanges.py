@@ -17,7 +17,7 @@ Draws = Iterator[tuple[Study, np.random.Generator]]
 
 
 def trial(study: Study, rng: np.random.Generator) -> tuple[dict[str, float], pd.DataFrame]:
-    """The study as it is and with two rows exchanged: the outcomes, and what was said of each sample."""
+    """The study as it is and with two rows exchanged: the outcomes, and each sample's chances."""
     faulty, pair = exchanged(study, rng)
     clean, result = study.check(), faulty.check()
     names = named(result)

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-EXCHANGES, SLIPS, ONE_COLUMN = 0.33, 0.04, 0.15
+EXCHANGES, SLIPS, ONE_COLUMN = 0.36, 0.04, 0.15
 
 
 def pair_shares(records, batches):
@@ -42,7 +42,7 @@ def fates(rows, records, tables, shares):
 
 
 def sum_over_sheets(records, tables, batches):
-    """The log of the sum relative to the recorded sheet, and each row's probability of being wrong."""
+    """The log sum relative to the recorded sheet, and each row's probability of being wrong."""
     rows = list(range(len(records)))
     found = list(fates(rows, records, tables, pair_shares(records, batches)))
     sheets = np.array([[sheet[row] for row in rows] for sheet, _ in found])

@@ -80,7 +80,8 @@ def test_meaningless_labels_accuse_nobody_and_say_why(split):
         result = ls.detect(x, np.random.default_rng(seed + 100).permutation(groups))
         if not result.assessments[0].informative:
             assert set(result.table["verdict"]) == {"unassessed"}
-            assert result.status == "unchecked"
+            # A strong split that cuts across the label is worth a look.
+            assert result.status in (("review", "unchecked") if split else ("unchecked",))
             silent += 1
     assert silent >= 37
 
@@ -97,12 +98,13 @@ def test_a_label_that_only_groups_subjects_is_not_called_predictable():
     assert informative <= 1
 
 
-def test_a_split_that_a_third_of_the_labels_contradict_needs_the_users_word():
+def test_a_third_of_the_labels_wrong_are_named_and_not_mended_unasked():
     x, truth = gaussian((100, 100))
     labels = np.where(np.random.default_rng(0).permutation(200) < 70, 1 - truth, truth)
-    assert ls.detect(x, labels).suspects == []
-    told = ls.detect(x, labels, expected_error_rate=0.33)
-    assert told.suspects == list(np.flatnonzero(labels != truth))
+    for rate in (None, 0.33):
+        result = ls.detect(x, labels, expected_error_rate=rate)
+        assert result.suspects == list(np.flatnonzero(labels != truth))
+        assert not any(repair.is_safe for repair in result.repairs)
 
 
 @pytest.mark.parametrize(("flips", "rate"), [(4, None), (6, None), (10, 0.33)])

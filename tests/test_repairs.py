@@ -78,7 +78,9 @@ def test_one_accident_is_one_repair_after_which_the_sheet_passes(name):
     (repair,) = result.repairs
     assert (result.status, repair.kind) == ("fail", kind)
     assert words in str(repair)
-    mended = ls.repair(result, sheet)
+    # Only what moves records is applied unasked.
+    assert repair.is_safe == bool(repair.moves)
+    mended = ls.repair(result, sheet, accept=[] if repair.is_safe else [1])
     assert mended[TRUE.columns].equals(TRUE)
     assert all(mended[f"{each}_original"].equals(sheet[each]) for each in repair.columns)
     assert sheet.equals(before)

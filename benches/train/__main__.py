@@ -86,7 +86,7 @@ def train(
                 ]
             )
         print(
-            f"generation {generation}: loss {loss:.3f} on new episodes, {time.process_time() - began:.0f} s",
+            f"{time.process_time() - began:.0f} s: loss {loss:.3f} on new episodes",
             flush=True,
         )
         pool += new

@@ -16,7 +16,7 @@ from labelsift.runtime._threads import Runtime
 RATES = _core.TRAINING_RATES
 COHORT_SIZES = [6, 6, 6, 8, 8, 10, 12, 12, 14, 18, 18, 24, 24, 30, 40, 50, 70, 100, 140, 200]
 #: The shares of draws from experiments, from cohorts, and with made-up effects.
-SOURCES = (0.4, 0.42, 0.18)
+SOURCES = (0.42, 0.38, 0.2)
 MAX_CLASSES, MAX_LABELS = 30, 3
 
 
@@ -148,9 +148,9 @@ def effects(cells: Codes, spreads: NDArray[np.float32], rng: Generator) -> NDArr
 def with_other_columns(study: Study, rng: Generator) -> tuple[list[Codes], list[bool]]:
     """The labels and whether each is main. Some mean nothing, or only follow another."""
     labels, count, chance = study.labels[:MAX_LABELS], len(study.values), rng.random()
-    if chance < 0.04:
+    if chance < 0.025:
         labels = [rng.permutation(labels[0])]
-    elif chance < 0.06:
+    elif chance < 0.04:
         labels = [
             (rng.permutation(count) < max(3, count * rng.uniform(0.05, 0.3))).astype(np.int64)
         ]

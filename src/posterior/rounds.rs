@@ -167,7 +167,7 @@ pub fn with_known(mut table: Option<Array2<f32>>, column: &Column) -> Option<Arr
 
 /// Half of one exchange and half of its rival would blur both classes. So of the exchanges between
 /// two units, the likeliest is believed in the place of all.
-fn one_of_each_tie(events: &[Event], units: &[usize]) -> Vec<Event> {
+pub fn one_of_each_tie(events: &[Event], units: &[usize]) -> Vec<Event> {
     let ends = |event: &Event| {
         let [a, b] = event.rows.map(|row| units[row]);
         (a != b).then_some([a.min(b), a.max(b)])

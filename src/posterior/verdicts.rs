@@ -7,9 +7,10 @@ use super::learnt::chosen;
 use super::model::Model;
 use super::power::shares;
 use super::repairs::repairs;
+use super::rounds::one_of_each_tie;
 use super::sheet::{Cell, Role, Sheet};
 use super::standing::{confusion, is_only_subjects, is_seen};
-use super::sum::narrow::units;
+use super::sum::narrow::{Event, units};
 use super::sum::score::{Records, Scorer};
 use super::sum::{Scope, columns_of};
 use super::wide::Explanation;
@@ -78,10 +79,9 @@ fn probabilities(model: &Model, found: &Explanation, scope: Scope) -> Vec<f64> {
 }
 
 /// For each column and row, the probability of each cell but the one in the likeliest wide sheet.
-fn rivals(found: &Explanation) -> Vec<Vec<Vec<(Cell, f64)>>> {
-    let records = &found.records;
+fn rivals(events: &[Event], records: &Records) -> Vec<Vec<Vec<(Cell, f64)>>> {
     let mut rivals = vec![vec![Vec::<(Cell, f64)>::new(); records[0].len()]; records.len()];
-    for event in &found.learnt.sum.events {
+    for event in events {
         for (column, &row) in
             columns_of(event.scope).flat_map(|at| event.touched().iter().map(move |row| (at, row)))
         {
@@ -112,16 +112,17 @@ fn suggestions(model: &Model, cells: &[Cell], classes: usize) -> Result<Vec<Cell
 /// Fills in `out`, in which the columns and samples are those of the caller's `sheet`.
 pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posterior) -> Result<()> {
     let (tubes, columns) = (&model.tubes.samples, &model.sheet.columns);
-    let rivals = rivals(found);
-    let likeliest = |column: usize, row: usize| {
-        rivals[column][row]
-            .iter()
-            .copied()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-    };
+    let events = &found.learnt.sum.events;
+    let decided = one_of_each_tie(
+        events,
+        &units(&model.sheet, &found.learnt.tables, &found.records),
+    );
+    let [rivals, decided] = [events, &decided].map(|events| rivals(events, &found.records));
+    let best = |rivals: &[(Cell, f64)]| rivals.iter().copied().max_by(|a, b| a.1.total_cmp(&b.1));
+    let likeliest = |column: usize, row: usize| best(&rivals[column][row]);
     let believed = |column: usize, row: usize| {
-        let wrong: f64 = rivals[column][row].iter().map(|each| each.1).sum();
-        likeliest(column, row)
+        let wrong: f64 = decided[column][row].iter().map(|each| each.1).sum();
+        best(&decided[column][row])
             .filter(|_| wrong > 0.5)
             .map_or(found.records[column][row], |each| each.0)
     };
@@ -147,7 +148,14 @@ pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posteri
                 .zip(&is_named)
                 .map(|(cell, &row)| cell && row && own.role.decides()),
         );
-        let is_alone = columns.len() == 1 && is_wrong.contains(&true);
+        // A column whose own table names a sample has been checked, however faint the rest.
+        let speaks = |row: usize| {
+            own.cells[row].is_some()
+                && scorer.tables.columns[column].entry(row, own.cells[row]) + TIE.ln()
+                    < scorer.parts[column][row]
+        };
+        let is_alone =
+            (0..tubes.len()).any(|row| is_wrong[row] && (columns.len() == 1 || speaks(row)));
         out.standing = match confusion(&scorer, column, &Vec::from_iter(0..levels.len())) {
             _ if disordered >> column & 1 == 1 && disorder > 0.5 => Standing::OutOfOrder,
             confusion if confusion.is_nan() && own.role.is_learnt() => Standing::TooFew,

@@ -16,7 +16,7 @@ use super::sum::narrow::{self, Sum};
 use super::sum::proposals::proposals;
 use super::sum::score::{Records, Scorer, Table, Tables};
 use super::sum::{Scope, columns_of};
-use super::verdicts::WORTH_A_LOOK;
+use super::verdicts::{TIE, WORTH_A_LOOK};
 use crate::error::Result;
 use crate::numeric::groups::explained;
 use crate::numeric::kernels::{log_sum_exp, logistic};
@@ -24,6 +24,8 @@ use crate::numeric::kernels::{log_sum_exp, logistic};
 /// Wide accidents in one study, and accounts that are summed for each, at most.
 const MAX_ACCIDENTS: usize = 6;
 const ACCOUNTS: usize = 16;
+/// A stretch or a plate needs more rows that gain by it than two exchanges could mend.
+const WITNESSES: usize = 5;
 /// The share of the marginal likelihood that is believed, as samples are not independent.
 const TEMPERING: f64 = 0.5;
 /// Makes a left-out score, which is 1 apart between two classes, a rough log ratio.
@@ -75,6 +77,11 @@ pub fn explain(model: &Model) -> Result<Explanation> {
             break;
         };
         let mended = study(&first.records)?;
+        let is_row_move =
+            first.accident.stretch().is_some() || matches!(first.accident, Accident::Turn(_));
+        if is_row_move && witnesses(&mended.1.tables, &records, &first.records) < WITNESSES {
+            break;
+        }
         let mut accounts = accounts(model, &mended.1.tables, &records, &candidates);
         let weigh =
             |records: &Records| narrow::sum(&model.sheet, &model.prior, &mended.1.tables, records);
@@ -136,6 +143,19 @@ pub fn explain(model: &Model) -> Result<Explanation> {
         learners,
         learnt,
     })
+}
+
+/// The rows that fit clearly better once the sheet is mended.
+fn witnesses(tables: &Tables, records: &Records, mended: &Records) -> usize {
+    let mut gains = vec![0.0; records[0].len()];
+    for (table, (old, new)) in tables.columns.iter().zip(records.iter().zip(mended)) {
+        let changes = table.parts(new).into_iter().zip(table.parts(old));
+        gains
+            .iter_mut()
+            .zip(changes)
+            .for_each(|(gain, (new, old))| *gain += new - old);
+    }
+    gains.into_iter().filter(|&gain| gain > TIE.ln()).count()
 }
 
 /// A learnt table does not know which class is which. This is the sheet with its classes under the

@@ -128,10 +128,8 @@ impl Learner {
             let inputs = Inputs::new(&part.bank, &round, job)?;
             let (alone, width) = (networks.ratios(&inputs), inputs.classes.ncols());
             let shared = |(((row, _), &class), &ratio): (((usize, usize), &usize), &f32)| {
-                let mate = sizes[given[row]]
-                    .iter()
-                    .copied()
-                    .find(|&mate| mate != row && is_tied(row, class));
+                let mate =
+                    is_tied(row, class).then(|| sizes[given[row]].iter().sum::<usize>() - row);
                 let theirs = mate.and_then(|mate| {
                     Some(
                         mate * width

@@ -276,6 +276,11 @@ fn slips(scorer: &Scorer, prior: &Prior) -> Vec<Weighed> {
     found
 }
 
+/// Each pair's prior falls as the rows grow, so it needs that much more.
+fn negligible(rows: usize) -> f64 {
+    NEGLIGIBLE + 1.6 * (rows as f64 / 20.0).max(1.0).ln()
+}
+
 /// The pairs of rows whose exchange could matter, the lower row first.
 fn pairs(scorer: &Scorer) -> Vec<[usize; 2]> {
     let (records, rows) = (scorer.records, scorer.records[0].len());
@@ -300,7 +305,7 @@ fn pairs(scorer: &Scorer) -> Vec<[usize; 2]> {
     for (row, bound) in bounds.iter().enumerate() {
         let partners = doubtful
             .iter()
-            .take_while(|&&other| bound + bounds[other] > NEGLIGIBLE);
+            .take_while(|&&other| bound + bounds[other] > negligible(rows));
         pairs.extend(partners.map(|&other| [row.min(other), row.max(other)]));
     }
     for (&(column, own, wish), rows) in &wishing {
@@ -359,7 +364,7 @@ fn exchanges(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Vec<Weighed> {
         }
         for &(scope, share) in &scopes {
             let log_ratio = scorer.exchange(a, b, scope);
-            if log_ratio > NEGLIGIBLE {
+            if log_ratio > negligible(units.len()) {
                 let event = Event {
                     rows: [a, b],
                     scope,

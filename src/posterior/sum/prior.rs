@@ -19,15 +19,15 @@ pub struct Rates {
 impl Rates {
     /// What every stated probability assumes.
     pub const USUAL: Self = Self {
-        exchanges: 0.33,
+        exchanges: 0.36,
         slips: 0.04,
         careless: 0.03,
     };
     /// What the network is trained under. The rounds use it too, so that a faint error is followed up.
     pub const GENEROUS: Self = Self {
         exchanges: 0.6,
-        slips: 0.2,
-        careless: 0.4,
+        slips: 0.12,
+        careless: 0.2,
     };
 }
 
@@ -38,6 +38,8 @@ pub const CARELESS_RATES: [f64; 5] = [0.015, 0.04, 0.09, 0.18, 0.3];
 const SEX_SLIPS: f64 = 4.0;
 /// The share of studies with each kind of wide accident, or with a column that is out of order.
 pub const WIDE: f64 = 0.003;
+/// A study of more rows than this has its exchanges and slips once for every so many.
+const ONE_STUDY: f64 = 200.0;
 /// The share of accidents that strike one column and not the whole row.
 const ONE_COLUMN: f64 = 0.15;
 
@@ -116,6 +118,12 @@ impl Prior {
 }
 
 fn regimes(sheet: &Sheet, rows: f64, rates: Rates, has_several: bool) -> Vec<Regime> {
+    let studies = (rows / ONE_STUDY).max(1.0);
+    let rates = Rates {
+        exchanges: studies * rates.exchanges,
+        slips: studies * rates.slips,
+        ..rates
+    };
     let main = sheet
         .positions(|column| column.is_main && matches!(column.role, Role::Label | Role::Marked));
     let expected = sheet.columns.iter().map(|column| match column.role {

@@ -264,9 +264,17 @@ fn recodes(sheet: &Sheet, scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<A
             .enumerate()
             .filter(|each| each.1.len() < cells.len())
         {
+            // Where a level has only one of two codes, the design may rightly abolish its effect.
+            let has_both = |pair: &[usize; 2]| {
+                !is_label
+                    || pair
+                        .iter()
+                        .all(|&code| rows.iter().any(|&row| cells[row] == Some(code)))
+            };
             found.extend(
                 pairs_in(rows, is_small)
                     .into_iter()
+                    .filter(has_both)
                     .map(|pair| Accident::Recode(extent(level), pair)),
             );
         }
