@@ -1,20 +1,25 @@
-"""How the default detector's time and memory grow, up to a study the size of TCGA."""
+"""How the default detector's time and memory grow, with the samples, pairs, columns and groups."""
 
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import anndata
+import numpy as np
 import pandas as pd
-from harness import Row, main
+from harness import Row, best_time, main
 from posterior import by_labelsift, describe, peer_row, study, trial
 
-from labelsift.synthetic import Synthetic
+import labelsift as ls
+from labelsift.synthetic import Synthetic, realistic
 
-SAMPLES = (1000, 2000, 5000, 10_000)
+SAMPLES = (1000, 10_000)
 GENES, CLASSES = 20_000, 33
 #: Runs the command, then prints the most memory that the whole process ever held, in kilobytes.
 PEAK = """
@@ -49,6 +54,47 @@ def growth_rows(made: Synthetic, beside_peers: bool) -> list[Row]:
     return [replace(row, note=f"{pace}; {row.note}")]
 
 
+def tenfold_rows(
+    job: str, sizes: tuple[int, ...], call: Callable[[int], Callable[[], object]]
+) -> list[Row]:
+    """Each size with its time as a multiple of the one before."""
+    times = [best_time(call(size), repeats=3) for size in sizes]
+    notes = [
+        "",
+        *(f"{later / earlier:.1f} times the row above" for earlier, later in pairwise(times)),
+    ]
+    return [
+        Row(job, f"{size:,}", *each[:1], note=each[1])
+        for size, *each in zip(sizes, times, notes, strict=True)
+    ]
+
+
+def of_samples(samples: int) -> Callable[[], object]:
+    made = study(samples, 2000, 4)
+    return partial(ls.detect, made.values, made.labels)
+
+
+def of_pairs(pairs: int) -> Callable[[], object]:
+    made = realistic(2 * pairs, 500, swaps=1, seed=7)
+    own = np.random.default_rng(0).lognormal(0, 0.4, (pairs, 500))
+    subjects = np.arange(2 * pairs) % pairs
+    return partial(ls.detect, (made.values * own[subjects]).round(), made.labels, subject=subjects)
+
+
+def of_columns(columns: int) -> Callable[[], object]:
+    made, rng = realistic(100, 2000, swaps=1, seed=7), np.random.default_rng(0)
+    sheet = pd.DataFrame(rng.choice(list("abc"), (100, columns))).add_prefix("trait ")
+    study = ls.Study(made.values, pd.RangeIndex(2000), sheet.assign(condition=made.labels), ())
+    return partial(ls.detect, study)
+
+
+def groups_row() -> Row:
+    """Very many small classes."""
+    made = realistic([3] * 300, 2000, signal=2.5, swaps=5, seed=7)
+    seconds, mistakes = trial(by_labelsift, made)
+    return Row("detect, groups of three", "300", seconds, note=f"mistakes: {mistakes:.2f}")
+
+
 def run(quick: bool) -> list[Row]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
@@ -57,7 +103,13 @@ def run(quick: bool) -> list[Row]:
             rows += growth_rows(made, beside_peers=samples == SAMPLES[-1])
             if sys.platform == "linux":
                 rows.append(file_row(made, Path(folder)))
-    return rows
+    sizes = 2 if quick else 3
+    rows += tenfold_rows(
+        "detect, samples of 2,000 genes", (1000, 10_000, 100_000)[:sizes], of_samples
+    )
+    rows += tenfold_rows("detect, pairs", (200, 2000, 20_000)[:sizes], of_pairs)
+    rows += tenfold_rows("detect, columns", (10, 100, 1000)[:sizes], of_columns)
+    return [*rows, groups_row()]
 
 
 if __name__ == "__main__":
