@@ -51,6 +51,14 @@ def named(result):
     return set(np.flatnonzero(result.table["verdict"] == "mislabelled").tolist())
 
 
+def named_alone(values, labels):
+    """Without a reference, a study with one sample in most classes is refused."""
+    try:
+        return named(detect(values, labels))
+    except ls.InputError:
+        return set()
+
+
 def flagged(result, *kinds):
     return [flag for flag in result.flags if flag.kind in kinds]
 
@@ -195,7 +203,7 @@ def pairs():
             if label[shared].nunique() < 2:
                 continue
             values, reference = values.loc[label.index], as_reference(theirs, their_sheet["class"])
-            clean, alone = detect(values, label, reference=reference), detect(values, label)
+            clean, alone = detect(values, label, reference=reference), named_alone(values, label)
             is_used = any("reference" in column.evidence for column in clean.columns)
             for _ in range(ARGUMENTS.draws):
                 wrong, pair = exchanged(label.to_frame(), rng, shared)
@@ -206,8 +214,8 @@ def pairs():
                     "used": is_used,
                     "inversion caught": bool(caught) if is_used else None,
                     "found": named(detect(values, wrong, reference=reference)) >= pair,
-                    "found without": named(detect(values, wrong)) >= pair,
-                    "new alarm": bool(named(clean) - named(alone)),
+                    "found without": named_alone(values, wrong) >= pair,
+                    "new alarm": bool(named(clean) - alone),
                 }
 
 
