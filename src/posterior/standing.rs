@@ -18,7 +18,7 @@ pub fn confusion(scorer: &Scorer, column: usize, classes: &[usize]) -> f64 {
                 .iter()
                 .filter(|&&class| Some(class) != scorer.records[column][row]);
             others
-                .map(|&class| logistic(table.entry(row, Some(class)) - scorer.parts[column][row]))
+                .map(|&class| logistic(scorer.slip(column, row, Some(class))))
                 .sum::<f64>()
                 / (classes.len() - 1) as f64
         }
