@@ -49,7 +49,7 @@ def joined(study: Study, design: Design, path: Path) -> dict[str, Any]:
     for sample, dna in ((first, second), (second, first))[: 2 - found.is_two_sided]:
         is_across = (row_of[sample] != NONE) & np.isin(dna, others) & bool(len(table))
         table[dna[is_across], row_of[sample[is_across]]] = ratios[is_across]
-    if not among.any() and not table.any():
+    if not (has_pairs := among.any()) and not table.any():
         raise InputError(
             f"{path}: it compares no two of the study's samples, and none with its subject's DNA. "
             f"It has {listing(names, 3)}, and the study has {listing(samples, 3)}"
@@ -62,11 +62,10 @@ def joined(study: Study, design: Design, path: Path) -> dict[str, Any]:
     notes = [f"Genotypes of {counted(int(typed.sum()))} were read as the output of {found.tool}."]
     if not typed.all():
         notes.append(f"Without a genotype: {listing(study.samples[~typed])}.")
-    fields = {
-        "genotypes": (row_of[first[among]], row_of[second[among]], ratios[among], typed & is_whole),
-        "notes": tuple(notes),
-        "sources": found.sources,
-    }
+    fields: dict[str, Any] = {"notes": tuple(notes), "sources": found.sources}
+    if has_pairs:
+        rows = row_of[first[among]], row_of[second[among]]
+        fields["genotypes"] = (*rows, ratios[among], typed & is_whole)
     if table.any():
         dna = Study(table[others], study.samples[:0], pd.DataFrame(index=study.samples[:0]), ())
         entries = np.where(typed & (dna_of != NONE), np.searchsorted(others, dna_of), NONE)

@@ -105,7 +105,9 @@ def _numbers(cells: Any) -> Any:
     return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float)
 
 
-def _with_ratios(pairs: pd.DataFrame, score: Any, tool: dict[str, Any], belief: Any = 1.0) -> pd.DataFrame:
+def _with_ratios(
+    pairs: pd.DataFrame, score: Any, tool: dict[str, Any], belief: Any = 1.0
+) -> pd.DataFrame:
     if not np.isfinite(score).any():
         raise InputError("it has no pair with a score")
     two, one = tool["between"]
