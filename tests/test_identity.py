@@ -44,9 +44,9 @@ def test_with_two_samples_each_all_four_are_named_and_nothing_is_applied():
     assert ls.repair(result, wrong)[wrong.columns].equals(wrong)
 
 
-@pytest.mark.parametrize("patients", [4, 10, 40])
+@pytest.mark.parametrize("patients", [4, 10, 40, 70])
 def test_where_expression_shows_nobody_the_ratios_are_slight(patients):
-    results = [check(*cohort(patients, markers=0, seed=seed)) for seed in range(5)]
+    results = [check(*cohort(patients, markers=0, genes=2000, seed=seed)) for seed in range(3)]
     assert not any(map(kinds, results))
     assert np.median([result.measures["subject_own"].abs().mean() for result in results]) < 0.5
 

@@ -36,8 +36,8 @@ const BELIEVED: f32 = 0.8;
 const MAX_AGREEMENT: f32 = 0.9;
 /// Up to this many rows, all pairs are compared.
 pub const MAX_TABLE: usize = 1024;
-/// Above each of these numbers of rows, only so many of the genes that agree best are kept.
-const KEPT: [(usize, usize); 2] = [(160, 512), (64, 768)];
+/// Above this many rows, only so many of the genes that agree best are kept.
+const KEPT: (usize, usize) = (160, 512);
 /// A view that counts for less than this share of the best is left out.
 const SLIGHT: f32 = 0.02;
 
@@ -61,14 +61,20 @@ impl<'a> Markers<'a> {
     ) -> Result<Self> {
         let (mut values, subject) = (residuals.values, &design.subject);
         let (mut agreement, mut usual) = agreement(values.view(), &residuals.traits, design);
-        if let Some(&(_, kept)) = KEPT.iter().find(|&&(rows, _)| design.rows() > rows) {
-            let mut best = ranked(&usual, kept);
+        let mut views = VIEWS;
+        if design.rows() > KEPT.0 && usual.len() > KEPT.1 {
+            // Every subject had a say in which genes are kept, so no view may reach near their end.
+            views = views.map(|view| {
+                let (count, most) = view.unwrap_or((usize::MAX, 1.0));
+                Some((count.min(KEPT.1 / 2), most))
+            });
+            let mut best = ranked(&usual, KEPT.1);
             best.sort_unstable();
             let keep = |all: &Array2<f32>| Rows::new(&all.view()).map(|rows| rows.columns(&best));
             (values, agreement) = (keep(&values)?, keep(&agreement)?);
         }
         let genes = usual.len() as f64;
-        let views = VIEWS.map(|view| {
+        let views = views.map(|view| {
             let (cut, base) = view.map_or((1.0, 1.0), |(count, most)| {
                 (
                     quantile(&mut usual, 1.0 - (count as f64 / genes).min(most)) as f32,

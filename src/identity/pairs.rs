@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::genotypes::CLEAR;
 use crate::posterior::Pairs;
 
 /// The pairs of a subject with more samples are too many to list.
@@ -50,7 +51,7 @@ pub fn entry(pairs: &Pairs, a: usize, b: usize) -> f32 {
     found.map_or(unlisted[a].max(unlisted[b]), |at| list[at].1)
 }
 
-/// The table of two independent sources.
+/// The table of expression and of genotypes. No likeness of profiles offsets a clear mismatch.
 pub fn sum(first: &Pairs, second: &Pairs) -> Pairs {
     let mut sums = FxHashMap::default();
     for (a, list) in [first, second]
@@ -58,7 +59,16 @@ pub fn sum(first: &Pairs, second: &Pairs) -> Pairs {
         .flat_map(|table| table.listed.iter().enumerate())
     {
         for &(b, _) in list.iter().filter(|&&(b, _)| a < b) {
-            sums.insert((a, b), entry(first, a, b) + entry(second, a, b));
+            let (alike, known) = (entry(first, a, b), entry(second, a, b));
+            sums.insert(
+                (a, b),
+                known
+                    + if known <= -CLEAR {
+                        alike.min(0.0)
+                    } else {
+                        alike
+                    },
+            );
         }
     }
     let unlisted = first.unlisted.iter().zip(&second.unlisted);
