@@ -25,6 +25,9 @@ from labelsift.report._wording import expectation, impact_counts, impact_sentenc
 #: Samples whose detected genes differ by less than this share give nothing to show.
 ALIKE = 0.01
 FREQUENT_GENES = 25
+#: Between classes that nearly coincide a position can be huge, and would squeeze all others.
+POSITIONS = (-1.0, 2.0)
+#: Log2 units that the axes of sex genes cover at least, around their mean.
 SEX_SPAN = np.array([-1.5, 1.5])
 #: The samples in a card's heat map, beside its own.
 NEIGHBOURHOOD = 14
@@ -190,7 +193,8 @@ class Panels:
         name, across = "position", position_axis(colouring.levels)
         if not label.informative or label.prefix + name not in table:
             name, across = "score", style.axis("score")
-        x = table[label.prefix + name].astype(float).tolist()
+        limits = POSITIONS if name == "position" else (-np.inf, np.inf)
+        x = table[label.prefix + name].to_numpy(dtype=float).clip(*limits).tolist()
         if name == "position" and len(colouring.levels) == 2:
             x = [1 - each if code else each for each, code in zip(x, colouring.codes, strict=True)]
         if np.isfinite(x).any():
