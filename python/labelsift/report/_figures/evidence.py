@@ -96,7 +96,7 @@ def loopc_figure(details: Details, names: list[Any], colouring: Colouring) -> Fi
 def bar_figure(bars: list[tuple[Any, Any]], title: str, number: str) -> Figure:
     """A bar for each name, with its length written beside it in the format ``number``."""
     names, lengths = zip(*bars, strict=True)
-    trace = {"type": "bar", "orientation": "h", "x": lengths, "y": list(range(len(bars)))}
+    trace: style.Trace = {"type": "bar", "orientation": "h", "x": lengths, "y": [*range(len(bars))]}
     trace |= {"text": [format(length, number) for length in lengths], "textposition": "auto"}
     trace |= {"hovertext": [*map(text, names)], "hoverinfo": "text", "showlegend": False}
     return style.figure(

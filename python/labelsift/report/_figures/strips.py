@@ -24,9 +24,16 @@ class Mark(NamedTuple):
 
 
 def class_figure(points: Points, colouring: Colouring, x: list[float], across: Axis) -> Figure:
-    """Each sample in the strip of its recorded class."""
-    marks = [Mark(code, row, x[row]) for row, code in enumerate(colouring.codes) if code != NONE]
-    return strip_figure(points, marks, colouring.levels, across, f"recorded {colouring.column}")
+    """Each sample in the strip of its recorded class. A class with nothing to show has none."""
+    shown = {
+        row: code
+        for row, code in enumerate(colouring.codes)
+        if code != NONE and math.isfinite(x[row])
+    }
+    strips = {code: at for at, code in enumerate(sorted(set(shown.values())))}
+    marks = [Mark(strips[code], row, x[row]) for row, code in shown.items()]
+    names = [colouring.levels[code] for code in strips]
+    return strip_figure(points, marks, names, across, f"recorded {colouring.column}")
 
 
 def strip_figure(
