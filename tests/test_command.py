@@ -90,7 +90,8 @@ def test_fail_on_suspects_and_a_corrected_sheet_that_passes():
     old, new = (pd.read_csv(name, sep="\t", index_col=0) for name in ("samples.tsv", "fixed.tsv"))
     assert list(old.index[old["condition"] != new["condition"]]) == list(SWAPPED)
     assert new["condition_original"].equals(old["condition"])
-    assert labelsift(f"{DETECT} --samples fixed.tsv --fail-on-suspects").exit_code == 0
+    again = DETECT.replace("samples.tsv", "fixed.tsv")
+    assert labelsift(f"{again} --fail-on-suspects").exit_code == 0
 
 
 def test_correct_drops_keeps_and_refuses():
