@@ -13,29 +13,19 @@ from pathlib import Path
 from harness import DOCS, write_section
 
 NAMES = ["posterior", "scaling", "loopc", "mfmw", "reading", "checks", "interfaces"]
-#: The rows that are repeated at the top of the page: a job, and the start of its input.
+#: The rows that are repeated in the README: a job, and the start of its input.
 GLANCE = [
     ("detect, counts", "24 x"),
     ("detect, counts", "70 x"),
     ("detect, counts", "230 x"),
-    ("detect, counts", "1,000 x"),
-    ("detect, counts", "10,000 x"),
-    ("detect, with subjects", "230 x"),
-    ("detect, 30 columns", ""),
-    ("two assays, shared names", ""),
+    ("detect, counts", "4,000 x"),
     ("LOOPC", "colon"),
-    ("one SVM fit", "low rank, 500"),
-    ("LOOPC, k-NN", "low rank, 500"),
-    ("MFMW-outlier", "colon"),
-    ("read text, counts", "1,000"),
-    ("read Parquet", "1,000"),
-    ("file to report", "24 x"),
 ]
 
 
 def glance() -> str:
-    """The rows that matter most, from the tables below them and without their notes."""
-    lines = (DOCS / "benchmarks.md").read_text("utf-8").partition("<!-- end glance")[2].splitlines()
+    """The rows that matter most, without their notes."""
+    lines = (DOCS / "benchmarks.md").read_text("utf-8").splitlines()
     starts = ["| job |", "|---", *(f"| {job} | {case}" for job, case in GLANCE)]
     rows = (next(line for line in lines if line.startswith(start)) for start in starts)
     return "\n".join("|".join(row.split("|")[:7]) + "|" for row in rows)
@@ -54,7 +44,7 @@ def main() -> None:
         if not options.quick:
             write_section("benchmarks.md", name, table)
     if not options.quick:
-        write_section("benchmarks.md", "glance", glance())
+        write_section("../README.md", "glance", glance())
 
 
 if __name__ == "__main__":

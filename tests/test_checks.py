@@ -261,7 +261,7 @@ def test_exchanged_donors_are_named_in_tb_infection(data):
         suggested = detect(values, sheet["label"], subject=given).table["suggested_subject"]
         found += suggested.iloc[pair].tolist() == true[pair].tolist()
         assert suggested[~np.isin(true, true[pair])].isna().all()
-    assert found >= 6
+    assert found >= 7
 
 
 def test_with_three_samples_a_subject_only_the_exchanged_two_are_named():

@@ -205,7 +205,10 @@ def _of_numbers(factor: Factor, numbers: np.ndarray) -> Role | None:
     """The role of a column of numbers, or ``None`` where they stand for classes."""
     sizes, words = sizes_of(factor.codes), factor.words
     is_few = len(sizes) <= min(MAX_NUMERIC_CLASSES, max(2, sizes.sum() / MIN_NUMERIC_CLASS))
-    if names_design(words) or _names_severity(words) or len(sizes) < 3:
+    # Levels that were set have about equal classes, and measured ones do not.
+    is_even = sizes.max() <= 2 * sizes.min()
+    is_set = is_even or len(sizes) <= MAX_NUMERIC_CLASSES
+    if (is_set and (names_design(words) or _names_severity(words))) or len(sizes) < 3:
         return None if (sizes == 1).sum() <= 1 + len(sizes) // 10 else Role.NUMBER
     if _names_quantity(words):
         return Role.NUMBER
@@ -215,5 +218,4 @@ def _of_numbers(factor: Factor, numbers: np.ndarray) -> Role | None:
             return Role.TECHNICAL
         if numbers.min() > 1:
             return Role.UNUSED
-    # Levels that were set have about equal classes, and measured ones do not.
-    return None if is_few and sizes.max() <= 2 * sizes.min() else Role.NUMBER
+    return None if is_few and is_even else Role.NUMBER
