@@ -53,7 +53,7 @@ def test_the_statistics_of_a_kernel_are_those_of_its_definition():
     )
     x = (x - x.mean(axis=0)).clip(-1, 1)
     x -= x.mean(axis=0)
-    order = np.argsort(x[:, x.var(axis=0).argmax()])
+    order = np.lexsort(x[:, x.var(axis=0).argsort()].T)
     x, labels = x[order], labels[order]
     first = play(x, [labels])[1][0][0]
 

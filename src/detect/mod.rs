@@ -176,6 +176,7 @@ pub fn detect<'a>(
         &sheet,
         &posterior,
         &options.unchecked,
+        knowledge.sex.as_ref().map(|sex| &sex.inferred[..]),
     ));
     verdicts::conclude(&mut flags, &mut posterior);
     let (status, statuses) = statuses::statuses(&sheet, &posterior, &flags, options);

@@ -104,8 +104,13 @@ impl<'a> Groups<'a> {
         let mut mixed = FxHashSet::default();
         for (sample, mixture) in found.mixtures.iter().enumerate() {
             if let Some(mixture) = mixture {
+                let positions = self
+                    .labels
+                    .iter()
+                    .filter_map(|&at| self.posterior.columns[at].cells[sample].position);
                 if named[sample]
-                    && (mixture.share >= MOSTLY_OTHER || moved.contains(&self.sheet.tubes[sample]))
+                    && (positions.fold(mixture.share, f64::max) >= MOSTLY_OTHER
+                        || moved.contains(&self.sheet.tubes[sample]))
                 {
                     continue;
                 }

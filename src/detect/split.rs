@@ -11,12 +11,13 @@ use crate::posterior::{Cell, Posterior, Sheet, Verdict};
 const EXCEPTIONS: f64 = 0.1;
 
 /// A flag for each sample on the smaller side. Samples that are named already, or that have no
-/// cell in a main column, are passed over.
+/// cell in a main column, are passed over. The inferred `sexes` explain a split as a column would.
 pub fn flags(
     map: &Map,
     sheet: &Sheet,
     posterior: &Posterior,
     unchecked: &[Unchecked],
+    sexes: Option<&[Cell]>,
 ) -> Vec<Flag> {
     // The lanes of a tube are one sample.
     let mut seen = FxHashSet::default();
@@ -27,7 +28,7 @@ pub fn flags(
     };
     let samples: Vec<usize> = (0..sheet.tubes.len()).filter(counts).collect();
     for split in checks::splits(map, &samples) {
-        if let Some(column) = cut_column(&split.sides, sheet, unchecked) {
+        if let Some(column) = cut_column(&split.sides, sheet, unchecked, sexes) {
             let tubes: FxHashSet<Cell> = split.sides[0].iter().map(|&at| sheet.tubes[at]).collect();
             let flag = |sample: usize| Flag {
                 column: Some(column),
@@ -43,14 +44,23 @@ pub fn flags(
 }
 
 /// The main column that an unexplained split cuts across.
-fn cut_column(sides: &[Vec<usize>; 2], sheet: &Sheet, unchecked: &[Unchecked]) -> Option<usize> {
+fn cut_column(
+    sides: &[Vec<usize>; 2],
+    sheet: &Sheet,
+    unchecked: &[Unchecked],
+    sexes: Option<&[Cell]>,
+) -> Option<usize> {
     let explains = |cells: &[Cell]| {
         let (shared, all) = replicated(sides.iter().flatten().map(|&sample| cells[sample]));
         2 * shared > all && misfits(sides, cells) as f64 <= EXCEPTIONS * sides[0].len() as f64
     };
     let batches = sheet.batches.iter();
     let mut batches = batches.map(|batch| Vec::from_iter(batch.levels.iter().copied().map(Some)));
-    if followers::cells(sheet, unchecked).into_iter().any(explains) || batches.any(|b| explains(&b))
+    if followers::cells(sheet, unchecked)
+        .into_iter()
+        .chain(sexes)
+        .any(explains)
+        || batches.any(|b| explains(&b))
     {
         return None;
     }

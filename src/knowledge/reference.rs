@@ -152,7 +152,9 @@ pub(super) fn gather(
                 (shared.iter().zip(of_shared.row(tube))).for_each(|(&at, &entry)| row[at] = entry);
             }
         }
-        (sheet.columns[*column].known).push(tubes.known(&table, TRUST, true));
+        // The prior of exchanged codes is spread over the pairs of classes.
+        let pairs = (table.ncols() * (table.ncols() - 1) / 2).max(1) as f64;
+        (sheet.columns[*column].known).push(tubes.known(&table, TRUST + pairs.ln(), true));
         fits.push(Fit::Used);
     }
     Ok(fits)

@@ -202,7 +202,7 @@ fn caught_share(
             break;
         }
         // One that is only just named stands for others that are only just missed.
-        caught += ((chance - 0.45) / 0.2).clamp(0.0, 1.0);
+        caught += ((chance - 0.47) / 0.08).clamp(0.0, 1.0);
     }
     Ok(caught / ranks.max(1) as f64)
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 /// The rounds end when no belief has moved by more than this.
 const SETTLED: f64 = 0.08;
-/// Rounds at most, and twice as many in a careless study.
+/// Rounds at most, twice as many in a careless study, and twice that where the user expects one.
 const ROUNDS: usize = 3;
 
 /// The tables after a round, with the sum on them.
@@ -88,8 +88,15 @@ impl Model<'_> {
                     ) < SETTLED
             };
             watch(&learnt);
-            let is_last = round >= ROUNDS * (1 + usize::from(learnt.sum.careless > 0.5));
-            let is_done = is_last || (0..moves.len()).all(is_settled);
+            let is_told = self.sheet.expected_error_rate.is_some() && earlier.is_none();
+            let is_last = round
+                >= ROUNDS
+                    * if is_told {
+                        4
+                    } else {
+                        1 + usize::from(learnt.sum.careless > 0.5)
+                    };
+            let is_done = is_last || !is_told && (0..moves.len()).all(is_settled);
             let (stated, rows) = (
                 narrow::sum(&self.sheet, &self.prior, &learnt.tables, records),
                 units.len(),

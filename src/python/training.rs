@@ -115,6 +115,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         exchanges,
         slips,
         careless,
+        ..
     } = Rates::GENEROUS;
     module.add("TRAINING_RATES", (exchanges, slips, careless))?;
     module.add("CARELESS_RATES", CARELESS_RATES)?;

@@ -13,7 +13,7 @@ use super::score::{Records, Scorer, Table, Tables};
 use super::{Scope, columns_of, scope_of};
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{log_sum_exp, logistic, ranked};
-use crate::posterior::sheet::{Cell, Role, Sheet};
+use crate::posterior::sheet::{Cell, Column, Role, Sheet};
 
 /// An accident with a log likelihood ratio below this is left out of the sum.
 const NEGLIGIBLE: f64 = -8.0;
@@ -131,37 +131,58 @@ pub fn units(sheet: &Sheet, tables: &Tables, records: &Records) -> Vec<usize> {
 pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> Sum {
     let (scorer, units) = (Scorer::new(tables, records), units(sheet, tables, records));
     let ordered = in_order(&scorer, prior, &units);
-    let is_known = |&at: &usize| sheet.columns[at].is_trusted();
-    let shuffles = (0..records.len())
-        .filter(is_known)
-        .map(|at| (at, shuffled(&scorer, at)));
-    let shuffles = Vec::from_iter(shuffles.filter(|each| each.1.0 > 0.0));
-    if shuffles.is_empty() {
-        return ordered;
-    }
-    let (scope, mut others) = (scope_of(shuffles.iter().map(|each| each.0)), tables.clone());
-    columns_of(scope).for_each(|at| others.columns[at] = Table::Silent);
-    let mut disordered = in_order(&Scorer::new(&others, records), prior, &units);
-    for (_, (log_ratio, events)) in shuffles {
-        disordered.log_sum += log_ratio;
-        disordered.events.extend(events);
-    }
-    let log_sums = [ordered.log_sum, disordered.log_sum + WIDE.ln()];
-    let share = logistic(log_sums[1] - log_sums[0]);
-    let weighed = |events: Vec<Event>, share: f64| {
-        events.into_iter().map(move |event| Event {
-            probability: share * event.probability,
-            ..event
-        })
+    let is_learnt = |column: &Column| column.role.is_learnt() && column.known.is_empty();
+    // Only where slips are many could a label be unrelated to the split that its table shows.
+    let is_open = prior.unrelated > 0.0 && ordered.careless > prior.unrelated;
+    let unrelated = if is_open {
+        sheet.positions(is_learnt)
+    } else {
+        Vec::new()
     };
-    Sum {
-        log_sum: log_sum_exp(log_sums),
-        careless: ordered.careless * (1.0 - share) + disordered.careless * share,
-        events: weighed(ordered.events, 1.0 - share)
-            .chain(weighed(disordered.events, share))
-            .collect(),
-        disordered: (scope, share),
-    }
+    let with_shuffled = |sum: Sum, (columns, log_prior, are_wrong): (Vec<usize>, f64, bool)| {
+        let shuffles = columns.into_iter().map(|at| (at, shuffled(&scorer, at)));
+        let shuffles = Vec::from_iter(shuffles.filter(|each| each.1.0 > 0.0));
+        if shuffles.is_empty() {
+            return sum;
+        }
+        let (scope, mut others) = (scope_of(shuffles.iter().map(|each| each.0)), tables.clone());
+        columns_of(scope).for_each(|at| others.columns[at] = Table::Silent);
+        others
+            .joint
+            .take_if(|(joint, _)| scope_of(joint.columns.iter().copied()) & scope != 0);
+        let mut other = in_order(&Scorer::new(&others, records), prior, &units);
+        for (_, (log_ratio, events)) in shuffles {
+            other.log_sum += log_ratio;
+            other
+                .events
+                .extend(events.into_iter().filter(|_| are_wrong));
+        }
+        let log_sums = [sum.log_sum, other.log_sum + log_prior];
+        let share = logistic(log_sums[1] - log_sums[0]);
+        let weighed = |events: Vec<Event>, share: f64| {
+            events.into_iter().map(move |event| Event {
+                probability: share * event.probability,
+                ..event
+            })
+        };
+        Sum {
+            log_sum: log_sum_exp(log_sums),
+            careless: sum.careless * (1.0 - share) + other.careless * share,
+            events: weighed(sum.events, 1.0 - share)
+                .chain(weighed(other.events, share))
+                .collect(),
+            disordered: if are_wrong {
+                (scope, share)
+            } else {
+                sum.disordered
+            },
+        }
+    };
+    let shuffles = [
+        (unrelated, prior.unrelated.ln(), false),
+        (sheet.positions(Column::is_trusted), WIDE.ln(), true),
+    ];
+    shuffles.into_iter().fold(ordered, with_shuffled)
 }
 
 /// The log ratio of a column whose cells were dealt at random, and what is then wrong in it.
@@ -181,7 +202,8 @@ fn shuffled(scorer: &Scorer, column: usize) -> (f64, Vec<Event>) {
             let listed = pairs.listed[row]
                 .iter()
                 .map(|each| f64::from(each.1) - count.ln());
-            let mean = log_sum_exp(listed.chain([pairs.unlisted[row].into()]));
+            let mean = log_sum_exp(listed.chain([f64::from(pairs.unlisted[row])
+                + (1.0 - pairs.listed[row].len() as f64 / count).max(0.0).ln()]));
             // Two rows share a pair of one subject.
             log_ratio +=
                 mean * if matches!(table, Table::Subjects(_)) {
@@ -350,13 +372,12 @@ fn exchanges(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Vec<Weighed> {
     };
     let (mut found, mut scopes) = (Vec::new(), Vec::<(Scope, f64)>::new());
     for [a, b] in pairs(scorer).into_iter().filter(|pair| !is_futile(pair)) {
+        // An empty cell would take any other without cost, so it is no reason for an exchange.
         let differing = scorer.differing(a, b);
+        let is_filled = |&at: &usize| scorer.records[at][a].and(scorer.records[at][b]).is_some();
+        let deciding = scope_of(columns_of(differing & prior.deciding).filter(is_filled));
         scopes.clear();
-        for &(scope, share) in prior
-            .scopes
-            .iter()
-            .filter(|each| each.0 & differing & prior.deciding != 0)
-        {
+        for &(scope, share) in prior.scopes.iter().filter(|each| each.0 & deciding != 0) {
             match scopes.iter_mut().find(|each| each.0 == scope & differing) {
                 Some(same) => same.1 += share,
                 None => scopes.push((scope & differing, share)),

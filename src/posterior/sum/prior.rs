@@ -14,6 +14,8 @@ pub struct Rates {
     pub slips: f64,
     /// The share of large studies in which errors are many.
     pub careless: f64,
+    /// The share of studies in which a label only happens to resemble a factor that nobody recorded.
+    pub unrelated: f64,
 }
 
 impl Rates {
@@ -22,12 +24,14 @@ impl Rates {
         exchanges: 0.36,
         slips: 0.04,
         careless: 0.03,
+        unrelated: 0.03,
     };
     /// What the network is trained under. The rounds use it too, so that a faint error is followed up.
     pub const GENEROUS: Self = Self {
         exchanges: 0.6,
         slips: 0.12,
         careless: 0.2,
+        unrelated: 0.0,
     };
 }
 
@@ -55,6 +59,7 @@ pub struct Regime {
 
 pub struct Prior {
     pub regimes: Vec<Regime>,
+    pub unrelated: f64,
     /// The columns that an accident may strike together, each with its share.
     pub scopes: Vec<(Scope, f64)>,
     /// The columns in which two rows must differ for their exchange to count.
@@ -98,6 +103,7 @@ impl Prior {
         Self {
             regimes: regimes(sheet, rows as f64, rates, deciding.len() > 1),
             scopes: scopes(sheet),
+            unrelated: rates.unrelated,
             deciding: scope_of(deciding),
             pools: pools
                 .into_iter()
