@@ -205,7 +205,6 @@ def cell_spans(text: str, delimiter: str) -> list[tuple[int, list[tuple[int, int
 def read_table(
     blocks: Iterator[str], layout: Layout, runtime: Runtime
 ) -> tuple[NDArray[np.float64], list[str], str | None, int | None]: ...
-
 def screening_bytes(samples: int, genes: int) -> int: ...
 def marker_genes(
     values: _Logs,

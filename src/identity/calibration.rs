@@ -14,7 +14,7 @@ const FIRST_MEAN: f64 = 0.4;
 const STEP: f64 = 1.15;
 const MEANS: usize = 32;
 /// The variance of true pairs is 1 plus the square of one of these shares of their mean.
-const WIDTHS: [f64; 3] = [0.1, 0.2, 0.3];
+const WIDTHS: [f64; 3] = [0.1, 0.25, 0.5];
 /// Degrees of freedom for true pairs, and the range of those for strangers, by their number.
 const TAIL: f64 = 20.0;
 const STRANGERS_TAIL: (f64, f64) = (6.0, 60.0);

@@ -84,11 +84,15 @@ pub fn repairs(
         .steps
         .iter()
         .map(|step| (of_step(model, step, checked), &*step.before));
-    let narrow = of_events(found, units)
+    let narrow = of_events(found, checked, units)
         .into_iter()
         .map(|repair| (repair, &*found.records));
+    // Each repair takes the wide ones before it for granted.
+    let (mut is_founded, mut steps) = (true, found.steps.len());
     let judged = |(mut repair, before): (Repair, &Records)| {
-        repair.is_safe = is_safe(model, found, believed, before, &repair);
+        repair.is_safe = is_founded && is_safe(model, found, believed, before, &repair);
+        is_founded &= repair.is_safe || steps == 0;
+        steps = steps.saturating_sub(1);
         in_callers_terms(model, repair)
     };
     let mut repairs = Vec::from_iter(wide.chain(narrow).map(judged));
@@ -249,8 +253,8 @@ fn narrow(records: &Records, events: &[Event], probability: f64) -> Repair {
     }
 }
 
-/// Each slip, and each pair of rows with the columns that their exchange probably struck.
-fn pooled(events: &[Event]) -> Vec<Event> {
+/// Each slip, and each pair of rows with the checked columns that their exchange probably struck.
+fn pooled(events: &[Event], checked: Scope) -> Vec<Event> {
     /// Events below this probability are part of no repair.
     const FAINT: f64 = 1e-3;
     let mut pools: BTreeMap<_, Vec<&Event>> = BTreeMap::new();
@@ -274,8 +278,10 @@ fn pooled(events: &[Event]) -> Vec<Event> {
             .iter()
             .max_by(|a, b| a.probability.total_cmp(&b.probability))
             .expect("there is one");
+        let scope = Some(likeliest.scope & checked).filter(|&scope| scope != 0);
         Event {
             probability: share(Scope::MAX),
+            scope: scope.unwrap_or(likeliest.scope),
             ..**likeliest
         }
     };
@@ -284,8 +290,8 @@ fn pooled(events: &[Event]) -> Vec<Event> {
     pooled
 }
 
-fn of_events(found: &Explanation, units: &[usize]) -> Vec<Repair> {
-    let (records, events) = (&*found.records, pooled(&found.learnt.sum.events));
+fn of_events(found: &Explanation, checked: Scope, units: &[usize]) -> Vec<Repair> {
+    let (records, events) = (&*found.records, pooled(&found.learnt.sum.events, checked));
     let mut touching = vec![Vec::new(); units.len()];
     for (at, event) in events.iter().enumerate() {
         event

@@ -42,21 +42,7 @@ pub fn is_safe(
         (0..after.len())
             .filter(|&at| after[at] != before[at] && model.sheet.columns[at].role.decides()),
     );
-    // A later repair takes the wide ones before it for granted.
-    let mut earlier = found
-        .steps
-        .iter()
-        .take_while(|step| *step.before != *before);
-    let is_founded = earlier.all(|step| {
-        step.accounts
-            .iter()
-            .map(|each| each.probability)
-            .sum::<f64>()
-            > SURE
-            && step.accounts[0].probability > 0.5
-    });
-    is_founded
-        && !is_mirrored(model, before, &changed)
+    !is_mirrored(model, before, &changed)
         && explains_misfit(model, found, believed, repair, &changed)
         && is_consistent(model, before, &after, &changed)
 }

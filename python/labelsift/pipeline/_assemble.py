@@ -85,7 +85,7 @@ def _settings(names: Names, options: Options) -> Settings:
     method, subject = options.method, names.design.first(Role.SUBJECT)
     sex = names.design.first(Role.SEX)
     shown = zip(names.inputs.batches, names.found["batches_shown"], strict=True)
-    own = [setting.name for setting in fields(method)] if is_dataclass(method) else []
+    own: list[str] = [setting.name for setting in fields(method)] if is_dataclass(method) else []
     return Settings(
         method=method.name,
         method_settings={name: getattr(method, name) for name in own},
