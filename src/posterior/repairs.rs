@@ -90,7 +90,7 @@ pub fn repairs(
     // Each repair takes the wide ones before it for granted.
     let (mut is_founded, mut steps) = (true, found.steps.len());
     let judged = |(mut repair, before): (Repair, &Records)| {
-        repair.is_safe = is_founded && is_safe(model, found, believed, before, &repair);
+        repair.is_safe = is_founded && is_safe(model, found, believed, checked, before, &repair);
         is_founded &= repair.is_safe || steps == 0;
         steps = steps.saturating_sub(1);
         in_callers_terms(model, repair)

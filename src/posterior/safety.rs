@@ -7,6 +7,7 @@ use super::repairs::Repair;
 use super::sheet::{Cell, Role};
 use super::standing::confusion;
 use super::sum::score::{Records, Scorer};
+use super::sum::{Scope, scope_of};
 use super::verdicts::SURE;
 use super::wide::Explanation;
 use crate::numeric::groups::members;
@@ -24,6 +25,7 @@ pub fn is_safe(
     model: &Model,
     found: &Explanation,
     believed: &Scorer,
+    checked: Scope,
     before: &Records,
     repair: &Repair,
 ) -> bool {
@@ -43,6 +45,7 @@ pub fn is_safe(
             .filter(|&at| after[at] != before[at] && model.sheet.columns[at].role.decides()),
     );
     !is_mirrored(model, before, &changed)
+        && !may_be_scrambled(model, found, checked, &changed)
         && explains_misfit(model, found, believed, repair, &changed)
         && is_consistent(model, before, &after, &changed)
 }
@@ -56,6 +59,28 @@ fn is_mirrored(model: &Model, records: &Records, changed: &[usize]) -> bool {
         column.role == Role::Label && model.levels(at).len() == 2 && !is_fixed
     };
     records[0].len() <= MIRRORED && changed.iter().all(is_open)
+}
+
+/// Whether the sheet could as well be scrambled. In a small study, a scrambled label is only an
+/// exchange or two from some real split: its own, or that of a main column that now shows nothing.
+fn may_be_scrambled(model: &Model, found: &Explanation, checked: Scope, changed: &[usize]) -> bool {
+    let rows = found.records[0].len();
+    let wrong: f64 = found
+        .learnt
+        .sum
+        .of_rows(rows, scope_of(changed.iter().copied()))
+        .iter()
+        .sum();
+    let main = scope_of(
+        model
+            .sheet
+            .positions(|column| column.is_main && column.role.decides()),
+    );
+    let is_known = changed
+        .iter()
+        .any(|&at| model.sheet.columns[at].is_trusted());
+    wrong > (rows as f64 / 4.0).max(3.0)
+        || !is_known && rows <= 2 * MIRRORED && main & !checked != 0
 }
 
 /// Whether evidence that needs no learning is sure of every new cell.

@@ -13,7 +13,7 @@ LABEL = "condition"
 SWAPPED = ("S05", "S06")
 #: For the condition, the batch and the patient: the share of genes that it moves, and the SD of
 #: their log2 fold changes.
-EFFECTS = {LABEL: (0.2, 1.2), "batch": (0.3, 0.4), "patient": (0.2, 0.7)}
+EFFECTS = {LABEL: (0.2, 1.2), "batch": (0.3, 0.4), "patient": (0.3, 1.0)}
 #: Each sex gene, the sex that expresses it, and its usual count there.
 SEX_GENES = {
     "XIST": ("female", 2500),
