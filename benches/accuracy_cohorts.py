@@ -50,12 +50,12 @@ def measures(study: Study, detector: str, seeds: Iterable[int]) -> pd.Series:
 
 
 def cohorts() -> Iterator[pd.DataFrame]:
-    """The mean over the studies, beside each of cleanlab's recipes."""
+    """The mean over the studies, beside cleanlab on 100 genes."""
     sets = {SET_ASIDE: listed("cohort", SET_ASIDE), "nine classic": listed("cohort", folder="data")}
     rows = {}
     for title, studies in sets.items():
         usable = [*map(usable_part, studies)]
-        for detector in ("labelsift", *peers.CLEANLAB):
+        for detector in ("labelsift", "cleanlab-100"):
             means = pd.DataFrame(measures(study, detector, range(2)) for study in usable).mean()
             rows[f"{title}: {detector}"] = means
     yield pd.DataFrame(rows).T.map("{:.3f}".format).rename_axis("cohorts")

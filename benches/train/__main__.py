@@ -115,8 +115,8 @@ def main() -> None:
     parser.add_argument(
         "--without-set-aside", action="store_true", help="to measure on those studies"
     )
-    parser.add_argument("--episodes", type=int, default=40_000)
-    parser.add_argument("--steps", type=int, default=8_000)
+    parser.add_argument("--episodes", type=int, default=120_000)
+    parser.add_argument("--steps", type=int, default=24_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)

@@ -16,8 +16,7 @@ use crate::numeric::groups::members;
 const MIRRORED: usize = 8;
 /// A known table fixes which class is which from this trust.
 const FIXES_CLASSES: f64 = 2.0;
-/// Classes are well predicted if they are confused, and a sheet is in order if it is wrong, in
-/// less than this share of rows.
+/// The share of rows or subjects that may be exceptions.
 const FEW: f64 = 1.0 - SURE;
 
 /// `repair` is in the model's terms, and mends the sheet `before`.
@@ -117,7 +116,7 @@ fn explains_misfit(
         let mut classes = Vec::from_iter(cells.flatten());
         classes.sort_unstable();
         classes.dedup();
-        confusion(believed, column, &classes) < FEW
+        confusion(believed, column, &classes) < 1.5 * FEW
     };
     // What is left are the slips, which no safe repair mends unless markers show them.
     let is_left = |event: &&super::sum::narrow::Event| {

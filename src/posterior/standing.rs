@@ -18,7 +18,11 @@ pub fn confusion(scorer: &Scorer, column: usize, classes: &[usize]) -> f64 {
                 .iter()
                 .filter(|&&class| Some(class) != scorer.records[column][row]);
             others
-                .map(|&class| logistic(scorer.slip(column, row, Some(class))))
+                .map(|&class| {
+                    // The joint table helps, but in a class of two it holds an error against both rows.
+                    let alone = table.entry(row, Some(class)) - scorer.parts[column][row];
+                    logistic(alone.min(scorer.slip(column, row, Some(class))))
+                })
                 .sum::<f64>()
                 / (classes.len() - 1) as f64
         }

@@ -24,6 +24,8 @@ use crate::numeric::kernels::{log_sum_exp, logistic};
 /// Wide accidents in one study, and accounts that are summed for each, at most.
 const MAX_ACCIDENTS: usize = 6;
 const ACCOUNTS: usize = 16;
+/// Candidates whose ends are moved.
+const CLIMBS: usize = 3;
 /// A stretch or a plate needs more rows that gain by it than two exchanges could mend.
 const WITNESSES: usize = 5;
 /// The share of the marginal likelihood that is believed, as samples are not independent.
@@ -329,8 +331,32 @@ fn candidates(
             .check()
             .map(|()| accounts.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)))
     };
-    let found: Vec<_> = proposals.par_iter().map(limited).collect::<Result<_>>()?;
-    let mut found = Vec::from_iter(found.into_iter().flatten());
+    let weighed = |proposals: &[(Accident, Option<usize>)]| {
+        let found: Vec<_> = proposals.par_iter().map(limited).collect::<Result<_>>()?;
+        let mut found = Vec::from_iter(found.into_iter().flatten());
+        found.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(found)
+    };
+    let mut found: Vec<(Account, f64)> = weighed(&proposals)?;
+    // A stretch that gains, but too little, may only have the wrong ends.
+    for best in found
+        .iter_mut()
+        .take(CLIMBS)
+        .filter(|best| !matches!(best.0.accident, Accident::Recode(..)))
+    {
+        while best.1 < 0.0 && best.1 > best.0.accident.prior(&model.sheet, 0).ln() + TEMPERING {
+            let around = best
+                .0
+                .accident
+                .neighbours(&model.sheet)
+                .into_iter()
+                .map(|accident| (accident, None));
+            match weighed(&Vec::from_iter(around))?.into_iter().next() {
+                Some(next) if next.1 > best.1 => *best = next,
+                _ => break,
+            }
+        }
+    }
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
     Ok(found)
 }

@@ -94,6 +94,12 @@ fn stretches(
         return Vec::new();
     }
     let mut found = vec![Accident::Reversal(within(0..rows.len()))];
+    // A reversal of most rows leaves nothing to learn from, so each mirror is proposed unseen.
+    let count = rows.len();
+    if count <= MIRRORS / 4 && 5 * rows.iter().filter(|&&row| odd[row]).count() > count {
+        let longest = (count / 2..count).flat_map(|length| [0..length, count - length..count]);
+        found.extend(longest.map(|places| Accident::Reversal(within(places))));
+    }
     for by in (-MAX_SHIFT..=MAX_SHIFT).filter(|&by| by != 0) {
         let whole = Accident::Shift(within(0..rows.len()), by);
         let mut gains = vec![0.0; rows.len()];
