@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::model::Model;
-use super::repairs::Repair;
+use super::repairs::{Kind, Repair};
 use super::sheet::{Cell, Role};
 use super::standing::confusion;
 use super::sum::score::{Records, Scorer};
@@ -45,6 +45,7 @@ pub fn is_safe(
     );
     !is_mirrored(model, before, &changed)
         && !may_be_scrambled(model, found, checked, &changed)
+        && !leaves_errors(found, repair)
         && explains_misfit(model, found, believed, repair, &changed)
         && is_consistent(model, before, &after, &changed)
 }
@@ -80,6 +81,16 @@ fn may_be_scrambled(model: &Model, found: &Explanation, checked: Scope, changed:
         .any(|&at| model.sheet.columns[at].is_trusted());
     wrong > (rows as f64 / 4.0).max(3.0)
         || !is_known && rows <= 2 * MIRRORED && main & !checked != 0
+}
+
+/// Whether a stretch or a plate is still wrong once it is mended, beyond the row at its end.
+fn leaves_errors(found: &Explanation, repair: &Repair) -> bool {
+    if matches!(repair.kind, Kind::Exchange { .. } | Kind::Relabel) {
+        return false;
+    }
+    let wrong = found.learnt.sum.of_rows(found.records[0].len(), Scope::MAX);
+    let left: f64 = repair.sources.iter().map(|&(row, _)| wrong[row]).sum();
+    left > (0.5 * FEW * repair.sources.len() as f64).max(1.5)
 }
 
 /// Whether evidence that needs no learning is sure of every new cell.
