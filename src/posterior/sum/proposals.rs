@@ -33,6 +33,16 @@ pub fn proposals(
             .map(|column| Vec::from_iter((0..rows).map(|row| is_odd(column, row)))),
     );
     let mut moves = Vec::new();
+    // A reversal of most rows leaves no label to learn from, so each is proposed unseen.
+    let is_unfit = |&at: &usize| 5 * odd[at].iter().filter(|&&each| each).count() > rows;
+    let labels = sheet.positions(|column| column.is_main && column.role == Role::Label);
+    if rows <= MIRRORS / 4 && !labels.is_empty() && labels.iter().all(is_unfit) {
+        for (order, count) in sheet.orders.iter().map(Vec::len).enumerate() {
+            let longest = ((count / 2).max(MIN_ROWS)..count)
+                .flat_map(|length| [0..length, count - length..count]);
+            moves.extend(longest.map(|places| Accident::Reversal(Stretch { order, places })));
+        }
+    }
     for &scope in scopes {
         let odd =
             Vec::from_iter((0..rows).map(|row| columns_of(scope).any(|column| odd[column][row])));
@@ -94,12 +104,6 @@ fn stretches(
         return Vec::new();
     }
     let mut found = vec![Accident::Reversal(within(0..rows.len()))];
-    // A reversal of most rows leaves nothing to learn from, so each mirror is proposed unseen.
-    let count = rows.len();
-    if count <= MIRRORS / 4 && 5 * rows.iter().filter(|&&row| odd[row]).count() > count {
-        let longest = (count / 2..count).flat_map(|length| [0..length, count - length..count]);
-        found.extend(longest.map(|places| Accident::Reversal(within(places))));
-    }
     for by in (-MAX_SHIFT..=MAX_SHIFT).filter(|&by| by != 0) {
         let whole = Accident::Shift(within(0..rows.len()), by);
         let mut gains = vec![0.0; rows.len()];
