@@ -72,7 +72,7 @@ def run(*arguments):
 
 
 def as_a_shell_reads(line):
-    said = subprocess.run(["sh", "-c", f"printf '%s\\0' {line}"], capture_output=True, check=True)
+    said = subprocess.run(f"printf '%s\\0' {line}", shell=True, capture_output=True, check=True)
     return said.stdout.decode().split("\0")[:-1]
 
 
