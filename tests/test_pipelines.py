@@ -19,7 +19,7 @@ import labelsift as ls
 from labelsift._text import printable
 from labelsift.cli._demo_study import demo_files, demo_study
 from labelsift.model._findings import Flag, Provenance
-from labelsift.model._words import FlagKind
+from labelsift.model._words import FlagKind, Status
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "pipelines.md"
 
@@ -97,7 +97,7 @@ def test_multiqc_keeps_studies_apart_and_their_names_as_text():
     sound = replace(made_result(names, ["yes", "no"], suspects=0), provenance=origin)
     studies = {
         "pass": sound,
-        "unchecked": replace(sound, caught_share=0.1),
+        "unchecked": replace(sound, caught_share=0.1, status=Status.UNCHECKED),
         "review": with_flags(sound, Flag(4, FlagKind.MIXTURE, suggested="no", measure=0.3)),
         "fail": with_flags(sound, Flag(0, FlagKind.DUPLICATE, suggested="s5")),
         "hostile": hostile_result(),
