@@ -2,6 +2,7 @@
 
 pub mod batches;
 pub mod components;
+pub mod genes;
 pub mod gram;
 pub mod groups;
 pub mod kernels;

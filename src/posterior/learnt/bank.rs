@@ -7,6 +7,7 @@ use super::kernel::{Indicators, View};
 use crate::error::Result;
 use crate::numeric::batches::Batches;
 use crate::numeric::components::Components;
+use crate::numeric::genes::{clip, sums_of_squares};
 use crate::numeric::groups::members;
 use crate::numeric::kernels::{log_sum_exp, ranked};
 use crate::numeric::linalg::product;
@@ -60,7 +61,7 @@ impl Bank {
         }
         let squares = Vec::from_iter(sums_of_squares(values.view()).into_iter().map(f64::from));
         let mut genes = columns(values.view(), &ranked(&squares, GENES));
-        clip(&mut genes);
+        clip(&mut genes, CLIP);
         batches.remove(genes.view_mut());
         let squares = sums_of_squares(genes.view());
         let usual = squares.iter().sum::<f32>() / squares.len() as f32 + f32::MIN_POSITIVE;
@@ -134,29 +135,6 @@ pub fn columns(x: ArrayView2<f32>, kept: &[usize]) -> Array2<f32> {
         cells.extend(kept.iter().map(|&at| row[at]));
     }
     Array2::from_shape_vec((x.nrows(), kept.len()), cells).expect("the shapes agree")
-}
-
-fn sums_of_squares(x: ArrayView2<f32>) -> Vec<f32> {
-    let mut sums = Array1::zeros(x.ncols());
-    for row in x.outer_iter() {
-        azip!((sum in &mut sums, &value in row) *sum += value * value);
-    }
-    sums.to_vec()
-}
-
-/// A gene's second most extreme value is never cut, as two replicates vouch for each other.
-fn clip(x: &mut Array2<f32>) {
-    let [mut first, mut second] = [(); 2].map(|()| Array1::<f32>::zeros(x.ncols()));
-    for row in x.outer_iter() {
-        azip!((first in &mut first, second in &mut second, value in row) {
-            (*first, *second) = (first.max(value.abs()), second.max(first.min(value.abs())));
-        });
-    }
-    let spreads = (Array1::from(sums_of_squares(x.view())) / x.nrows() as f32).sqrt();
-    azip!((limit in &mut second, spread in &spreads) *limit = limit.max(CLIP * spread));
-    for row in x.outer_iter_mut() {
-        azip!((value in row, &limit in &second) *value = value.max(-limit).min(limit));
-    }
 }
 
 /// Takes from each gene the best linear prediction of its subject's effect. A gene that follows a
