@@ -9,7 +9,6 @@ from harness import PUBLIC
 from papers_common import SHARES, shares, table
 
 import labelsift as ls
-from labelsift.detectors._cl_stability import threshold
 
 FOLDER = PUBLIC / "further"
 TRIALS = 30
@@ -102,7 +101,7 @@ def mfmw_by_setting(run):
 def by_neighbours(preparation, values, labels):
     x = common.prepared(values, preparation)[0] if preparation else values
     wrong = ls.loopc(x, labels, classifier="knn", n_jobs=1) != labels
-    return np.flatnonzero(wrong.sum(axis=0) > threshold(len(labels))).tolist()
+    return np.flatnonzero(wrong.sum(axis=0) > ls.CLStability()._threshold(len(labels))).tolist()
 
 
 def knn_by_preparation(run):

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from labelsift.detectors._posterior import Posterior
+from labelsift.detectors._base import Posterior
 
 
 @dataclass(frozen=True)

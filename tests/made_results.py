@@ -18,7 +18,7 @@ from labelsift.model._findings import (
 )
 from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
 from labelsift.model._words import SERIOUS, FlagKind, RepairKind, Role, Standing, Status
-from labelsift.report._repairs import with_sentence
+from labelsift.report._sentences import with_sentence
 
 HOSTILE = [
     "</script><b>x",

@@ -93,12 +93,11 @@ def test_cl_stability_counts_the_columns_of_the_matrix():
 def test_leaving_columns_early_changes_no_verdict(monkeypatch, sizes):
     x, codes = clusters(sizes, shift=0.07, genes=600)
     whole = assess(ls.CLStability(), x, codes)
-    for module in ("_cl_stability", "_loopc_detector"):
-        monkeypatch.setattr(f"labelsift.detectors.{module}.MAX_SAMPLES_MAPPED", 100)
+    monkeypatch.setattr("labelsift.detectors._malossini.MAX_SAMPLES_MAPPED", 100)
     early = assess(ls.CLStability(), x, codes)
     assert accused(early) == accused(whole) != []
     assert np.array_equal(early.suggested >= 0, whole.suggested >= 0)
-    assert early.remarks.leave_one_out == whole.remarks.leave_one_out
+    assert early.leave_one_out == whole.leave_one_out
     assert 0 < np.abs(early.score - whole.score).max() < 0.06
     assert np.nanmax(early.measure) == np.nanmax(whole.measure)
     on_one_thread = ls.CLStability().assess(problem_of(x, codes), Runtime(1))
@@ -166,15 +165,15 @@ def test_small_classes_are_unassessed_and_the_rest_is_checked(detector, sizes):
     findings, small = assess(detector, x, codes), np.array(sizes)[codes] < 3
     assert np.array_equal(findings.verdict == "unassessed", small)
     assert np.array_equal(np.isnan(findings.score), small)
-    assert (findings.remarks.standing == "checked") == (not small.all())
-    assert findings.remarks.smallest_class == 3
+    assert (findings.standing == "checked") == (not small.all())
+    assert findings.smallest_class == 3
 
 
 @pytest.mark.parametrize(("sizes", "able"), [((5, 4), False), ((5, 5), True)])
 def test_cl_stability_says_when_it_can_accuse_nobody(sizes, able):
     findings = assess(ls.CLStability(), *clusters(sizes))
-    assert (findings.remarks.standing == "checked") == able
-    assert findings.remarks.needed_samples == (None if able else 10)
+    assert (findings.standing == "checked") == able
+    assert findings.needed_samples == (None if able else 10)
     assert set(findings.verdict) == {"ok" if able else "unassessed"}
 
 

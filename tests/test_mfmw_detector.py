@@ -4,7 +4,6 @@ import pytest
 
 import labelsift as ls
 from labelsift import synthetic
-from labelsift.detectors import _mfmw_outlier as mfmw_outlier
 
 METHOD = ls.MFMWOutlier(genes_per_filter=5)
 
@@ -63,7 +62,7 @@ def test_threads_and_class_names_change_nothing():
 
 
 def test_the_warning_of_a_long_run_comes_before_the_work(monkeypatch):
-    monkeypatch.setattr("labelsift.mfmw._outliers.HOUR", 1e-9)
-    monkeypatch.setattr(mfmw_outlier, "run_removal", lambda *_: 1 / 0)
+    monkeypatch.setattr("labelsift.mfmw.HOUR", 1e-9)
+    monkeypatch.setattr(ls.mfmw.Settings, "_remove", lambda *_: 1 / 0)
     with pytest.warns(RuntimeWarning, match="may take hours"), pytest.raises(ZeroDivisionError):
         ls.detect(*clear_study(2), method="mfmw-outlier")

@@ -5,8 +5,7 @@ import pytest
 from mfmw_reference import PlainMFMW
 
 from labelsift import InputError, mfmw, synthetic
-from labelsift.mfmw._outliers import run_removal, warn_if_long
-from labelsift.mfmw._settings import MAX_SAMPLES
+from labelsift.mfmw import MAX_SAMPLES
 from labelsift.runtime._threads import Runtime
 
 DEFAULT = ("weighted-voting", "knn", "svm")
@@ -117,7 +116,7 @@ def test_frequency_of_occurrence():
 
 def test_a_run_of_hours_says_so_and_one_past_the_limit_is_refused():
     with pytest.warns(RuntimeWarning, match="may take hours"):
-        warn_if_long((900, 20_000), mfmw.Settings(genes_per_filter=1000), Runtime(2), passes=3)
+        mfmw.Settings(genes_per_filter=1000)._warn_if_long((900, 20_000), Runtime(2), passes=3)
     with pytest.raises(InputError, match="at most 900 samples"):
         mfmw.remove_outliers(np.zeros((MAX_SAMPLES + 1, 2)), np.arange(MAX_SAMPLES + 1) % 2)
 
@@ -131,6 +130,6 @@ def test_a_long_run_reports_its_folds_and_can_be_interrupted():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_removal(study.values, study.labels * 1.0, mfmw.Settings(), Runtime(1, listen))
+        mfmw.Settings()._remove(study.values, study.labels * 1.0, Runtime(1, listen))
     done, total = heard[-1]
     assert 0 < done < total == 200

@@ -29,8 +29,8 @@ from labelsift.model._words import SERIOUS, FlagKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS
 from labelsift.report._multiqc import section_json, status_json
 from labelsift.report._page import report_html
-from labelsift.report._reasons import flag_sentence
 from labelsift.report._samples import sample_lines
+from labelsift.report._sentences import flag_sentence
 
 RELEASED = sorted((Path(__file__).parent / "fixtures" / "released").glob("*/*.json"))
 COMFORT = re.compile(r"None of the|No sample was flagged|Nothing that was checked needs")

@@ -9,12 +9,12 @@ from ._loopc import loopc as loopc
 from ._result import Result as Result
 from .correction import correct as correct
 from .correction import repair as repair
-from .detectors._cl_stability import CLStability as CLStability
-from .detectors._furey import Furey as Furey
-from .detectors._loo import LOO as LOO
-from .detectors._looe_sensitivity import LOOESensitivity as LOOESensitivity
+from .detectors._base import Posterior as Posterior
+from .detectors._malossini import LOO as LOO
+from .detectors._malossini import CLStability as CLStability
+from .detectors._malossini import Furey as Furey
+from .detectors._malossini import LOOESensitivity as LOOESensitivity
 from .detectors._mfmw_outlier import MFMWOutlier as MFMWOutlier
-from .detectors._posterior import Posterior as Posterior
 from .integrations._anndata import annotate as annotate
 from .integrations._sklearn import LabelSifter as LabelSifter
 from .io._reading import read_study as read_study

@@ -22,7 +22,7 @@ from labelsift.model._findings import InputFile, Provenance
 from labelsift.model._study import Study
 from labelsift.pipeline._check import check
 from labelsift.pipeline._inputs import Options
-from labelsift.report._describe import described
+from labelsift.report._notes import described
 from labelsift.runtime._memory import refusing_memory_errors
 from labelsift.runtime._progress import Progress
 from labelsift.runtime._replacing import sha256

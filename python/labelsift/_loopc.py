@@ -2,22 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift._errors import InputError
-from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole_number
+from labelsift._two_classes import Floats, checked_problem
+from labelsift.intake._arrays import positive_number, whole_number
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._progress import Progress
 from labelsift.runtime._threads import Runtime
 
 Classifier = Literal["svm", "knn"]
 Engine = Literal["native", "linfa"]
-CLASSIFIERS = ("svm", "knn")
-ENGINES = ("native", "linfa")
 #: The SVM's time grows as the cube of the samples, and this is the most that was run to the end.
 MAX_SAMPLES = 5_000
 
@@ -32,7 +31,7 @@ class LoopcSettings:
     engine: Engine = "native"
 
     def __post_init__(self) -> None:
-        for name, choices in [("classifier", CLASSIFIERS), ("engine", ENGINES)]:
+        for name, choices in [("classifier", get_args(Classifier)), ("engine", get_args(Engine))]:
             value = getattr(self, name)
             if not isinstance(value, str) or value not in choices:
                 raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}")
@@ -41,9 +40,7 @@ class LoopcSettings:
         positive_number("C", self.C)
         whole_number("k", self.k)
 
-    def prepare(
-        self, x: NDArray[np.float64], runtime: Runtime
-    ) -> Callable[[NDArray[np.float64]], NDArray[np.int8]]:
+    def prepare(self, x: Floats, runtime: Runtime) -> Callable[[Floats], NDArray[np.int8]]:
         """Do the work that needs no labels, once.
 
         Returns a function from signs to their LOOPC matrix, of 1, -1, and 0 for a tie.
@@ -118,19 +115,14 @@ def loopc(
     ['a', 'b', 'a', 'b', 'b', 'b']
     """
     settings = LoopcSettings(classifier, C, k, engine)
-    x = as_matrix(X, check_finite=False)
-    signs, classes = as_signs(y, len(x))
+    x, signs, classes = checked_problem(X, y)
     with Progress(progress, n_jobs) as bar:
         runtime = bar.stage("LOOPC")
         # The sides, the mask of those that differ from the diagonal, and the labels.
         needed = settings.matrix_bytes(len(x), x.shape[1], runtime.threads, 2 + classes.itemsize)
         require_room("the LOOPC matrix", len(x), MAX_SAMPLES, needed)
         sides = settings.prepare(x, runtime)(signs)
-    return _as_labels(sides, classes)
-
-
-def _as_labels(sides: NDArray[np.int8], classes: NDArray[Any]) -> NDArray[Any]:
-    """Most entries repeat their column's diagonal, and copying is faster than looking each up."""
+    # Most entries repeat their column's diagonal, and copying is faster than looking each up.
     plain = sides.diagonal().copy()
     labels = np.tile(classes.take(plain >= 0), (len(sides), 1))
     changed = np.flatnonzero(sides != plain)

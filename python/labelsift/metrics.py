@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from labelsift import _core, svm
 from labelsift._errors import InputError
 from labelsift._text import listing
-from labelsift.intake._arrays import as_matrix, as_signs, positive_number, whole_number
+from labelsift._two_classes import Floats, checked_problem, footprint
+from labelsift.intake._arrays import as_signs, positive_number, whole_number
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._progress import Progress
 
@@ -33,9 +34,8 @@ def precision_recall(suspects: Iterable[Any], truth: Iterable[Any]) -> Precision
     """
     accused, wrong = _samples("suspects", suspects), _samples("truth", truth)
     found = len(accused & wrong)
-    return PrecisionRecall(
-        *(found / len(group) if group else math.nan for group in (accused, wrong))
-    )
+    shares = (found / len(group) if group else math.nan for group in (accused, wrong))
+    return PrecisionRecall(*shares)
 
 
 def roc_curve(scores: ArrayLike, truth: Iterable[Any]) -> pd.DataFrame:
@@ -64,7 +64,7 @@ def roc_curve(scores: ArrayLike, truth: Iterable[Any]) -> pd.DataFrame:
         raise InputError("a ROC curve needs both wrong and right samples")
     thresholds = np.append(np.inf, np.unique(values[values < np.inf])[::-1])
 
-    def rate(group: NDArray[np.float64]) -> NDArray[np.float64]:
+    def rate(group: Floats) -> Floats:
         scored = np.sort(group[~np.isnan(group)])
         return np.asarray((len(scored) - np.searchsorted(scored, thresholds)) / len(group))
 
@@ -125,13 +125,11 @@ def svm_rfe(
         Gene positions, the most useful first. Genes dropped together are ordered by their last
         weights, and ties go to the earlier gene.
     """
-    x = as_matrix(X, check_finite=False)
-    signs, _ = as_signs(y, len(x))
+    x, signs, _ = checked_problem(X, y)
     C, share = positive_number("C", C), positive_number("share", share)
     with Progress(progress, n_jobs) as bar:
         runtime = bar.stage("Eliminating genes")
-        needed = _core.Footprint(len(x), x.shape[1], runtime.threads).svm_rfe(share)
-        require_room("SVM-RFE", len(x), _RFE_MAX_SAMPLES, needed)
+        require_room("SVM-RFE", len(x), _RFE_MAX_SAMPLES, footprint(x, runtime).svm_rfe(share))
         return _core.svm_rfe(x, signs, C, share, runtime)
 
 
@@ -153,7 +151,7 @@ def _samples(role: str, given: Iterable[Any]) -> set[Any]:
     return set(listed)
 
 
-def _vector(role: str, given: ArrayLike) -> NDArray[np.float64]:
+def _vector(role: str, given: ArrayLike) -> Floats:
     try:
         values = np.asarray(given, dtype=np.float64)
     except (TypeError, ValueError):
@@ -163,7 +161,7 @@ def _vector(role: str, given: ArrayLike) -> NDArray[np.float64]:
     return values
 
 
-def _direction(weights: ArrayLike) -> NDArray[np.float64]:
+def _direction(weights: ArrayLike) -> Floats:
     values = _vector("weights", weights)
     largest = np.abs(values).max(initial=0)
     if not 0 < largest < math.inf:
@@ -171,5 +169,5 @@ def _direction(weights: ArrayLike) -> NDArray[np.float64]:
     return np.asarray(values / largest / _length(values / largest))
 
 
-def _length(vector: NDArray[np.float64]) -> float:
+def _length(vector: Floats) -> float:
     return math.sqrt(np.square(vector).sum())

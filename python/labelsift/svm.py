@@ -1,6 +1,5 @@
 """The soft-margin linear SVM with an unpenalised bias, solved exactly."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,8 @@ from numpy.typing import NDArray
 
 from labelsift import _core
 from labelsift._errors import InputError
-from labelsift.intake._arrays import as_matrix, as_signs, positive_number
+from labelsift._two_classes import Floats, checked_problem, footprint
+from labelsift.intake._arrays import as_matrix, positive_number
 from labelsift.runtime._memory import require_room
 from labelsift.runtime._threads import Runtime
 
@@ -40,19 +40,19 @@ class LinearSVM:
     """
 
     classes: NDArray[Any]
-    weights: NDArray[np.float64]
+    weights: Floats
     bias: float
-    duals: NDArray[np.float64]
+    duals: Floats
     converged: bool
     steps: int
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
+    def decision_function(self, X: Any) -> Floats:
         """The decision value of each row of ``X``, of shape (samples, genes)."""
         x = as_matrix(X)
         if x.shape[1] != len(self.weights):
             raise InputError(f"the SVM knows {len(self.weights)} genes, but X has {x.shape[1]}")
         # Unlike the @ operator, einsum starts no BLAS threads.
-        decisions: NDArray[np.float64] = np.einsum("sg,g->s", x, self.weights) + self.bias
+        decisions: Floats = np.einsum("sg,g->s", x, self.weights) + self.bias
         return decisions
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -74,15 +74,13 @@ def fit(X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None) -> LinearS
     n_jobs
         Threads for the passes over ``X``. The default is every core.
     """
-    runtime = Runtime.of(n_jobs)
-    x, signs, classes = _checked(X, y, runtime, _core.Footprint.svm_fit)
+    runtime, (x, signs, classes) = Runtime.of(n_jobs), checked_problem(X, y)
+    require_room("the SVM", len(x), MAX_SAMPLES, footprint(x, runtime).svm_fit())
     model = _core.svm_train(x, signs, positive_number("C", C), runtime)
     return LinearSVM(classes, model.weights, model.bias, model.duals, model.converged, model.steps)
 
 
-def leave_one_out(
-    X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None
-) -> NDArray[np.float64]:
+def leave_one_out(X: Any, y: Any, *, C: float = 1.0, n_jobs: int | None = None) -> Floats:
     """Each sample's decision value under the SVM that is fitted to all the others.
 
     The values are exact, and cost little more than one fit. Parameters are those of :func:`fit`.
@@ -93,15 +91,6 @@ def leave_one_out(
         Positive for the second class in sorted order. Where one class is left, it is 1 or -1.
     """
     cost, runtime = positive_number("C", C), Runtime.of(n_jobs)
-    x, signs, _ = _checked(X, y, runtime, _core.Footprint.svm_leave_one_out)
+    x, signs, _ = checked_problem(X, y)
+    require_room("the SVM", len(x), MAX_SAMPLES, footprint(x, runtime).svm_leave_one_out())
     return _core.svm_leave_one_out(_core.centred_gram(x, runtime), signs, cost, runtime)
-
-
-def _checked(
-    X: Any, y: Any, runtime: Runtime, needs: Callable[[_core.Footprint], int]
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[Any]]:
-    x = as_matrix(X, check_finite=False)
-    signs, classes = as_signs(y, len(x))
-    needed = needs(_core.Footprint(len(x), x.shape[1], runtime.threads))
-    require_room("the SVM", len(x), MAX_SAMPLES, needed)
-    return x, signs, classes

@@ -1,1 +1,1 @@
-"""The names behind the core's checks: of the features that assays share, and of marker genes."""
+"""The names behind the core's checks: of the features that assays share."""

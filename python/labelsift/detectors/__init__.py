@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from labelsift.detectors._base import Method
 
 METHODS = {
-    "posterior": ("posterior", "Posterior"),
-    "cl-stability": ("cl_stability", "CLStability"),
-    "looe-sensitivity": ("looe_sensitivity", "LOOESensitivity"),
+    "posterior": ("base", "Posterior"),
+    "cl-stability": ("malossini", "CLStability"),
+    "looe-sensitivity": ("malossini", "LOOESensitivity"),
     "mfmw-outlier": ("mfmw_outlier", "MFMWOutlier"),
-    "loo": ("loo", "LOO"),
-    "furey": ("furey", "Furey"),
+    "loo": ("malossini", "LOO"),
+    "furey": ("malossini", "Furey"),
 }
 
 

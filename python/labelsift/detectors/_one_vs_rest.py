@@ -4,7 +4,7 @@ A sample is a suspect when its own class's run accuses it. Its suggested label i
 run claims it most strongly, if any does.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.detectors._base import LabelFindings, Problem
-from labelsift.model._codes import NONE
+from labelsift._two_classes import Floats, footprint
+from labelsift.detectors._base import LabelFindings, Problem, Skipped
+from labelsift.model._codes import NONE, Codes
 from labelsift.model._findings import Details
-from labelsift.model._remarks import LabelRemarks, Skipped
 from labelsift.model._words import Standing, Verdict
 from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
@@ -59,82 +59,65 @@ class Contest:
         self.codes = problem.codes[self.fitted]
         self.present, sizes = np.unique(self.codes, return_counts=True)
         self.judged = self.present[sizes >= smallest_class]
+        self.is_judged = np.isin(problem.codes, self.judged)
 
-    def run(self, method: Callable[[NDArray[np.float64]], Run]) -> dict[int, Run]:
+    def run(self, method: Callable[[Floats], Run]) -> None:
         """Call ``method`` with each judged class as +1. Two classes share a single run."""
-        if len(self.present) == 2 and len(self.judged):
-            run = method(np.where(self.codes == self.present[1], 1.0, -1.0))
-            return dict.fromkeys(self.judged.tolist(), run)
-        return {c: method(np.where(self.codes == c, 1.0, -1.0)) for c in self.judged.tolist()}
+        judged = self.judged.tolist()
+        if len(self.present) == 2 and judged:
+            shared = method(np.where(self.codes == self.present[1], 1.0, -1.0))
+            self.runs = dict.fromkeys(judged, shared)
+        else:
+            self.runs = {code: method(np.where(self.codes == code, 1.0, -1.0)) for code in judged}
 
-    def own(self, runs: dict[int, Run], name: str) -> NDArray[Any]:
+    def own(self, name: str) -> NDArray[Any]:
         """A field or an extra, with each sample's entries from its own class's run, or zero."""
-        arrays = {code: (vars(run) | run.extra)[name] for code, run in runs.items()}
+        arrays = {code: (vars(run) | run.extra)[name] for code, run in self.runs.items()}
         picked: NDArray[Any] = np.zeros_like(next(iter(arrays.values()), np.zeros(len(self.codes))))
         for code, array in arrays.items():
             np.copyto(picked, array, where=self.codes == code)
         return picked
 
-    def findings(
-        self,
-        runs: dict[int, Run],
-        runtime: Runtime,
-        details: Details,
-        *,
-        missed: str | None = None,
-        columns: Iterable[str] = (),
-        informative: bool = True,
-    ) -> LabelFindings:
-        """Join the runs into verdicts for all samples.
+    def column(self, own: NDArray[Any], blank: Any = np.nan) -> NDArray[Any]:
+        """An entry for each of the problem's samples, and ``blank`` where it was not judged."""
+        cells = np.full(len(self.is_judged), blank)
+        cells[self.is_judged] = own[self.is_judged[self.fitted]]
+        return cells
 
-        ``missed`` names the array that holds the errors of leave-one-out, and ``columns`` those for
-        the table.
-        """
-        is_judged = np.isin(self.problem.codes, self.judged)
-
-        def column(own: NDArray[Any], blank: Any = np.nan) -> NDArray[Any]:
-            cells = np.full(len(is_judged), blank)
-            cells[is_judged] = own[is_judged[self.fitted]]
-            return cells
-
-        accused = self.own(runs, "accused").astype(np.intp)
-        verdict = _VERDICTS[column(accused, len(_VERDICTS) - 1)]
-        suggested = column(np.where(accused, self._rivals(runs), NONE), NONE)
-        if not self.fitted.all():
-            suggested[~self.fitted] = self._predict_unlabelled(runtime)
-        right = int((column(self.own(runs, missed)) == 0).sum()) if missed else 0
-        standing = Standing.CHECKED if informative else Standing.NO_SIGNAL
-        small_classes = self.problem.classes[np.setdiff1d(self.present, self.judged)]
-        remarks = LabelRemarks(
-            standing if runs else Standing.TOO_FEW,
-            skipped={
-                row: Skipped.SMALL_CLASS if self.fitted[row] else Skipped.NO_LABEL
-                for row in np.flatnonzero(~is_judged).tolist()
-            },
+    def findings(self, runtime: Runtime, details: Details, missed: str = "") -> LabelFindings:
+        """Verdicts for all samples. ``missed`` names the array of leave-one-out's errors."""
+        accused, problem = self.own("accused").astype(np.intp), self.problem
+        found = LabelFindings(
+            verdict=_VERDICTS[self.column(accused, len(_VERDICTS) - 1)],
+            score=self.column(self.own("score")),
+            suggested=self.column(np.where(accused, self._rivals(), NONE), NONE),
+            standing=Standing.CHECKED if self.runs else Standing.TOO_FEW,
+            measure=self.column(self.own("measure")),
+            details=Details(samples=problem.samples[self.fitted].tolist()) | details,
             smallest_class=self.smallest_class,
-            small_classes=tuple(small_classes.tolist()),
-            leave_one_out=(right, int(is_judged.sum())) if missed else None,
+            small_classes=tuple(problem.classes[np.setdiff1d(self.present, self.judged)].tolist()),
         )
-        table = {name: column(self.own(runs, name)) for name in ("score", "measure", *columns)}
-        details = Details(samples=self.problem.samples[self.fitted].tolist()) | details
-        score, measure = table.pop("score"), table.pop("measure")
-        return LabelFindings(verdict, score, suggested, remarks, measure, table, details)
+        for row in np.flatnonzero(~self.is_judged).tolist():
+            found.skipped[row] = Skipped.SMALL_CLASS if self.fitted[row] else Skipped.NO_LABEL
+        if not self.fitted.all():
+            found.suggested[~self.fitted] = self._predict_unlabelled(runtime)
+        if missed:
+            right = self.column(self.own(missed)) == 0
+            found.leave_one_out = int(right.sum()), int(self.is_judged.sum())
+        return found
 
-    def _rivals(self, runs: dict[int, Run]) -> NDArray[np.int64]:
+    def _rivals(self) -> Codes:
         """The other class that claims each labelled sample most strongly, or ``NONE``."""
         if len(self.present) == 2:
-            first, second = self.present.tolist()
-            other: NDArray[np.int64] = np.where(self.codes == first, second, first)
-            return other
+            return np.asarray(self.present.sum() - self.codes)
         rival, strongest = np.full(len(self.codes), NONE), np.zeros(len(self.codes))
-        for code, run in runs.items():
+        for code, run in self.runs.items():
             stronger = (run.claim > strongest) & (self.codes != code)
             rival[stronger], strongest[stronger] = code, run.claim[stronger]
         return rival
 
     def _predict_unlabelled(self, runtime: Runtime) -> NDArray[np.int64]:
-        samples, genes = self.problem.values.shape
-        needed = _core.Footprint(samples, genes, runtime.threads).svm_fit()
+        needed = footprint(self.problem.values, runtime).svm_fit()
         require_memory(needed, "suggesting the missing labels")
         kernel = _core.centred_gram(np.asarray(self.problem.values, np.float64), runtime)
         sides = (np.where(self.problem.codes == c, 1.0, -1.0) * self.fitted for c in self.present)

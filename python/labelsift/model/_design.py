@@ -14,36 +14,25 @@ from labelsift.model._words import Role
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """One column, with the spellings of each value merged.
-
-    Attributes
-    ----------
-    cells : pandas.Series
-        The user's values, each in its commonest spelling.
-    codes : ndarray of shape (samples,)
-        Positions in ``levels``, or ``NONE`` for an empty cell. A number's codes rise with it.
-    words
-        Its name as lower-case words, without GEO's ``ch1``.
-    named
-        Whether the user gave the role, so that the column is used whatever expression shows.
-    suggested
-        The role that an unused column would have had, if no label had been named.
-    spellings
-        The sets of spellings that were read as one value.
-    is_main
-        Whether the study is about it: a label that was named, or else a factor of the experiment
-        or the diagnosis or tissue of the cohort. Expression has no say in this.
-    """
+    """One column, with the spellings of each value merged."""
 
     name: str
+    #: The user's values, each in its commonest spelling.
     cells: pd.Series
+    #: Positions in ``levels``, or ``NONE`` for an empty cell. A number's codes rise with it.
     codes: Codes
     levels: pd.Index
+    #: Its name as lower-case words, without GEO's ``ch1``.
     words: str = ""
     role: Role = Role.UNUSED
+    #: Whether the user gave the role, so that the column is used whatever expression shows.
     named: bool = False
+    #: The role that an unused column would have had, if no label had been named.
     suggested: Role | None = None
+    #: The sets of spellings that were read as one value.
     spellings: tuple[tuple[Any, ...], ...] = ()
+    #: Whether the study is about it: a label that was named, or else a factor of the experiment
+    #: or the diagnosis or tissue of the cohort. Expression has no say in this.
     is_main: bool = False
 
     def values_of(self, codes: Codes) -> NDArray[Any]:
@@ -53,21 +42,14 @@ class Factor:
 
 @dataclass(frozen=True, eq=False)
 class SexRecord:
-    """A column that may hold the specimen's sex.
-
-    Attributes
-    ----------
-    sexes
-        ``FEMALE``, ``MALE`` or ``NONE`` for each sample.
-    is_worded
-        False for two unknown codes, which mean whatever fits the genes.
-    is_own
-        False where it may be another's sex, or no sex at all. It then counts only if it fits.
-    """
+    """A column that may hold the specimen's sex."""
 
     factor: Factor
+    #: ``FEMALE``, ``MALE`` or ``NONE`` for each sample.
     sexes: Codes
+    #: False for two unknown codes, which mean whatever fits the genes.
     is_worded: bool
+    #: False where it may be another's sex, or no sex at all. It then counts only if it fits.
     is_own: bool
 
 
@@ -81,22 +63,15 @@ class Turn:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Every column, with the likeliest label first among the labels.
-
-    Attributes
-    ----------
-    tubes
-        A code that technical replicates share.
-    controls
-        Which samples are pools, blanks, bridges or QC samples, and so no specimens of the study.
-    tubes_from
-        The column that says so, or ``None`` where the samples' names do or there are none.
-    """
+    """Every column, with the likeliest label first among the labels."""
 
     factors: tuple[Factor, ...]
+    #: A code that technical replicates share.
     tubes: Codes
+    #: Which samples are pools, blanks, bridges or QC samples, and so no specimens of the study.
     controls: NDArray[np.bool_]
     sexes: tuple[SexRecord, ...] = ()
+    #: The column that gave the tubes, or ``None`` where the samples' names did or there are none.
     tubes_from: str | None = None
     turns: tuple[Turn, ...] = ()
 

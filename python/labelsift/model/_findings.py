@@ -13,7 +13,7 @@ from labelsift._core import __version__
 from labelsift._errors import InputError
 from labelsift._text import listing
 from labelsift.model._repair import Repair
-from labelsift.model._words import FlagKind, Role, Standing, Status, Verdict
+from labelsift.model._words import WRONG_CLASS, FlagKind, Role, Standing, Status, Verdict
 
 #: The name of the label that is read from the samples' names, where the sheet holds none.
 GROUP_FROM_NAMES = "group in name"
@@ -300,9 +300,5 @@ class Findings:
 
     def wrong_labels(self, label: str) -> list[Flag]:
         """The flags on which one label may be corrected: those against it that are in no tie."""
-        own = (
-            each
-            for each in self.flags
-            if each.kind in (FlagKind.LABEL, FlagKind.SEX, FlagKind.TISSUE)
-        )
+        own = (flag for flag in self.flags if flag.kind in WRONG_CLASS)
         return [each for each in own if each.column == label and not each.is_tied]

@@ -1,7 +1,7 @@
 """Which cells of a sheet to change, given the findings and what the user has confirmed."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from numbers import Integral
 from typing import Any
@@ -10,7 +10,7 @@ from labelsift._errors import InputError
 from labelsift._text import counted, quoted
 from labelsift.model._findings import GROUP_FROM_NAMES, Findings
 from labelsift.model._repair import Change, Repair
-from labelsift.model._words import FlagKind, RepairKind, Role
+from labelsift.model._words import DEFAULT_METHOD, FlagKind, RepairKind, Role
 
 Tube = list[Any]
 
@@ -30,18 +30,12 @@ ACCEPTABLE = (Obstacle.UNSAFE, Obstacle.IN_PART)
 
 @dataclass(frozen=True)
 class Request:
-    """What the user has confirmed and asked for.
+    """What the user has confirmed and asked for."""
 
-    Attributes
-    ----------
-    accept
-        Numbers of repairs, from 1, or ``"sure"`` for all that are very probable and unrivalled.
-    keep, label, drop
-        Samples that stay as they are, the one column to mend, and whether samples go instead.
-    """
-
+    #: Numbers of repairs, from 1, or ``"sure"`` for all that are very probable and unrivalled.
     accept: Sequence[int | str] = ()
     exchanges: Sequence[Sequence[Any]] = ()
+    #: Samples that stay as they are, the one column to mend, and whether samples go instead.
     keep: Sequence[Any] = ()
     label: str | None = None
     drop: bool = False
@@ -49,28 +43,20 @@ class Request:
 
 @dataclass
 class Mending:
-    """The changes to a sheet.
+    """The changes to a sheet."""
 
-    Attributes
-    ----------
-    values, copies
-        By column and sample: its new value, or the sample whose old cell it takes.
-    left
-        The repairs that are not carried out, by their numbers.
-    exchanged
-        The confirmed pairs of tubes. ``moves_files`` where the sheet holds nothing else of them.
-    unmoved
-        The specimen's other columns, which stay as they are unless the tubes are confirmed.
-    """
-
+    #: The confirmed pairs of tubes. ``moves_files`` where the sheet holds nothing else of them.
     exchanged: list[tuple[Tube, Tube]]
+    moves_files: bool = False
+    #: By column and sample: its new value, or the sample whose old cell it takes.
     values: dict[str, dict[Any, Any]] = field(default_factory=dict)
     copies: dict[str, dict[Any, Any]] = field(default_factory=dict)
     dropped: list[Any] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     applied: list[Repair] = field(default_factory=list)
+    #: The repairs that are not carried out, by their numbers.
     left: dict[int, Obstacle] = field(default_factory=dict)
-    moves_files: bool = False
+    #: The specimen's other columns, which stay as they are unless the tubes are confirmed.
     unmoved: list[str] = field(default_factory=list)
 
     def add(self, change: Change, *, drop: bool) -> None:
@@ -86,12 +72,31 @@ def mending(findings: Findings, columns: Collection[str], request: Request) -> M
     """Apply the safe and the accepted repairs, each whole, to a sheet that has ``columns``."""
     plan = Mending(_exchanged(findings, request.exchanges))
     numbers = {_number(findings, each) for each in request.accept if each != "sure"}
-    request = replace(request, keep=[_suspect(findings, each) for each in request.keep])
+    kept = {_suspect(findings, name) for name in request.keep}
     only = request.label and findings.assessment(request.label).label
     wanted = {k.name for k in findings.columns if not only or only in (k.name, *k.follows)}
 
     def asked_for(changes: Iterable[Change]) -> list[Change]:
-        return [k for k in changes if k.sample not in request.keep and k.column in wanted]
+        return [k for k in changes if k.sample not in kept and k.column in wanted]
+
+    def obstacles(repair: Repair, changes: list[Change]) -> Iterator[Obstacle]:
+        """What stands against these changes of a repair, the gravest first."""
+        changed, mended = set(repair.columns), {change.column for change in changes}
+        subject = changed & {k.name for k in findings.columns if k.role == Role.SUBJECT}
+        # A second sheet, joined by the subject, follows by itself when the subject moves.
+        is_joined = repair.moves and not subject.isdisjoint(columns)
+        if not changes:
+            yield Obstacle.NO_CHANGE
+        if not (request.drop or is_joined or changed.issubset(columns)):
+            yield Obstacle.NO_COLUMN
+        if not blocked.isdisjoint(repair.samples):
+            yield Obstacle.OVERLAP
+        if not (repair.is_safe or (repair.is_sure and "sure" in request.accept)):
+            yield Obstacle.UNSAFE
+        # One label cannot move without the subject, or without the other parts of a joint column.
+        needed = subject.union(*(k.follows for k in findings.columns if k.name in mended))
+        if not request.drop and (kept & set(repair.samples) or needed & changed - mended):
+            yield Obstacle.IN_PART
 
     # Stretches come first. A repair takes for granted that of those before it, just the sure ones
     # are applied, so it is blocked at the samples where that is not so.
@@ -102,7 +107,7 @@ def mending(findings: Findings, columns: Collection[str], request: Request) -> M
         if confirmed.issuperset(repair.samples):
             continue
         changes = asked_for(repair.changes)
-        obstacle = next(_obstacles(findings, columns, request, blocked, repair, changes), None)
+        obstacle = next(obstacles(repair, changes), None)
         if repair.is_sure != (not obstacle or number in numbers) and not request.drop:
             blocked.update(each.sample for each in repair.changes)
         if obstacle and number not in numbers:
@@ -113,37 +118,14 @@ def mending(findings: Findings, columns: Collection[str], request: Request) -> M
             plan.applied.append(repair)
             for change in (each for each in changes if request.drop or each.column in columns):
                 plan.add(change, drop=request.drop)
-    for change in asked_for(_wrong_labels(findings)):
+    # The papers' methods find wrong labels, and know of no repairs.
+    flags = () if findings.settings["method"] == DEFAULT_METHOD else findings.flags
+    names, wrong = findings.table.index.tolist(), (f for f in flags if f.kind == FlagKind.LABEL)
+    labels = (Change(names[f.row], str(f.column), f.recorded, f.suggested) for f in wrong)
+    for change in asked_for(labels):
         if change.column in columns and change.sample not in confirmed:
             plan.add(change, drop=request.drop or change.new is None)
     return plan
-
-
-def _obstacles(
-    findings: Findings,
-    columns: Collection[str],
-    request: Request,
-    blocked: set[Any],
-    repair: Repair,
-    changes: list[Change],
-) -> Iterator[Obstacle]:
-    """What stands against these changes of a repair, the gravest first."""
-    changed, mended = set(repair.columns), {each.column for each in changes}
-    subject = changed & {each.name for each in findings.columns if each.role == Role.SUBJECT}
-    # A second sheet, joined by the subject, follows by itself when the subject moves.
-    is_joined = repair.moves and not subject.isdisjoint(columns)
-    if not changes:
-        yield Obstacle.NO_CHANGE
-    if not (request.drop or is_joined or changed.issubset(columns)):
-        yield Obstacle.NO_COLUMN
-    if not blocked.isdisjoint(repair.samples):
-        yield Obstacle.OVERLAP
-    if not (repair.is_safe or (repair.is_sure and "sure" in request.accept)):
-        yield Obstacle.UNSAFE
-    # One label cannot move without the subject, or without the other parts of a joint column.
-    needed = subject.union(*(each.follows for each in findings.columns if each.name in mended))
-    if not request.drop and (set(request.keep) & set(repair.samples) or needed & changed - mended):
-        yield Obstacle.IN_PART
 
 
 def _number(findings: Findings, number: Any) -> int:
@@ -156,14 +138,6 @@ def _number(findings: Findings, number: Any) -> int:
     return int(number)
 
 
-def _wrong_labels(findings: Findings) -> list[Change]:
-    """Those that the papers' methods find, which know of no repairs."""
-    flags = () if findings.settings["method"] == "posterior" else findings.flags
-    names = findings.table.index.tolist()
-    wrong = (each for each in flags if each.kind == FlagKind.LABEL)
-    return [Change(names[k.row], str(k.column), k.recorded, k.suggested) for k in wrong]
-
-
 def _suspect(findings: Findings, name: Any) -> Any:
     sample = _sample(findings, name)
     if sample in findings.suspects or any(sample in each.samples for each in findings.repairs):
@@ -173,12 +147,10 @@ def _suspect(findings: Findings, name: Any) -> Any:
 
 def _sample(findings: Findings, name: Any) -> Any:
     """The result's own name for a sample that may have been typed as text."""
-    found = [
-        each for each in findings.table.index.tolist() if each == name or str(each) == str(name)
-    ]
-    if not found:
-        raise InputError(f"the result has no sample {quoted(name)}")
-    return found[0]
+    for sample in findings.table.index.tolist():
+        if sample == name or str(sample) == str(name):
+            return sample
+    raise InputError(f"the result has no sample {quoted(name)}")
 
 
 def _exchanged(findings: Findings, pairs: Iterable[Sequence[Any]]) -> list[tuple[Tube, Tube]]:

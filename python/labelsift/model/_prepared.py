@@ -18,16 +18,11 @@ READS = ("counts", "tpm")
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """Normalised values, and the plan that made them.
-
-    Attributes
-    ----------
-    values : ndarray of shape (samples, len(plan.genes))
-        float32, on a log2 scale. An empty sample holds the genes' means.
-    """
+    """Normalised values, and the plan that made them."""
 
     study: Study
     plan: PreparationPlan
+    #: Samples x ``plan.genes``, on a log2 scale. An empty sample holds the genes' means.
     values: NDArray[np.float32]
     alignment: Alignment
 

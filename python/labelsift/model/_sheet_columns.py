@@ -54,8 +54,12 @@ def suggest_label_columns(sheet: pd.DataFrame, *, exclude: Collection[Hashable] 
         return NO_SHEET
     if not likely:
         return f"No other column looks like a label; the sheet has {listing(sheet.columns)}."
-    sheet = sheet.rename(columns=str)
-    shown = [f"{quoted(name)} ({_classes(sheet[name])})" for name in likely[: 2 * SHOWN]]
+    sheet, shown = sheet.rename(columns=str), []
+    for name in likely[: 2 * SHOWN]:
+        sizes = sheet[name].value_counts()
+        largest = ", ".join(f"{quoted(level)} {size}" for level, size in sizes.head(3).items())
+        classes = largest if len(sizes) <= 3 else f"{len(sizes)} classes: {largest}, ..."
+        shown.append(f"{quoted(name)} ({classes})")
     return f"Likely label columns: {', '.join(shown)}."
 
 
@@ -165,10 +169,8 @@ def new_cells(
 
 def original_name(column: str, taken: Iterable[Hashable]) -> str:
     """The name of the column that keeps the old cells of ``column``, numbered if it is taken."""
-    names, used = (
-        (f"{column}_original" + f"_{n}" * (n > 1) for n in count(1)),
-        set(map(bare, taken)),
-    )
+    used = set(map(bare, taken))
+    names = (f"{column}_original" + f"_{n}" * (n > 1) for n in count(1))
     return next(name for name in names if bare(name) not in used)
 
 
@@ -195,9 +197,3 @@ def _class_reader(values: list[Any], cells: Iterable[Any] = ()) -> Callable[[Any
         return text if keeps_case else fold(text)
 
     return class_of
-
-
-def _classes(cells: pd.Series) -> str:
-    sizes = cells.value_counts()
-    largest = ", ".join(f"{quoted(name)} {size}" for name, size in sizes.head(3).items())
-    return largest if len(sizes) <= 3 else f"{len(sizes)} classes: {largest}, ..."

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+DEFAULT_METHOD = "posterior"
+
 
 class Word(StrEnum):
     """Shows as its text."""
@@ -110,24 +112,11 @@ class FlagKind(Word):
     SPLIT = "split"
 
 
-#: The flags that make a sample ``mislabelled``, that fail a study, and that make an ``outlier``.
-MISMATCHES = frozenset(
-    {
-        FlagKind.LABEL,
-        FlagKind.SEX,
-        FlagKind.TISSUE,
-        FlagKind.SUBJECT,
-        FlagKind.NO_MATCH,
-        FlagKind.ASSAY,
-    }
-)
+#: The flags against a cell that names a class.
+WRONG_CLASS = frozenset({FlagKind.LABEL, FlagKind.SEX, FlagKind.TISSUE})
+#: The flags that make a sample ``mislabelled``, and those that fail a study.
+MISMATCHES = WRONG_CLASS | {FlagKind.SUBJECT, FlagKind.NO_MATCH, FlagKind.ASSAY}
 SERIOUS = MISMATCHES | {FlagKind.DUPLICATE}
-FAILURES = frozenset(
-    {
-        FlagKind.MISSING,
-        FlagKind.NO_PROFILE,
-        FlagKind.SHALLOW,
-        FlagKind.ISOLATED,
-        FlagKind.POOR_REPLICATE,
-    }
-)
+#: The failures that distances to other samples show, and all the flags that make an ``outlier``.
+FAR_OFF = frozenset({FlagKind.NO_PROFILE, FlagKind.ISOLATED, FlagKind.POOR_REPLICATE})
+FAILURES = FAR_OFF | {FlagKind.MISSING, FlagKind.SHALLOW}

@@ -4,17 +4,14 @@ from collections.abc import Mapping
 
 from labelsift import _core
 from labelsift.checks._assays import coded_assay
-from labelsift.detectors._base import Detector, Method
-from labelsift.detectors._posterior import Posterior, label_findings
+from labelsift.detectors._base import Detector, Method, Posterior
 from labelsift.model._design import Design
 from labelsift.model._findings import Findings
 from labelsift.model._prepared import Prepared, for_core
-from labelsift.model._remarks import Remarks
 from labelsift.model._study import Study
-from labelsift.model._words import Role
+from labelsift.pipeline._answer import Answer
 from labelsift.pipeline._assemble import assemble
-from labelsift.pipeline._inputs import Options, inputs_of
-from labelsift.pipeline._naming import Labels, Names
+from labelsift.pipeline._inputs import Inputs, Options
 from labelsift.pipeline._papers import by_detector
 from labelsift.pipeline._prepare import normalise, survey
 from labelsift.runtime._memory import require_memory, require_samples
@@ -23,19 +20,19 @@ from labelsift.runtime._progress import Progress
 
 def check(
     study: Study, design: Design, assays: Mapping[str, Study], options: Options, bar: Progress
-) -> tuple[Findings, Remarks]:
+) -> tuple[Findings, Answer]:
     """Everything that the data say of the sheet, as facts."""
     plan, coded = _plan(study, options.method, options.scale, bar), []
     for name, assay in assays.items():
         theirs = normalise(assay, _plan(assay, Posterior(), "auto", bar), bar.stage("Normalising"))
         coded.append(coded_assay(study, plan, name, theirs))
     runtime = bar.stage(f"Checking the sheet with {options.method.name}")
-    inputs = inputs_of(study, design, coded, plan.scale, options)
+    inputs = Inputs(study, design, coded, plan.scale, options)
     found = _core.detect(for_core(study.values), plan, inputs, runtime)
-    names = Names(Prepared(study, plan, found["values"], found["alignment"]), design, inputs, found)
+    answer = Answer(Prepared(study, plan, found["values"], found["alignment"]), inputs, found)
     if isinstance(options.method, Detector):
-        return assemble(names, by_detector(options.method, names, runtime), options, runtime)
-    return assemble(names, _labels(names), options, runtime)
+        by_detector(options.method, answer, runtime)
+    return assemble(answer, runtime), answer
 
 
 def _plan(study: Study, method: Method, scale: str, bar: Progress) -> _core.PreparationPlan:
@@ -52,12 +49,3 @@ def _plan(study: Study, method: Method, scale: str, bar: Progress) -> _core.Prep
     working = max(method.working_bytes(samples, genes), _core.screening_bytes(samples, genes))
     require_memory(copies + working, f"{method.name} on {samples:,} samples and {genes:,} genes")
     return plan
-
-
-def _labels(names: Names) -> Labels:
-    """The labels that are main, were named or could be checked, or else the likeliest."""
-    columns = zip(names.inputs.judged, names.found["columns"], strict=False)
-    labels = [(f, own) for f, own in columns if f.role == Role.LABEL or f.is_main]
-    shown = [(f, own) for f, own in labels if f.named or f.is_main or own["standing"] == "checked"]
-    share = names.found["caught_share"]
-    return [(label, label_findings(own, label, share)) for label, own in shown or labels[:1]]

@@ -1,4 +1,4 @@
-"""The table with a row for each sample. Its reasons are left for the report to word."""
+"""The table with a row for each sample, and the marker genes of the flagged ones."""
 
 from typing import Any
 
@@ -6,23 +6,34 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from labelsift import _core
 from labelsift.model._codes import NONE
+from labelsift.model._design import Factor
 from labelsift.model._sexes import SEXES
-from labelsift.model._words import FlagKind, Role
-from labelsift.pipeline._naming import Labels, Names
+from labelsift.model._words import MISMATCHES, FlagKind, Role
+from labelsift.pipeline._answer import Answer, shown_genes
+from labelsift.runtime._threads import Runtime
+
+#: Genes kept for each sample, and the few of them that are named in the table.
+MARKERS = 10
+NAMED = 3
+_COLUMNS = "sample gene value label_mean label_sd other_class other_mean other_sd"
+_DOUBTS = MISMATCHES | {FlagKind.POSSIBLE, FlagKind.MIXTURE}
+_NO_MARKERS = pd.DataFrame(columns=_COLUMNS.split())
 
 
-def sample_table(names: Names, labels: Labels, genes_against: list[NDArray[Any]]) -> pd.DataFrame:
-    """A single label's columns have no prefix, and its verdict is that of the whole sample."""
-    found, told, count = names.found, names.told, len(names.samples)
-    samples = _objects(names.samples)
-    extra = {
-        names.inputs.judged[at]: words for at, words in names.inputs.known.extra_levels.items()
-    }
+def sample_table(answer: Answer, genes_against: list[NDArray[Any]]) -> pd.DataFrame:
+    """A single label's columns have no prefix, and its verdict is that of the whole sample.
+
+    The reasons are left for the report to word.
+    """
+    found, told, count = answer.found, answer.told, len(answer.samples)
+    samples, labels, inputs = _objects(answer.samples), answer.labels, answer.inputs
+    extra = {inputs.judged[at]: words for at, words in inputs.known.extra_levels.items()}
 
     def flagged(kind: FlagKind, field: str = "suggested", of: str | None = None) -> NDArray[Any]:
         column = np.full(count, np.nan if field == "measure" else None)
-        for flag in names.flags:
+        for flag in answer.flags:
             if flag.kind == kind and of in (None, flag.column):
                 column[flag.row] = getattr(flag, field)
         return column
@@ -30,7 +41,7 @@ def sample_table(names: Names, labels: Labels, genes_against: list[NDArray[Any]]
     reasons = np.full(count, "", dtype=object)
     whole = {"verdict": found["verdicts"], "probability": found["probabilities"], "reason": reasons}
     table: dict[str, Any] = {} if len(labels) == 1 else dict(whole)
-    for (label, assessed), genes in zip(labels, genes_against, strict=True):
+    for (label, assessed), genes in zip(labels.items(), genes_against, strict=True):
         classes = _objects(label.levels.tolist() + extra.get(label, []))
         own = {
             "label": label.cells.array,
@@ -50,22 +61,51 @@ def sample_table(names: Names, labels: Labels, genes_against: list[NDArray[Any]]
     table["duplicate_of"] = flagged(FlagKind.DUPLICATE)
     table["mixed_with"] = flagged(FlagKind.MIXTURE)
     table["mixed_share"] = flagged(FlagKind.MIXTURE, "measure")
-    if names.design.sexes or told.inferred_sex is not None:
+    if answer.design.sexes or told.inferred_sex is not None:
         inferred = NONE if told.inferred_sex is None else told.inferred_sex
         table["inferred_sex"] = _objects(SEXES)[np.where(found["tubes"] == NONE, NONE, inferred)]
-    if names.design.sexes:
+    if answer.design.sexes:
         table["sex_mismatch"] = flagged(FlagKind.SEX, "kind").astype(bool)
-    if subject := names.design.first(Role.SUBJECT):
+    if subject := answer.design.first(Role.SUBJECT):
         table["suggested_subject"] = flagged(FlagKind.SUBJECT)
         nearest = found["likeness"][2] if found["likeness"] else np.full(count, np.nan)
         table["nearest_subject"] = subject.values_of(np.nan_to_num(nearest, nan=NONE).astype(int))
     if len(labels) > 1:
         table["fits_row_of"] = samples[found["fitting"]]
-    for assay in names.inputs.assays:
+    for assay in answer.inputs.assays:
         table[f"{assay.name}_belongs_to"] = flagged(FlagKind.ASSAY, of=assay.name)
-    return pd.DataFrame(table, index=names.study.samples)
+    return pd.DataFrame(table, index=answer.study.samples)
 
 
 def _objects(values: Any) -> NDArray[Any]:
     """The values, and last ``None`` for the code ``NONE``."""
     return np.fromiter([*values, None], object, len(values) + 1)
+
+
+def marker_genes(
+    answer: Answer, label: Factor, runtime: Runtime
+) -> tuple[pd.DataFrame, NDArray[Any]]:
+    """The table of :attr:`Assessment.markers`, and the study's ``genes_against`` column."""
+    study, prepared, tubes = answer.study, answer.prepared, answer.found["tubes"]
+    column = np.full(len(tubes), None)
+    own = (f for f in answer.flags if f.kind in _DOUBTS and f.column in (label.name, None))
+    if not (doubts := [flag for flag in own if label.codes[flag.row] != NONE]):
+        return _NO_MARKERS.copy(), column
+    codes, rows = np.where(tubes == NONE, NONE, label.codes), [flag.row for flag in doubts]
+    codes[rows] = label.codes[rows]
+    classes = {value: code for code, value in enumerate(label.levels.tolist())}
+    rivals = {flag.row: classes.get(flag.suggested) for flag in reversed(doubts)}
+    found = _core.marker_genes(prepared.values, codes, sorted(rivals.items()), MARKERS, runtime)
+    genes = prepared.plan.genes[found["gene"]]
+    markers = found | {
+        "sample": study.samples[found["sample"]],
+        "gene": study.genes[genes],
+        "other_class": label.levels[found["other_class"]],
+    }
+    if study.symbols is not None:
+        markers["symbol"] = study.symbols[genes]
+    named: dict[int, list[str]] = {}
+    for row, name in zip(found["sample"].tolist(), shown_genes(study, genes), strict=True):
+        named.setdefault(row, []).append(name)
+    column[list(named)] = [", ".join(names[:NAMED]) for names in named.values()]
+    return pd.DataFrame(markers), column

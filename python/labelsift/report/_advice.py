@@ -7,12 +7,20 @@ from typing import Any, NamedTuple
 
 from labelsift._text import join_words, quoted
 from labelsift.model._findings import GROUP_FROM_NAMES, MOST, Findings
-from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing, Status
+from labelsift.model._words import (
+    DEFAULT_METHOD,
+    MEASUREMENT,
+    FlagKind,
+    RepairKind,
+    Role,
+    Standing,
+    Status,
+)
 from labelsift.report._cases import MISFITS, Case, Concern
 from labelsift.report._commands import Commands
 from labelsift.report._mending import CAUTION
-from labelsift.report._repairs import place_of
-from labelsift.report._wording import DEFAULT_METHOD, EVEN_ODDS, disordered, unchecked_parts
+from labelsift.report._sentences import place_of
+from labelsift.report._wording import EVEN_ODDS, disordered, unchecked_parts
 
 #: Below this many samples a study is an experiment, which an unrecorded factor can split cleanly.
 SMALL_STUDY = 20

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from labelsift._text import counted, join_words
 from labelsift.model._findings import Findings, SheetColumn
-from labelsift.model._words import MEASUREMENT, Role, Standing
-from labelsift.report._reasons import UNCHECKED
-from labelsift.report._wording import DEFAULT_METHOD, expectation, share_of
+from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Role, Standing
+from labelsift.report._sentences import UNCHECKED
+from labelsift.report._wording import expectation, share_of
 
 _USES = {
     Role.OUTCOME: "It only supports other evidence.",

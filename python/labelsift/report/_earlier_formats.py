@@ -14,7 +14,7 @@ from labelsift._core import SURE
 from labelsift.model._findings import MOST, Flag, SheetColumn
 from labelsift.model._repair import Change, Move, Repair
 from labelsift.model._words import SERIOUS, FlagKind, RepairKind, Role, Standing, Status, Verdict
-from labelsift.report._repairs import with_sentence
+from labelsift.report._sentences import with_sentence
 
 Document = dict[str, Any]
 #: The settings that a result which was put together by hand may lack.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from labelsift._core import __version__
 from labelsift._text import counted, join_words
 from labelsift.model._findings import Findings, SheetColumn
-from labelsift.model._words import MEASUREMENT, Standing, Status
+from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Standing, Status
 from labelsift.report import _wording as wording
 from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
 from labelsift.report._columns import class_sizes
@@ -72,7 +72,7 @@ def _named(*columns: str) -> str:
 
 def _method(result: Findings, tested: list[SheetColumn]) -> Iterator[str]:
     settings = result.settings
-    is_default = settings["method"] == wording.DEFAULT_METHOD
+    is_default = settings["method"] == DEFAULT_METHOD
     if "tube" in result.measures and is_default:
         yield "Technical replicates were averaged."
     if not is_default:

@@ -1,15 +1,23 @@
-"""What was recognised and done, and how far each label can be checked, as sentences."""
+"""The sentences that findings keep: notes, statements on labels, and reasons for verdicts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from labelsift._text import SHOWN, counted, join_words, listing, quoted
+from labelsift.detectors._base import LabelFindings, Skipped
 from labelsift.model._codes import sizes_of
 from labelsift.model._findings import Assessment, Findings
 from labelsift.model._prepared import READS
-from labelsift.model._remarks import LabelRemarks, Remarks
-from labelsift.model._words import FlagKind, Role, Standing
-from labelsift.report._reasons import UNCHECKED
-from labelsift.report._wording import DEFAULT_METHOD, unchecked_parts
+from labelsift.model._repair import Repair
+from labelsift.model._words import DEFAULT_METHOD, FlagKind, RepairKind, Role, Standing, Verdict
+from labelsift.pipeline._answer import Answer
+from labelsift.report._cases import MISFITS, by_row
+from labelsift.report._sentences import UNCHECKED, evidence, with_sentence
+from labelsift.report._wording import unchecked_parts
 
 #: What each scale is called in a sentence.
 SCALES = {
@@ -22,24 +30,36 @@ SCALES = {
     "ct": "qPCR cycle thresholds",
     "beta": "beta values",
 }
-_SOURCES = {
-    "given": "was given as",
-    "read": "is known from the file to be",
-    "recognised": "was recognised as",
-}
 _HARD = "This method cannot tell a wrong label from a sample that is hard to classify."
 #: An apostrophe, and how a shell takes one between apostrophes.
 _IN_QUOTES = ("'", "'\\''")
 _OPTIONS = (Role.LABEL, Role.SUBJECT, Role.SEX, Role.BATCH)
 
 
-def statement(assessment: Assessment, remarks: LabelRemarks) -> str:
+def described(findings: Findings, answer: Answer) -> Findings:
+    """The same findings, worded."""
+    named = {factor.name for factor in answer.design.factors if factor.named}
+    own = (column for column in findings.columns if column.role not in (Role.BATCH, Role.PLATE))
+    checked = [k.name for k in own if k.name in named or k.standing == Standing.CHECKED]
+    labels = zip(findings.assessments, answer.labels.values(), strict=True)
+    findings = replace(
+        findings,
+        repairs=tuple(with_sentence(repair, checked) for repair in findings.repairs),
+        assessments=tuple(replace(k, statement=_statement(k, found)) for k, found in labels),
+        settings=findings.settings | {"preparation": _preparation(answer)},
+        notes=tuple(dict.fromkeys(_notes(findings, answer))),
+    )
+    _add_reasons(findings, answer)
+    return findings
+
+
+def _statement(assessment: Assessment, found: LabelFindings) -> str:
     """How well expression predicts one label."""
     details, name = assessment.details, quoted(assessment.label)
-    if remarks.needed_samples:
+    if found.needed_samples:
         return (
             f"With {len(details['samples'])} labelled samples this method can name none: it needs "
-            f"at least {remarks.needed_samples}. The default method can check smaller studies."
+            f"at least {found.needed_samples}. The default method can check smaller studies."
         )
     if details.get("passes"):
         said = (
@@ -50,20 +70,20 @@ def statement(assessment: Assessment, remarks: LabelRemarks) -> str:
             " Removal stopped early, because it would have left a class with fewer than two "
             "samples: expression may not predict these labels at all."
         )
-    elif remarks.standing != Standing.CHECKED:
-        return UNCHECKED[remarks.standing].format(name)
-    elif remarks.leave_one_out:
-        said = "Leave-one-out predicts {} of {} labels. ".format(*remarks.leave_one_out) + _HARD
+    elif found.standing != Standing.CHECKED:
+        return UNCHECKED[found.standing].format(name)
+    elif found.leave_one_out:
+        said = "Leave-one-out predicts {} of {} labels. ".format(*found.leave_one_out) + _HARD
     else:
         said = f"Expression predicts {name}."
-    if small := remarks.small_classes:
-        said += f" Not checked, with under {remarks.smallest_class} samples: {join_words(small)}."
+    if small := found.small_classes:
+        said += f" Not checked, with under {found.smallest_class} samples: {join_words(small)}."
     return said
 
 
-def preparation_sentence(remarks: Remarks) -> str:
+def _preparation(answer: Answer) -> str:
     """What was done to the values that the detector saw, as a paper would say it."""
-    plan, preparation, steps = remarks.prepared.plan, remarks.preparation, []
+    plan, preparation, steps = answer.prepared.plan, answer.inputs.options.method.preparation, []
     if preparation != "gene-scaled" or plan.scale in READS:
         if plan.removes_depth:
             steps.append("normalised for depth" if plan.scale == "counts" else "scaled per sample")
@@ -71,37 +91,29 @@ def preparation_sentence(remarks: Remarks) -> str:
             steps.append("negated")
         elif plan.scale not in ("log", "log-ratio", "beta"):
             steps.append(f"{'arcsinh' if plan.uses_arcsinh else 'log2'}-transformed")
-        if remarks.prepared.alignment.is_levelled:
+        if answer.prepared.alignment.is_levelled:
             steps.append("aligned to their mean profile")
     if preparation != "normalised":
         steps.append(f"standardised per {preparation.removesuffix('-scaled')}")
     return f"The values were {join_words(steps) or 'not transformed further'}."
 
 
-def notes(findings: Findings, remarks: Remarks) -> tuple[str, ...]:
+def _notes(findings: Findings, answer: Answer) -> Iterator[str]:
     """In the order of the work: reading, the design, the values, and the checks."""
-    said = [
-        *remarks.prepared.study.notes,
-        *_design(findings, remarks),
-        *_values(remarks),
-        *_columns(findings, remarks),
-        *remarks.knowledge_notes,
-        *remarks.genotype_notes,
-        *(f"{name}: {note}" for name, own in remarks.assay_notes.items() for note in own),
-        *(
-            f"{assay.name} was read as {SCALES[assay.scale]}, and shares "
-            f"{counted(assay.shared_features, 'feature')} with the main matrix."
-            for assay in findings.assays
-            if assay.features
-        ),
-    ]
-    if empty := [findings.table.index[f.row] for f in findings.flags if f.kind == FlagKind.EMPTY]:
-        said.append(f"Left out {counted(len(empty), 'empty sample')}: {listing(empty)}.")
-    return tuple(dict.fromkeys(said))
+    yield from answer.study.notes
+    yield from [*_design(findings, answer), *_values(answer), *_columns(findings, answer)]
+    yield from [*answer.told.notes, *answer.inputs.clues.notes]
+    yield from (f"{k.name}: {note}" for k in answer.inputs.assays for note in k.study.notes)
+    for assay in findings.assays:
+        if assay.features:
+            shared = f"{counted(assay.shared_features, 'feature')} with the main matrix"
+            yield f"{assay.name} was read as {SCALES[assay.scale]}, and shares {shared}."
+    if empty := [answer.samples[f.row] for f in findings.flags if f.kind == FlagKind.EMPTY]:
+        yield f"Left out {counted(len(empty), 'empty sample')}: {listing(empty)}."
 
 
-def _design(findings: Findings, remarks: Remarks) -> Iterator[str]:
-    design = remarks.design
+def _design(findings: Findings, answer: Answer) -> Iterator[str]:
+    design = answer.design
     for each in design.factors:
         if each.spellings and each.role not in (Role.TECHNICAL, Role.UNUSED):
             merged = "; ".join(map(listing, each.spellings[:SHOWN]))
@@ -118,24 +130,27 @@ def _design(findings: Findings, remarks: Remarks) -> Iterator[str]:
         source = quoted(design.tubes_from) if design.tubes_from else "their names"
         yield f"Going by {source}, technical replicates form {counted(len(tubes), 'tube')}."
     if design.controls.any():
-        controls = listing(remarks.prepared.study.samples[design.controls])
+        controls = listing(answer.study.samples[design.controls])
         yield f"Taken for pools, blanks or other controls, and not judged: {controls}."
 
 
-def _values(remarks: Remarks) -> Iterator[str]:
-    plan, kind = remarks.prepared.plan, SCALES[remarks.prepared.plan.scale]
+def _values(answer: Answer) -> Iterator[str]:
+    plan, kind = answer.prepared.plan, SCALES[answer.prepared.plan.scale]
     if plan.scale == "counts" and plan.has_fractions:
         kind = f"fractional {kind}"
     if plan.scale == "intensity" and plan.has_negatives:
         kind += " with negatives"
-    said = f"The scale {_SOURCES[remarks.scale_source]} {kind}."
+    source = "is known from the file to be" if answer.study.scale else "was recognised as"
+    said = (
+        f"The scale {source if answer.inputs.options.scale == 'auto' else 'was given as'} {kind}."
+    )
     if not plan.is_sign_known:
         said = (
             "The values could be logs or qPCR cycle thresholds, which run the other way, so "
             "nothing was used that needs a gene to be high or low. Give --scale log or --scale ct."
         )
-    yield f"{said} {preparation_sentence(remarks)}"
-    if dropped := len(remarks.prepared.study.genes) - len(plan.genes):
+    yield f"{said} {_preparation(answer)}"
+    if dropped := len(answer.study.genes) - len(plan.genes):
         why = "with hardly any reads" if plan.scale in READS else "hardly measured"
         yield f"Left out {counted(dropped, 'gene')}, constant or {why}."
     if missing := int(plan.missing[plan.samples].sum()):
@@ -143,7 +158,7 @@ def _values(remarks: Remarks) -> Iterator[str]:
         yield f"{counted(missing, 'missing value')} had to be filled without the labels{zeros}."
 
 
-def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
+def _columns(findings: Findings, answer: Answer) -> Iterator[str]:
     if silent := unchecked_parts(findings):
         yield f"Expression cannot check {silent}."
     for each in findings.columns:
@@ -152,10 +167,65 @@ def _columns(findings: Findings, remarks: Remarks) -> Iterator[str]:
                 f"{quoted(each.name)} is confounded with {listing(each.confounded_with)}, so "
                 "the two cannot be told apart, and the findings may reflect either."
             )
-    for name in dict.fromkeys(name for each in remarks.labels for name in each.centred):
+    for name in dict.fromkeys(name for each in answer.labels.values() for name in each.centred):
         yield f"Each level of {quoted(name)} was centred, without the labels."
     settings = findings.settings
     unused = ["the subjects"] * bool(settings["subject"])
     unused += ["the expected error rate"] * bool(settings["expected_error_rate"])
     if unused and settings["method"] != DEFAULT_METHOD:
         yield f"The method {settings['method']} judges labels without {join_words(unused)}."
+
+
+def _add_reasons(findings: Findings, answer: Answer) -> None:
+    """Fill in the table's reasons: for each label, and for each sample as a whole."""
+    flags, accidents, reasons = by_row(findings.flags), _accidents(findings.repairs), {}
+    whole = {row: evidence(findings, own) for row, own in flags.items()}
+    for row, own in flags.items():
+        if any(flag.kind in MISFITS for flag in own):
+            whole[row] += accidents.get(answer.samples[row], "")
+    left = _unassessed_rows(answer.found["verdicts"])
+    for label, found in zip(findings.assessments, answer.labels.values(), strict=True):
+        said = {
+            row: evidence(findings, [flag for flag in own if flag.column in (None, label.label)])
+            for row, own in flags.items()
+        }
+        for row in _unassessed_rows(found.verdict) if label.prefix else left:
+            if not said.get(row):
+                said[row] = _unassessed(label, found, row)
+                if row in left:
+                    whole[row] = f"{whole.get(row, '')} {said[row]}".lstrip()
+        reasons[f"{label.prefix}reason"] = said
+    reasons["reason"] = dict.fromkeys(left, "Nothing recorded of it could be checked.") | whole
+    for name, said in reasons.items():
+        if any(said.values()):
+            findings.table[name] = [said.get(row, "") for row in range(len(answer.samples))]
+
+
+def _unassessed_rows(verdicts: NDArray[Any]) -> set[int]:
+    return set(np.flatnonzero(verdicts == Verdict.UNASSESSED.value).tolist())
+
+
+def _unassessed(label: Assessment, found: LabelFindings, row: int) -> str:
+    match found.skipped.get(row):
+        case Skipped.NO_LABEL:
+            return f"It has no {label.label if label.prefix else 'label'}."
+        case Skipped.SMALL_CLASS:
+            return f"Its class in {label.label} has fewer than {found.smallest_class} samples."
+        case Skipped.BLOCKED:
+            return "Every wrapper misclassifies it, but removal had to stop before a class emptied."
+    if found.needed_samples:
+        return f"The method needs at least {found.needed_samples} labelled samples."
+    return UNCHECKED.get(found.standing, "Its {} could not be checked.").format(label.label)
+
+
+def _accidents(repairs: tuple[Repair, ...]) -> dict[Any, str]:
+    """For each sample, the likeliest repair that it is part of. Its flag tells of a lone slip."""
+    found: dict[Any, str] = {}
+    for repair in repairs:
+        if repair.kind != RepairKind.RELABEL or repair.alternatives:
+            tied = (repair, *repair.alternatives)
+            for own in tied:
+                others = " Or: ".join([str(each) for each in tied if each is not own][:2])
+                said = f" Suggested repair: {own}" + f" Or, as likely: {others}" * bool(others)
+                found |= {sample: said for sample in own.samples if sample not in found}
+    return found

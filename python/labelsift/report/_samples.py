@@ -4,9 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 from labelsift.model._findings import Findings
+from labelsift.model._words import DEFAULT_METHOD
 from labelsift.report._cases import RANKS, Concern, by_row, concerns_of
-from labelsift.report._reasons import evidence
-from labelsift.report._wording import DEFAULT_METHOD
+from labelsift.report._sentences import evidence
 
 
 class Line(NamedTuple):

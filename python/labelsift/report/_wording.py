@@ -5,9 +5,8 @@ from labelsift.model._findings import MOST, Findings, Impact, NamedGene
 from labelsift.model._repair import Repair
 from labelsift.model._words import FlagKind, Role, Standing, Status
 from labelsift.report._cases import FLAGGED, Case, Concern, by_row, samples_by_concern
-from labelsift.report._reasons import evidence
+from labelsift.report._sentences import evidence
 
-DEFAULT_METHOD = "posterior"
 STATUS_MEANINGS = {
     Status.FAIL: "the sheet should not be used as it is",
     Status.REVIEW: "something needs a look before the sheet is used",

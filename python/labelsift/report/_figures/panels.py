@@ -11,7 +11,7 @@ from labelsift._errors import InputError
 from labelsift._text import listing, quoted
 from labelsift.model._findings import Assessment, Findings, Flag, NamedGene
 from labelsift.model._sexes import SEXES
-from labelsift.model._words import FlagKind
+from labelsift.model._words import FAR_OFF, FlagKind
 from labelsift.report._cases import CONCERN_OF, Concern
 from labelsift.report._figures import evidence, style
 from labelsift.report._figures.distances import distance_figure, pairs_of, shown_rows
@@ -34,7 +34,6 @@ NEIGHBOURHOOD = 14
 #: The values along each axis, by its title.
 Axes = dict[str, NDArray[np.float64]]
 _SEX_AXES = {"xist": "female genes (log2)", "y_genes": "male genes (log2)"}
-_BY_DISTANCE = (FlagKind.DUPLICATE, FlagKind.ISOLATED, FlagKind.POOR_REPLICATE, FlagKind.NO_PROFILE)
 _ROWS = "Each mark is a sample, in the row of its recorded {0}. "
 #: Each kind of figure's title, and how to read it.
 _TEXTS = {
@@ -160,7 +159,7 @@ class Panels:
             shown += own.genes(first.genes)
         if self.is_about_sex(first):
             shown += self.marking(flags, result.settings["sex"]).sex()
-        elif first.kind in _BY_DISTANCE:
+        elif first.kind in FAR_OFF | {FlagKind.DUPLICATE}:
             shown += own.distances([flag.row for flag in flags])
         elif CONCERN_OF[first.kind] == Concern.QUALITY:
             shown += own.quality()

@@ -1,27 +1,31 @@
-"""The core's flags and repairs, in the user's names and values."""
+"""The core's flags, labels and repairs, in the user's names and values."""
 
+import re
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from labelsift import _core, knowledge
-from labelsift.checks._markers import shown_genes
-from labelsift.detectors._base import LabelFindings
-from labelsift.model._codes import NONE
-from labelsift.model._design import Design, Factor
-from labelsift.model._findings import Flag
+from labelsift.detectors._base import LabelFindings, Skipped
+from labelsift.model._codes import NONE, sizes_of
+from labelsift.model._design import Factor
+from labelsift.model._findings import Details, Flag
 from labelsift.model._prepared import Prepared
 from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
-from labelsift.model._words import FlagKind, RepairKind, Role
+from labelsift.model._study import Study
+from labelsift.model._words import FlagKind, RepairKind, Role, Standing, Verdict
 from labelsift.pipeline._inputs import Inputs
 
-#: The labels that a result shows, each with its findings.
-Labels = list[tuple[Factor, LabelFindings]]
+#: The name of a file of reads, without its folder, as results are passed on.
+_FASTQ = re.compile(r"[^/\\;,]+\.f(?:ast)?q(?:\.gz)?(?=$|[;,])", re.IGNORECASE)
 
 
-class Names:
-    """What the core's positions stand for. A column that is a further assay has no factor."""
+class Answer:
+    """The core's answer, by name. A column that is a further assay has no factor."""
 
-    def __init__(self, prepared: Prepared, design: Design, inputs: Inputs, found: "_core.Findings"):
-        self.prepared, self.design, self.inputs, self.found = prepared, design, inputs, found
+    def __init__(self, prepared: Prepared, inputs: Inputs, found: "_core.Findings"):
+        self.prepared, self.design, self.inputs, self.found = prepared, inputs.design, inputs, found
         self.study, self.told = prepared.study, knowledge.told(inputs.known, found["knowledge"])
         self.samples: list[Any] = self.study.samples.tolist()
         links = zip(inputs.assays, found["matches"], strict=True)
@@ -31,7 +35,13 @@ class Names:
         self.columns = {at: factor.name for at, factor in self.factors.items()}
         self.columns |= enumerate(linked, len(inputs.judged))
         self.levels: dict[int, list[Any]] = {}
+        self._technical = [factor.cells.array for factor in self.design.having(Role.TECHNICAL)]
         self.flags = list(map(self._flag, found["flags"]))
+        # The labels that are main, were named or could be checked, or else the likeliest.
+        columns = zip(inputs.judged, found["columns"], strict=False)
+        labels = [(f, own) for f, own in columns if f.role == Role.LABEL or f.is_main]
+        shown = [(f, k) for f, k in labels if f.named or f.is_main or k["standing"] == "checked"]
+        self.labels = {label: self._label(label, own) for label, own in shown or labels[:1]}
 
     def value(self, column: int, code: int | None) -> Any:
         """The user's value for a code of a column, or the word for a class that it lacks."""
@@ -59,6 +69,25 @@ class Names:
         shown = tuple(shown_genes(self.study, genes)) if genes else ()
         return Flag(row, FlagKind(kind), *cell, suggested, probability, measure, is_tied, shown)
 
+    def _label(self, label: Factor, found: "_core.ColumnFindings") -> LabelFindings:
+        suggests = (found["verdicts"] == Verdict.MISLABELLED.value) | (label.codes == NONE)
+        details, judged = Details(), found["probabilities"][np.isfinite(found["probabilities"])]
+        if found["accuracy"] is not None and len(judged):
+            details = Details(accuracy=found["accuracy"], error_rate=float(judged.mean()))
+        return LabelFindings(
+            verdict=found["verdicts"],
+            score=found["scores"],
+            suggested=np.where(suggests, found["rivals"], NONE),
+            standing=Standing(found["standing"]),
+            columns={"probability": found["probabilities"], "position": found["positions"]},
+            details=details | {"caught_share": self.found["caught_share"]},
+            skipped={
+                row: Skipped.NO_LABEL if label.codes[row] == NONE else Skipped.SMALL_CLASS
+                for row in found["unseen"]
+            },
+            small_classes=tuple(compress(label.levels.tolist(), sizes_of(label.codes) == 1)),
+        )
+
     def repair(self, found: dict[str, Any]) -> Repair:
         names, struck = self.samples, dict.fromkeys(at for at, _, _ in found["changes"])
         return Repair(
@@ -72,7 +101,7 @@ class Names:
                 for at, row, code in found["changes"]
                 if at in self.factors
             ),
-            moves=tuple(Move(names[row], names[source]) for row, source in found["sources"]),
+            moves=tuple(self._move(*pair) for pair in found["sources"]),
             stretch=self._stretch(found) if "stretch" in found else None,
             extent=self._extent(found),
             in_any_order=found.get("in_any_order", False),
@@ -80,6 +109,11 @@ class Names:
             assays=tuple(self.columns[at] for at in struck if at not in self.factors),
             is_safe=found["is_safe"],
         )
+
+    def _move(self, row: int, source: int) -> Move:
+        """With the files of reads that the sheet lists for the sample."""
+        files = (name for cells in self._technical for name in _FASTQ.findall(str(cells[row])))
+        return Move(self.samples[row], self.samples[source], tuple(files))
 
     def _old(self, column: int, sample: int, new: int | None) -> Any:
         """The recorded cell. A repair that restores that changes what another repair left."""
@@ -104,3 +138,9 @@ class Names:
                 column, sample = found[key]
                 return Extent(factors[column].name, factors[column].cells.tolist()[sample])
         return None
+
+
+def shown_genes(study: Study, genes: Any) -> list[str]:
+    """The symbol of the gene at each position, or else its name."""
+    symbols = [""] * len(genes) if study.symbols is None else study.symbols[genes].tolist()
+    return [str(a or b) for a, b in zip(symbols, study.genes[genes].tolist(), strict=True)]

@@ -1,15 +1,11 @@
-"""Why each sample has its verdict."""
+"""A flag or a repair as one sentence."""
 
-from typing import Any
+from dataclasses import replace
 
-import pandas as pd
-
-from labelsift._text import join_words
-from labelsift.model._findings import UNKNOWN, Assessment, Findings, Flag
-from labelsift.model._remarks import LabelRemarks, Remarks, Skipped
+from labelsift._text import counted, join_words
+from labelsift.model._findings import UNKNOWN, Findings, Flag
 from labelsift.model._repair import Repair
-from labelsift.model._words import FlagKind, RepairKind, Standing, Verdict
-from labelsift.report._cases import MISFITS, by_row
+from labelsift.model._words import FlagKind, RepairKind, Standing
 
 #: The sentences that take nothing but the fields of their flag.
 _PLAIN = {
@@ -40,6 +36,13 @@ UNCHECKED = {
     Standing.OTHER_SPLIT: "The samples fall into groups that {} does not explain.",
     Standing.TOO_FEW: "The groups of {} are too few or too small to check.",
     Standing.OUT_OF_ORDER: "The samples fit {} no better than if the sheet were out of order.",
+}
+_SIDES = {
+    None: "",
+    "sheet": " in the sheet",
+    "main": " in the main matrix",
+    "assay": " in {}",
+    "unknown": " in {} or in the main matrix; the data cannot tell which",
 }
 
 
@@ -92,56 +95,69 @@ def flag_sentence(flag: Flag, method: str) -> str:
     return _PLAIN[flag.kind].format_map(vars(flag) | {"genes": join_words(flag.genes, 4)})
 
 
-def with_reasons(findings: Findings, remarks: Remarks) -> pd.DataFrame:
-    """The table with its reasons: for each label, and for each sample as a whole."""
-    table, flags, accidents = findings.table, by_row(findings.flags), _accidents(findings.repairs)
-    whole = {row: evidence(findings, own) for row, own in flags.items()}
-    for row, own in flags.items():
-        if any(flag.kind in MISFITS for flag in own):
-            whole[row] += accidents.get(table.index[row], "")
-    reasons, left = {}, _unassessed_rows(table["verdict"])
-    for label, about in zip(findings.assessments, remarks.labels, strict=True):
-        said = {
-            row: evidence(findings, [flag for flag in own if flag.column in (None, label.label)])
-            for row, own in flags.items()
-        }
-        for row in _unassessed_rows(table[f"{label.prefix}verdict"]) if label.prefix else left:
-            if not said.get(row):
-                said[row] = _unassessed(label, about, row)
-                if row in left:
-                    whole[row] = f"{whole.get(row, '')} {said[row]}".lstrip()
-        reasons[f"{label.prefix}reason"] = said
-    reasons["reason"] = dict.fromkeys(left, "Nothing recorded of it could be checked.") | whole
-    rows = range(len(table))
-    filled = {name: [said.get(row, "") for row in rows] for name, said in reasons.items() if said}
-    return table.assign(**filled) if filled else table
+def with_sentence(repair: Repair, checked: list[str]) -> Repair:
+    """The repair and its alternatives, each with its sentence. ``checked`` are the sheet's columns
+    in the model, of which a sentence names those that were struck unless all were."""
+    alternatives = tuple(with_sentence(each, checked) for each in repair.alternatives)
+    return replace(repair, sentence=f"{_sentence(repair, checked)}.", alternatives=alternatives)
 
 
-def _unassessed_rows(verdicts: pd.Series) -> set[int]:
-    return {row for row, each in enumerate(verdicts.tolist()) if each == Verdict.UNASSESSED}
+def place_of(repair: Repair) -> str:
+    """Where a shift, a reversal or a recode lies."""
+    if extent := repair.extent:
+        return "the plate" if extent.value is None else f"{extent.column} {extent.value}"
+    if repair.stretch is None:
+        return "the whole sheet"
+    span = f"{repair.stretch.first} to {repair.stretch.last}"
+    return f"rows {span}" if repair.stretch.order == "sheet" else f"samples {span} of the matrix"
 
 
-def _unassessed(label: Assessment, remarks: LabelRemarks, row: int) -> str:
-    match remarks.skipped.get(row):
-        case Skipped.NO_LABEL:
-            return f"It has no {label.label if label.prefix else 'label'}."
-        case Skipped.SMALL_CLASS:
-            return f"Its class in {label.label} has fewer than {remarks.smallest_class} samples."
-        case Skipped.BLOCKED:
-            return "Every wrapper misclassifies it, but removal had to stop before a class emptied."
-    if remarks.needed_samples:
-        return f"The method needs at least {remarks.needed_samples} labelled samples."
-    return UNCHECKED.get(remarks.standing, "Its {} could not be checked.").format(label.label)
+def _sentence(repair: Repair, checked: list[str]) -> str:
+    struck = [name for name in repair.columns if name in checked] or list(repair.columns)
+    changes = [change for change in repair.changes if change.column in struck[:1]]
+    side, stretch = _SIDES[repair.side].format(join_words(repair.assays)), repair.stretch
+    if repair.kind == RepairKind.EXCHANGE:
+        return _exchange(repair) + side
+    if repair.kind == RepairKind.RELABEL or (repair.kind == RepairKind.RECODE and not changes):
+        samples = join_words(repair.samples)
+        if repair.assays and not changes:
+            return f"Trace {samples} in {join_words(repair.assays)}: it is another specimen there"
+        if not changes:
+            return f"Check the record of {samples}"
+        if changes[0].new is None:
+            return f"Check the {struck[0]} of {samples}, which is not {changes[0].old}"
+        return f"Change the {struck[0]} of {samples} from {changes[0].old} to {changes[0].new}"
+    if repair.kind == RepairKind.RECODE:
+        old, new = changes[0].old, changes[0].new
+        if all(change.old == old for change in changes):
+            return f"In {place_of(repair)}, change the {struck[0]} from {old} to {new}"
+        return f"In {place_of(repair)}, {join_words(sorted(map(str, (old, new))))} are exchanged"
+    if stretch is None:
+        plate = repair.extent and repair.extent.value
+        return (
+            f"{'The plate' if plate is None else f'Plate {plate}'} is rotated by 180 degrees{side}"
+        )
+    side = f" in {join_words(struck)}" * (0 < len(struck) < len(checked)) + side
+    rows, unit, ways = place_of(repair).capitalize(), "row", ("low", "high")
+    if stretch.order != "sheet":
+        rows, unit, ways = f"The records of {place_of(repair)}", "place", ("late", "early")
+    if repair.kind == RepairKind.REVERSAL:
+        return f"{rows} are in reverse order{side}"
+    far = f"one {unit}" if abs(stretch.by) == 1 else counted(abs(stretch.by), unit)
+    return f"{rows} are {far} too {ways[stretch.by < 0]}{side}"
 
 
-def _accidents(repairs: tuple[Repair, ...]) -> dict[Any, str]:
-    """For each sample, the likeliest repair that it is part of. Its flag tells of a lone slip."""
-    found: dict[Any, str] = {}
-    for repair in repairs:
-        if repair.kind != RepairKind.RELABEL or repair.alternatives:
-            tied = (repair, *repair.alternatives)
-            for own in tied:
-                others = " Or: ".join([str(each) for each in tied if each is not own][:2])
-                said = f" Suggested repair: {own}" + f" Or, as likely: {others}" * bool(others)
-                found |= {sample: said for sample in own.samples if sample not in found}
-    return found
+def _exchange(repair: Repair) -> str:
+    members: dict[object, list[object]] = {}
+    for move in repair.moves:
+        members.setdefault(move.source, []).append(move.sample)
+    names = ["/".join(map(str, samples)) for samples in members.values()]
+    if len(names) <= 2:
+        return f"Exchange {join_words(names or repair.samples)}"
+    if not repair.in_any_order:
+        moves = map("{} takes the record of {}".format, names, members)
+        return f"Rotate {len(names)} samples: {join_words([*moves])}"
+    records = [[c.old for c in repair.changes if c.sample == own[0]] for own in members.values()]
+    first = [name for name, record in zip(names, records, strict=True) if record == records[0]]
+    others = [name for name in names if name not in first]
+    return f"Exchange {join_words(first)} with {join_words(others)}, in any order"
