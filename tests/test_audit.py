@@ -16,7 +16,7 @@ from click.testing import CliRunner
 from dying_detector import Dying
 
 from labelsift import InputError, Result
-from labelsift.audit._manifest import read_manifest
+from labelsift.audit._tables import read_manifest
 from labelsift.audit._task import STAMP, run_task
 from labelsift.audit._workers import run_locally
 from labelsift.cli import main

@@ -14,8 +14,8 @@ import pytest
 from click.testing import CliRunner
 from dying_detector import Dying, KillingItsWorker, Waiting
 
-from labelsift.audit._cluster import run_on_dask
-from labelsift.audit._manifest import read_manifest
+from labelsift.audit._tables import read_manifest
+from labelsift.audit._workers import run_on_dask
 from labelsift.cli import main
 from labelsift.cli._demo_study import demo_files, demo_study
 

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 import labelsift as ls
 from labelsift.cli import main
 from labelsift.cli._demo_study import SWAPPED, demo_files, demo_study
-from labelsift.cli._method_settings import configured, describe
+from labelsift.cli._options import configured, describe
 from labelsift.detectors import METHODS, detector_class
 from labelsift.report._notes import SCALES
 

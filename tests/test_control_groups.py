@@ -20,9 +20,9 @@ def container(tmp_path, monkeypatch):
     monkeypatch.setattr(control_groups, "MEMBERSHIP", tmp_path / "membership")
     monkeypatch.setattr(control_groups, "MOUNT", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    threads._quotas.cache_clear()
+    control_groups.cpu_quotas.cache_clear()
     yield enter
-    threads._quotas.cache_clear()
+    control_groups.cpu_quotas.cache_clear()
 
 
 def test_file_cache_is_room_and_tmpfs_is_not(container):

@@ -16,7 +16,7 @@ from made_results import hostile_result, made_result
 
 from labelsift import InputError, Result
 from labelsift.report._spreadsheet import samples_tsv, tsv
-from labelsift.runtime._atomic import write_together
+from labelsift.runtime._writing import write_together
 
 FILES = [
     "labelsift_mqc.json",

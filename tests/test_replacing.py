@@ -12,12 +12,12 @@ from click.testing import CliRunner
 
 import labelsift as ls
 from labelsift.audit import _task
-from labelsift.audit._manifest import read_manifest
+from labelsift.audit._tables import read_manifest
 from labelsift.cli import main
 from labelsift.cli._demo_study import demo_files, demo_study
 from labelsift.detectors import METHODS
 from labelsift.report._outputs import RECOGNISERS, WRITERS, result_files
-from labelsift.runtime._replacing import holds, write_new
+from labelsift.runtime._writing import holds, write_new
 
 #: What an audit by 0.1.0 wrote for a study with two labels. The table and the report are cut short.
 RELEASED = Path(__file__).parent / "fixtures" / "outputs_0.1.0"

@@ -15,7 +15,7 @@ from made_results import made_result
 from labelsift import InputError
 from labelsift.cli import _console as console
 from labelsift.cli import main
-from labelsift.runtime._atomic import check_writable
+from labelsift.runtime._writing import check_writable
 
 
 class Windows:

@@ -19,13 +19,12 @@ from labelsift.intake._design import design_of
 from labelsift.intake._objects import as_study
 from labelsift.knowledge import with_symbols
 from labelsift.model._findings import InputFile, Provenance
-from labelsift.model._study import Study
 from labelsift.pipeline._check import check
 from labelsift.pipeline._inputs import Options
 from labelsift.report._notes import described
 from labelsift.runtime._memory import refusing_memory_errors
 from labelsift.runtime._progress import Progress
-from labelsift.runtime._replacing import sha256
+from labelsift.runtime._writing import sha256
 
 #: From this share of wrong labels on, the wrong ones could as well be the right ones.
 MAX_ERROR_RATE = 0.5
@@ -101,17 +100,19 @@ def detect(
     """
     seed = 0 if random_state is None else whole_number("the seed", random_state, minimum=0) % 2**64
     expected = (expect,) if isinstance(expect, str) else tuple(expect)
-    options = Options(
-        _method(method),
-        scale,
-        _error_rate(expected_error_rate),
-        seed,
-        expected,
-        genotypes,
-        _reference(reference, n_jobs, progress),
-    )
-    if isinstance(options.method, Detector) and (expected or options.reference):
+    method, rate = _method(method), expected_error_rate
+    if rate is not None and not (isinstance(rate, Real) and 0 < rate < MAX_ERROR_RATE):
+        limits = f"above 0 and below {MAX_ERROR_RATE}"
+        raise InputError(f"the expected error rate must lie {limits}, not {rate!r}")
+    if isinstance(reference, str | os.PathLike):
+        from labelsift.io._reading import read_study
+
+        reference = read_study(reference, n_jobs=n_jobs, progress=progress)
+    if reference is not None and (reference := as_study(reference)).sheet.columns.empty:
+        raise InputError("the reference has no sample sheet; read it with its own, as a study is")
+    if isinstance(method, Detector) and (expected or reference):
         raise InputError("expected genes and a reference need the default method, posterior")
+    options = Options(method, scale, rate and float(rate), seed, expected, genotypes, reference)
     with Progress(progress, n_jobs) as bar, refusing_memory_errors("checking this study"):
         study = with_symbols(as_study(X, (y, batch, subject, sex)))
         others = as_assays(assays, study, n_jobs, progress)
@@ -122,25 +123,14 @@ def detect(
             subject=subject,
             sex=sex,
             ignore=[ignore] if isinstance(ignore, str) else ignore,
-            one_label=isinstance(options.method, Detector),
+            one_label=isinstance(method, Detector),
             needs_label=not (others or genotypes),
             has_reference=reference is not None,
         )
         findings = described(*check(study, design, others, options, bar))
-    read = filter(None, (study, options.reference, *others.values(), findings))
+    read = filter(None, (study, reference, *others.values(), findings))
     sources = tuple(dict.fromkeys(path for each in read for path in each.sources))
-    return Result._of(replace(findings, sources=sources, provenance=_provenance(sources)))
-
-
-def _reference(given: Any, n_jobs: int | None, progress: bool | None) -> Study | None:
-    if isinstance(given, str | os.PathLike):
-        from labelsift.io._reading import read_study
-
-        given = read_study(given, n_jobs=n_jobs, progress=progress)
-    reference = None if given is None else as_study(given)
-    if reference and not len(reference.sheet.columns):
-        raise InputError("the reference has no sample sheet; read it with its own, as a study is")
-    return reference
+    return replace(Result(**vars(findings)), sources=sources, provenance=_provenance(sources))
 
 
 def _method(method: str | Method) -> Method:
@@ -153,27 +143,14 @@ def _method(method: str | Method) -> Method:
     return detector_class(method)()
 
 
-def _error_rate(rate: float | None) -> float | None:
-    if rate is not None and not (isinstance(rate, Real) and 0 < rate < MAX_ERROR_RATE):
-        raise InputError(
-            f"the expected error rate must lie above 0 and below {MAX_ERROR_RATE}, not {rate!r}"
-        )
-    return None if rate is None else float(rate)
-
-
 def _provenance(sources: tuple[Path, ...]) -> Provenance:
-    inputs = []
+    """A study has its matrix's name, or its folder's if that says nothing or there are many."""
+    inputs, name = [], sources[0].name.partition(".")[0] if sources else ""
     for path in filter(Path.is_file, sources):
         with path.open("rb") as file:
             inputs.append(InputFile(path.name, os.fstat(file.fileno()).st_size, sha256(file)))
-    return Provenance(_study_name(sources), tuple(inputs), datetime.date.today().isoformat())
-
-
-def _study_name(sources: tuple[Path, ...]) -> str:
-    """That of the matrix, or of its folder where the file's says nothing or there are many."""
-    if not sources:
-        return ""
     if len(sources) > MAX_NAMED_FILES:
-        return Path(os.path.commonpath([each.absolute() for each in sources[:2]])).name
-    name = sources[0].name.partition(".")[0]
-    return sources[0].absolute().parent.name if name.lower() in PLAIN_NAMES else name
+        name = Path(os.path.commonpath([path.absolute() for path in sources[:2]])).name
+    elif name.lower() in PLAIN_NAMES:
+        name = sources[0].absolute().parent.name
+    return Provenance(name, tuple(inputs), datetime.date.today().isoformat())

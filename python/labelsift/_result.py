@@ -1,6 +1,5 @@
 """Findings as users hold them, with the ways to show and keep them."""
 
-from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -61,10 +60,6 @@ class Result(Findings):
     version : str
         The version of labelsift that made the result.
     """
-
-    @classmethod
-    def _of(cls, findings: Findings) -> Self:
-        return cls(**{each.name: getattr(findings, each.name) for each in fields(findings)})
 
     def summary(self) -> str:
         """The findings in a few plain lines, as the command prints them."""
@@ -132,7 +127,7 @@ class Result(Findings):
         """Read a ``result.json`` of any release, given the file or its folder."""
         from labelsift.report._storage import load
 
-        return cls._of(load(Path(path)))
+        return cls(**vars(load(Path(path))))
 
     def __repr__(self) -> str:
         return self.summary()

@@ -4,7 +4,6 @@ The latter is Malossini's correction heuristic, for the suspects of any method.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from itertools import cycle
 from typing import Any, Literal
 
@@ -70,9 +69,8 @@ def repair(
         require_unchanged(
             name, checked, now, lambda at: f"sample {quoted(samples[owners[listed[at]]])}"
         )
-    accepted = (
-        [accept] if isinstance(accept, str) or not isinstance(accept, Iterable) else [*accept]
-    )
+    is_one = isinstance(accept, str) or not isinstance(accept, Iterable)
+    accepted: list[Any] = [accept] if is_one else [*accept]
     plan = planned(result, sheet.rename(columns=str), key, rows, Request(accepted, list(exchange)))
     mended = sheet.copy()
     for name in dict.fromkeys([*plan.values, *plan.copies]):
@@ -89,7 +87,8 @@ def planned(
 ) -> Mending:
     """What to change in a sheet whose ``key`` column names the samples, which have these rows."""
     plan = mending(result, set(sheet.columns) - {key}, request)
-    if not (plan.exchanged or (any(each.moves for each in plan.applied) and not request.drop)):
+    has_moves = any(repair.moves for repair in plan.applied) and not request.drop
+    if not (plan.exchanged or has_moves):
         return plan
     # A sheet may lie within the matrix, whose genes must not move.
     known = sheet if len(sheet.columns) <= result.n_genes else result.roles
@@ -97,7 +96,7 @@ def planned(
     varying = [each for each in factors if each.cells.nunique(dropna=False) > 1]
     roles = {name: role for name, role in result.roles.items() if role != Role.UNUSED}
     specimen = [f.name for f in varying if describes_specimen(f, roles.get(f.name, f.role))]
-    if any(each.moves for each in plan.applied) and not request.drop:
+    if has_moves:
         mended = {k.name for k in result.columns if k.follows or k.standing == Standing.CHECKED}
         plan.unmoved += (name for name in specimen if name not in mended.union(plan.values))
     plan.moves_files = bool(plan.exchanged) and not specimen
@@ -121,15 +120,10 @@ def planned(
 
 def _owners(result: Result, sheet: pd.DataFrame) -> tuple[str | None, Any]:
     """The column that names the samples, if the index does not, and each row's sample or -1."""
-    samples = pd.Index([str(each) for each in result.table.index.tolist()])
-    options: dict[str | None, Any] = {
-        None: sheet.index,
-        **{str(name): cells for name, cells in sheet.items()},
-    }
-    found = {
-        name: samples.get_indexer(pd.Index([str(each) for each in cells.tolist()]))
-        for name, cells in options.items()
-    }
+    samples = pd.Index(list(map(str, result.table.index.tolist())))
+    found: dict[str | None, Any] = {}
+    for name, cells in [(None, sheet.index), *((str(k), cells) for k, cells in sheet.items())]:
+        found[name] = samples.get_indexer(pd.Index(list(map(str, cells.tolist()))))
     key = max(found, key=lambda name: len(set(found[name]) - {-1}))
     if (found[key] >= 0).any():
         return key, found[key]
@@ -189,17 +183,14 @@ def correct(
     assessment = result.assessment(label)
     labels = result.table[f"{assessment.prefix}label"].rename(assessment.label)
     new = {each.row: each.suggested for each in result.wrong_labels(assessment.label)}
-    if selective:
-        if data is None:
-            raise InputError("selective correction needs data=, the study that was checked")
-        if new:
-            hidden = _replaced(labels.astype(object), dict.fromkeys(new))
-            again = _second_opinion(result, hidden, data, (batch, subject, sex), n_jobs).tolist()
-            new = {
-                row: value
-                for row, value in new.items()
-                if value is not None and again[row] == value
-            }
+    if selective and data is None:
+        raise InputError("selective correction needs data=, the study that was checked")
+    if selective and new:
+        hidden = _replaced(labels.astype(object), dict.fromkeys(new))
+        again = _second_opinion(result, hidden, data, (batch, subject, sex), n_jobs).tolist()
+        new = {
+            row: value for row, value in new.items() if value is not None and again[row] == value
+        }
     return _replaced(labels, new if action == "relabel" else dict.fromkeys(new))
 
 
@@ -209,9 +200,8 @@ def _second_opinion(
     """The labels that the result's own method suggests for the samples that have none."""
     settings = result.settings
     recorded = (settings["batch"] or None, settings["subject"], settings["sex"])
-    batch, subject, sex = (
-        old if new is None else new for new, old in zip(design, recorded, strict=True)
-    )
+    pairs = zip(design, recorded, strict=True)
+    batch, subject, sex = (old if new is None else new for new, old in pairs)
     study = as_study(data, [*(each.label for each in result.assessments), batch, subject, sex])
     if not study.samples.equals(hidden.index) or len(study.genes) != result.n_genes:
         raise InputError(
@@ -223,14 +213,12 @@ def _second_opinion(
     def given(column: Any) -> Any:
         """A column that the data lack is the result's own copy."""
         names = [column] if isinstance(column, str) else column
-        is_kept = isinstance(names, list) and all(
-            isinstance(k, str) and k in result.sheet for k in names
-        )
-        return result.sheet[names] if is_kept else column
+        are_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
+        return result.sheet[names] if are_names and set(names) <= set(result.sheet) else column
 
     # A result of an earlier release may hold settings that the method no longer has.
     method = detector_class(settings["method"])
-    known = {each.name for each in fields(method)}  # type: ignore[arg-type]
+    known = vars(method())
     again = detect(
         study,
         hidden,

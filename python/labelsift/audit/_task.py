@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from io import BufferedReader
 from pathlib import Path
@@ -19,8 +20,7 @@ from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Status, Verdi
 from labelsift.report._outputs import RECOGNISERS, check_folder, render
 from labelsift.report._ownership import json_object
 from labelsift.report._wording import headline, reach, sureness
-from labelsift.runtime._atomic import write_together
-from labelsift.runtime._replacing import check_replaceable, holds, sha256
+from labelsift.runtime._writing import check_replaceable, holds, sha256, write_together
 
 #: Written with a study's outputs, and last: what they were made from.
 STAMP = ".labelsift-audit.json"
@@ -100,21 +100,20 @@ def _is_stamp(file: BufferedReader) -> bool:
 
 
 def _check(task: Task, threads: int | None) -> StudyRun:
-    _remove_outdated(task)
+    # Should the new check fail, a report on other inputs must not be left in its place.
+    if (task.folder / STAMP).exists():
+        for name, recognise in {**RECOGNISERS, STAMP: _is_stamp}.items():
+            if holds(task.folder / name, recognise):
+                (task.folder / name).unlink()
     # Taken before reading, so that an input edited meanwhile counts as changed next time.
     key = _key(task)
-    study = ls.read_study(
-        task.expression, task.samples, label=task.labels or None, n_jobs=threads, progress=False
-    )
-    result = ls.detect(study, assays=task.assays, n_jobs=threads, progress=False, **task.options)
+    how: dict[str, Any] = {"n_jobs": threads, "progress": False}
+    study = ls.read_study(task.expression, task.samples, label=task.labels or None, **how)
+    result = ls.detect(study, assays=task.assays, **how, **task.options)
     result = replace(result, provenance=replace(result.provenance, study=task.name))
-    run = _summarise(task, result)
-    files = render(result, task.folder)
-    stamp = {
-        "key": key,
-        "outputs": {path.name: hashlib.sha256(data).hexdigest() for path, data in files.items()},
-        "outcome": asdict(run),
-    }
+    run, files = _summarise(task, result), render(result, task.folder)
+    outputs = {path.name: hashlib.sha256(data).hexdigest() for path, data in files.items()}
+    stamp = {"key": key, "outputs": outputs, "outcome": asdict(run)}
     _check_folder(task.folder, result.sources)
     write_together(files | {task.folder / STAMP: json.dumps(stamp).encode()}, result.sources)
     return run
@@ -125,38 +124,24 @@ def _summarise(task: Task, result: Result) -> StudyRun:
         name: len({flag.row for flag in result.flags if flag.kind in kinds})
         for name, kinds in COUNTED_FLAGS.items()
     }
-    counts |= {
-        "samples": len(result.table),
-        "unassessed": int((result.table["verdict"] == Verdict.UNASSESSED).sum()),
-        "repairs": len(result.repairs),
-    }
+    counts["unassessed"] = int((result.table["verdict"] == Verdict.UNASSESSED).sum())
+    counts |= {"samples": len(result.table), "repairs": len(result.repairs)}
     repairs = [f"{repair} {sureness(repair)}" for repair in result.repairs[:1]]
     if len(result.repairs) > 1:
         repairs.append(f"The report has {counted(len(result.repairs) - 1, 'more repair')}.")
     message = " ".join([headline(result), *repairs, *reach(result)])
-    suspects = [str(name) for name in result.suspects]
-    return StudyRun(
-        task.name, "checked", message, counts, suspects, result.status, result.caught_share
-    )
+    suspects, status = list(map(str, result.suspects)), result.status
+    return StudyRun(task.name, "checked", message, counts, suspects, status, result.caught_share)
 
 
 def _earlier_run(task: Task) -> StudyRun | None:
-    try:
+    with suppress(OSError, ValueError, LookupError, TypeError):
         stamp = json.loads((task.folder / STAMP).read_bytes())
-        if stamp["key"] != _key(task) or stamp["outputs"] != _digests(task.folder, RECOGNISERS):
-            return None
+        outputs = {name: _content(task.folder / name) for name in RECOGNISERS}
         earlier = msgspec.convert(stamp["outcome"], StudyRun)
-        return replace(earlier, status="reused") if earlier.check_status else None
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-
-
-def _remove_outdated(task: Task) -> None:
-    """Should the new check fail, a report on other inputs must not be left in its place."""
-    if (task.folder / STAMP).exists():
-        for name, recognise in {**RECOGNISERS, STAMP: _is_stamp}.items():
-            if holds(task.folder / name, recognise):
-                (task.folder / name).unlink()
+        if earlier.check_status and stamp["outputs"] == outputs and stamp["key"] == _key(task):
+            return replace(earlier, status="reused")
+    return None
 
 
 def _key(task: Task) -> dict[str, Any]:
@@ -168,21 +153,12 @@ def _key(task: Task) -> dict[str, Any]:
     }
 
 
-def _content(path: Path) -> dict[str, str | None] | str | None:
-    if not path.is_dir():
-        return _digest(path)
-    # Workflow managers stage per-sample folders as links.
-    files = (
-        Path(root, name) for root, _, names in os.walk(path, followlinks=True) for name in names
-    )
-    return _digests(path, [os.path.relpath(file, path) for file in files])
-
-
-def _digests(folder: Path, names: Iterable[str]) -> dict[str, str | None]:
-    return {name: _digest(folder / name) for name in names}
-
-
-def _digest(path: Path) -> str | None:
+def _content(path: Path) -> dict[str, Any] | str | None:
+    """A file's digest, or those of a folder's files. Workflow managers stage folders as links."""
+    if path.is_dir():
+        walk = os.walk(path, followlinks=True)
+        files = (Path(root, name) for root, _, names in walk for name in names)
+        return {os.path.relpath(file, path): _content(file) for file in files}
     if not path.is_file():
         return None
     with path.open("rb") as file:

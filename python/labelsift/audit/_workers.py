@@ -1,4 +1,4 @@
-"""Running tasks in processes that can die or be stopped at no cost to their caller.
+"""Running tasks, here or on a Dask cluster, in processes that can die at no cost to their caller.
 
 They are plain interpreters, as ``multiprocessing`` allows no children to a daemon such as a Dask
 worker. Each takes one study after another through its pipes, and so pays for its imports once.
@@ -18,9 +18,11 @@ from typing import Any
 
 import psutil
 
+from labelsift._errors import InputError
 from labelsift.audit._task import StudyRun, Task, died, run_task
-from labelsift.runtime._signals import exit_on_sigterm
+from labelsift.io._source import optional
 from labelsift.runtime._threads import cores
+from labelsift.runtime._writing import exit_on_sigterm
 
 #: A process that dies may have been another study's victim, as when memory runs out.
 ATTEMPTS = 2
@@ -30,6 +32,7 @@ GRACE_SECONDS = 1.0
 POLL_SECONDS = 0.2
 #: Ctrl-C reaches the whole process group. Only the caller answers it, even during the imports.
 _PROGRAM = f"from signal import *; signal(SIGINT, SIG_IGN); import {__name__} as it; it.serve()"
+CONNECT_SECONDS = 10
 
 
 def share_cores(studies: int, workers: int | None, threads: int | None) -> tuple[int, int]:
@@ -107,3 +110,50 @@ def _stop_after(parent: int) -> None:
     with suppress(psutil.NoSuchProcess):
         psutil.Process(parent).wait()
     signal.raise_signal(signal.SIGTERM)
+
+
+def run_on_dask(
+    tasks: Sequence[Task], address: str, threads: int, warn: Callable[[str], None]
+) -> Generator[StudyRun, None, None]:
+    """Yield each run as it ends. Closing the generator stops the studies that are under way."""
+    distributed = optional("distributed", "--scheduler")
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            warn("The cluster has no worker yet; waiting for one.")
+        # A container that runs out of memory can die whole. The scheduler counts that against
+        # every study on its worker, so only one that also fails alone is to blame.
+        for task in (yield from _run_together(client, tasks, threads)):
+            if (yield from _run_together(client, [task], threads)):
+                yield died(task)
+
+
+def _run_together(
+    client: Any, tasks: Sequence[Task], threads: int
+) -> Generator[StudyRun, None, list[Task]]:
+    """Yield each run as it ends, and return the tasks whose workers kept dying."""
+    from distributed import KilledWorker, as_completed
+
+    futures = {client.submit(_work, task, threads, pure=False): task for task in tasks}
+    given_up = []
+    for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
+        try:
+            yield future.result()
+        except KilledWorker:
+            given_up.append(futures[future])
+        except Exception as error:
+            yield StudyRun(futures[future].name, "failed", f"the cluster reported {error!r}")
+    return given_up
+
+
+def _work(task: Task, threads: int) -> StudyRun | None:
+    """Dask cannot stop a task's thread. It only marks the task once its client has gone."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    state = worker.state.tasks[worker.get_current_task()]
+    runs = list(run_locally([task], 1, threads, lambda: state.state != "cancelled"))
+    return runs[0] if runs else None

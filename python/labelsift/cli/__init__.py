@@ -2,19 +2,13 @@
 
 import click
 
+import labelsift as ls
 from labelsift.cli._audit import audit
 from labelsift.cli._console import Group
 from labelsift.cli._correct import correct
 from labelsift.cli._demo import demo
 from labelsift.cli._detect import detect
-
-
-def _print_version(context: click.Context, _: click.Parameter, asked: bool) -> None:
-    if asked:
-        from labelsift import __version__
-
-        click.echo(f"labelsift {__version__}")
-        context.exit()
+from labelsift.cli._options import printing
 
 
 @click.group(
@@ -22,14 +16,7 @@ def _print_version(context: click.Context, _: click.Parameter, asked: bool) -> N
     commands=[audit, correct, demo, detect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.option(
-    "--version",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_print_version,
-    help="Show the version and exit.",
-)
+@printing("--version", "Show the version and exit.", lambda: f"labelsift {ls.__version__}")
 def main() -> None:
     """Find mislabelled samples in gene-expression studies.
 

@@ -1,45 +1,35 @@
 """``labelsift audit``."""
 
 from collections import Counter
-from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from labelsift._text import printable
 from labelsift.cli import _options as options
 from labelsift.cli._console import BAD_INPUT, SUSPECTS_FOUND, say
-from labelsift.cli._method_settings import configured
+from labelsift.cli._options import configured, option
 from labelsift.model._words import Status
-
-if TYPE_CHECKING:
-    from labelsift.audit._task import StudyRun, Task
+from labelsift.runtime._writing import check_inputs_spared, write_together
 
 
 @click.command(short_help="Check many studies, here or on a Dask cluster.")
 @click.argument("manifest", type=options.PATH)
-@click.option(
-    "--out",
-    type=options.PATH,
-    required=True,
-    metavar="DIR",
-    help="Gets summary.tsv, and a folder for each study.",
-)
-@click.option(
-    "--workers",
+@option("--out DIR", "Gets summary.tsv, and a folder for each study.", required=True)
+@option(
+    "--workers N",
+    "Studies checked at once on this machine. Default: one for each core.",
     type=click.IntRange(min=1),
-    metavar="N",
-    help="Studies checked at once on this machine. Default: one for each core.",
 )
-@click.option(
-    "--threads",
+@option(
+    "--threads N",
+    "Threads for each study. Default: the cores shared among the workers, or 1 on Dask.",
     type=click.IntRange(min=1),
-    metavar="N",
-    help="Threads for each study. Default: the cores shared among the workers, or 1 on Dask.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Use the Dask cluster at this address.")
+@option("--scheduler ADDRESS", "Use the Dask cluster at this address.")
 @options.method
 @options.assignments
 @options.expected_error_rate
@@ -56,25 +46,32 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
     Run again, it reuses each result whose inputs and settings are unchanged. A bad study does not
     stop the others, but makes the exit status 2.
     """
-    from labelsift.audit._manifest import read_manifest
-    from labelsift.audit._summary import SUMMARY, check_summary, summary_tsv
+    from labelsift.audit._tables import SUMMARY, check_summary, read_manifest, summary_tsv
+    from labelsift.audit._workers import run_locally, run_on_dask, share_cores
     from labelsift.report._outputs import RECOGNISERS
-    from labelsift.runtime._atomic import check_inputs_spared, write_together
 
     shared = {
-        "method": configured(given["method"], given["assignments"]),
+        "method": configured(given["method"], given["set"]),
         "expected_error_rate": given["expected_error_rate"],
         "random_state": given["seed"],
     }
-    tasks = read_manifest(manifest, out, shared, _warn)
+    warn, runs = partial(say, err=True), {}
+    tasks = read_manifest(manifest, out, shared, warn)
     inputs = [manifest, *(path for task in tasks for path in task.inputs)]
     check_summary(out / SUMMARY, inputs)
     check_inputs_spared([task.folder / name for task in tasks for name in RECOGNISERS], inputs)
-    runs = {}
-    with closing(_start(tasks, given["scheduler"], given["workers"], given["threads"])) as arriving:
+    if given["scheduler"]:
+        arriving = run_on_dask(tasks, given["scheduler"], given["threads"] or 1, warn)
+    else:
+        arriving = run_locally(tasks, *share_cores(len(tasks), given["workers"], given["threads"]))
+    with closing(arriving):
         for run in arriving:
             runs[run.study] = run
-            say(printable(f"{run.study}: {_outcome(run)}. {run.message}"))
+            # A study that failed to run must not read like one whose status is fail.
+            outcome = (run.check_status or "could not be run") + " (reused)" * (
+                run.status == "reused"
+            )
+            say(printable(f"{run.study}: {outcome}. {run.message}"))
     summary = summary_tsv(tasks, runs).encode(errors="backslashreplace")
     check_summary(out / SUMMARY, inputs)
     write_together({out / SUMMARY: summary}, inputs)
@@ -88,25 +85,3 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
         context.exit(BAD_INPUT)
     if any(options.stops_pipeline(status, given) for status in found):
         context.exit(SUSPECTS_FOUND)
-
-
-def _outcome(run: "StudyRun") -> str:
-    """A study that failed to run must not read like one whose status is fail."""
-    if run.check_status is None:
-        return "could not be run"
-    return f"{run.check_status} (reused)" if run.status == "reused" else run.check_status
-
-
-def _warn(text: str) -> None:
-    say(text, err=True)
-
-
-def _start(
-    tasks: "Sequence[Task]", scheduler: str | None, workers: int | None, threads: int | None
-) -> "Generator[StudyRun, None, None]":
-    from labelsift.audit._cluster import run_on_dask
-    from labelsift.audit._workers import run_locally, share_cores
-
-    if scheduler:
-        return run_on_dask(tasks, scheduler, threads or 1, _warn)
-    return run_locally(tasks, *share_cores(len(tasks), workers, threads))

@@ -12,7 +12,7 @@ import click
 
 from labelsift._errors import InputError
 from labelsift._text import printable
-from labelsift.runtime._signals import exit_on_sigterm
+from labelsift.runtime._writing import exit_on_sigterm
 
 SUSPECTS_FOUND = 1
 BAD_INPUT = 2

@@ -2,34 +2,21 @@
 
 import shlex
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
+import labelsift as ls
 from labelsift.cli import _options as options
 from labelsift.cli._console import SUSPECTS_FOUND, say
-from labelsift.cli._method_settings import configured, describe
+from labelsift.cli._options import configured, option, printing, repeated
 from labelsift.detectors import METHODS
 
 #: The options that ``labelsift.detect`` takes as they are.
-_PASSED_ON = (
-    "subject",
-    "sex",
-    "ignore",
-    "assays",
-    "expect",
-    "genotypes",
-    "scale",
-    "expected_error_rate",
-)
-
-
-def _list_settings(context: click.Context, _: click.Parameter, asked: bool) -> None:
-    if asked:
-        say("\n".join(map(describe, METHODS)))
-        context.exit()
+_PASSED_ON = ("subject", "sex", "ignore", "expect", "genotypes", "scale", "expected_error_rate")
 
 
 def _assays(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, Path]:
@@ -65,86 +52,53 @@ def _command(context: click.Context, *, with_folders: bool) -> str:
 
 @click.command(short_help="Check the sample sheet of one study.")
 @click.argument("expression", type=options.PATH)
-@click.option(
-    "--samples",
-    type=options.PATH,
-    multiple=True,
-    metavar="FILE",
-    help="The sample sheet, unless EXPRESSION holds its own (GEO, GCT 1.3, h5ad, Excel). "
+@option(
+    "--samples FILE",
+    "The sample sheet, unless EXPRESSION holds its own (GEO, GCT 1.3, h5ad, Excel). "
     "A second one, such as the donors', is joined to it.",
-)
-@click.option(
-    "--tx2gene",
-    type=options.PATH,
-    metavar="FILE",
-    help="A table of transcripts and their genes, by which the rows are summed.",
-)
-@click.option(
-    "--label",
     multiple=True,
-    metavar="COLUMN",
-    help="Check this column, and only the others that are named. May be repeated.",
 )
+@option("--tx2gene FILE", "A table of transcripts and their genes, by which the rows are summed.")
+@repeated("--label COLUMN", "Check this column, and only the others that are named.")
 @options.out
-@click.option(
-    "--batch", multiple=True, metavar="COLUMN", help="A nuisance factor. May be repeated."
-)
-@click.option("--subject", metavar="COLUMN", help="The patient or donor of each sample.")
-@click.option("--sex", metavar="COLUMN", help="Recorded sex, to compare with XIST and Y genes.")
-@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave it out. May be repeated.")
-@click.option(
-    "--assay",
-    "assays",
-    multiple=True,
-    metavar="NAME=FILE",
+@repeated("--batch COLUMN", "A nuisance factor.")
+@option("--subject COLUMN", "The patient or donor of each sample.")
+@option("--sex COLUMN", "Recorded sex, to compare with XIST and Y genes.")
+@repeated("--ignore COLUMN", "Leave it out.")
+@repeated(
+    "--assay NAME=FILE",
+    "A further assay of the same samples, such as protein=lfq.tsv.",
     callback=_assays,
-    help="A further assay of the same samples, such as protein=lfq.tsv. May be repeated.",
 )
-@click.option(
-    "--expect",
-    multiple=True,
-    metavar="GENE[:low:CLASS|:high:CLASS]",
-    help="A gene that should follow the labels, such as Chd8:low:het. May be repeated.",
+@repeated(
+    "--expect GENE[:low:CLASS|:high:CLASS]",
+    "A gene that should follow the labels, such as Chd8:low:het.",
 )
-@click.option(
-    "--genotypes",
-    type=options.PATH,
-    metavar="FILE",
-    help="A comparison of the samples' genotypes, such as somalier's pairs.tsv.",
+@option("--genotypes FILE", "A comparison of the samples' genotypes, such as somalier's pairs.tsv.")
+@option(
+    "--reference FILE", "The matrix of an earlier study with the same columns, which is trusted."
 )
-@click.option(
-    "--reference",
-    type=options.PATH,
-    metavar="FILE",
-    help="The matrix of an earlier study with the same columns, which is trusted.",
-)
-@click.option(
-    "--reference-samples", type=options.PATH, metavar="FILE", help="The reference's sample sheet."
-)
-@click.option("--title", default="", metavar="TEXT", help="The heading of the report.")
-@click.option(
-    "--scale",
-    default="auto",
-    metavar="NAME",
-    help="What the values are: auto (the default), counts, tpm, intensity, ratio, log, "
+@option("--reference-samples FILE", "The reference's sample sheet.")
+@option("--title TEXT", "The heading of the report.", default="")
+@option(
+    "--scale NAME",
+    "What the values are: auto (the default), counts, tpm, intensity, ratio, log, "
     "log-ratio, ct or beta.",
+    default="auto",
 )
 @options.method
 @options.assignments
-@click.option(
+@printing(
     "--list-settings",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_list_settings,
-    help="Show each method's settings with their defaults, and exit.",
+    "Show each method's settings with their defaults, and exit.",
+    lambda: "\n".join(map(options.describe, METHODS)),
 )
 @options.expected_error_rate
-@click.option("--threads", type=int, metavar="N", help="Default: every core.")
+@option("--threads N", "Default: every core.", type=int)
 @options.seed
 @options.fail_on_suspects
 @options.strict
-@click.option("--progress/--no-progress", default=None, help="Default: shown only on a terminal.")
+@option("--progress/--no-progress", "Default: shown only on a terminal.", default=None)
 @click.pass_context
 def detect(context: click.Context, /, **given: Any) -> None:
     """Check a sample sheet against EXPRESSION, a matrix file or a folder of per-sample files.
@@ -155,36 +109,26 @@ def detect(context: click.Context, /, **given: Any) -> None:
     Example:
       labelsift detect expression.tsv.gz --samples samples.tsv --out results/
     """
-    import labelsift as ls
     from labelsift.report._outputs import REPORT, check_folder
     from labelsift.report._terminal import summary
 
     out: Path | None = given["out"]
-    method = configured(given["method"], given["assignments"])
+    method = configured(given["method"], given["set"])
     how = {"n_jobs": given["threads"], "progress": given["progress"]}
     if given["reference_samples"] and not given["reference"]:
         raise click.UsageError("--reference-samples needs --reference")
     if out:
-        files = [*given.values(), *given["samples"], *given["assays"].values()]
+        files = [*given.values(), *given["samples"], *given["assay"].values()]
         check_folder(out, [file for file in files if isinstance(file, Path) and file is not out])
-    labels = list(given["label"]) or None
-    study = ls.read_study(
-        given["expression"], given["samples"], label=labels, tx2gene=given["tx2gene"], **how
-    )
-    reference = given["reference"] and ls.read_study(
-        given["reference"], given["reference_samples"], **how
-    )
+    read: Any = partial(ls.read_study, **how)
+    labels, batch = list(given["label"]) or None, list(given["batch"]) or None
+    study = read(given["expression"], given["samples"], label=labels, tx2gene=given["tx2gene"])
+    reference = given["reference"] and read(given["reference"], given["reference_samples"])
     if out:
         check_folder(out, [*study.sources, *(reference.sources if reference else ())])
-    result = ls.detect(
-        study,
-        method=method,
-        batch=list(given["batch"]) or None,
-        reference=reference,
-        random_state=given["seed"],
-        **{name: given[name] for name in _PASSED_ON},
-        **how,
-    )
+    how |= {name: given[name] for name in _PASSED_ON}
+    how |= {"assays": given["assay"], "random_state": given["seed"]}
+    result = ls.detect(study, method=method, batch=batch, reference=reference, **how)
     command = _command(context, with_folders=False)
     provenance = replace(result.provenance, command=command, title=given["title"])
     result = replace(result, provenance=provenance)

@@ -34,7 +34,7 @@ class Request:
 
     #: Numbers of repairs, from 1, or ``"sure"`` for all that are very probable and unrivalled.
     accept: Sequence[int | str] = ()
-    exchanges: Sequence[Sequence[Any]] = ()
+    exchange: Sequence[Sequence[Any]] = ()
     #: Samples that stay as they are, the one column to mend, and whether samples go instead.
     keep: Sequence[Any] = ()
     label: str | None = None
@@ -70,7 +70,7 @@ class Mending:
 
 def mending(findings: Findings, columns: Collection[str], request: Request) -> Mending:
     """Apply the safe and the accepted repairs, each whole, to a sheet that has ``columns``."""
-    plan = Mending(_exchanged(findings, request.exchanges))
+    plan = Mending(_exchanged(findings, request.exchange))
     numbers = {_number(findings, each) for each in request.accept if each != "sure"}
     kept = {_suspect(findings, name) for name in request.keep}
     only = request.label and findings.assessment(request.label).label

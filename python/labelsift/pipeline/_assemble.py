@@ -1,14 +1,12 @@
 """Gathering the core's answer into one set of findings."""
 
 from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labelsift import _core
-from labelsift.detectors._base import Detector
 from labelsift.model._codes import NONE, determines, renumbered, sizes_of
 from labelsift.model._findings import Assay, Assessment, Findings, Impact, Settings, SheetColumn
 from labelsift.model._prepared import for_core
@@ -31,14 +29,13 @@ def assemble(answer: Answer, runtime: Runtime) -> Findings:
         sizes = dict(zip(label.levels.tolist(), sizes_of(label.codes).tolist(), strict=True))
         prefix = f"{label.name}_" if len(labels) > 1 else ""
         is_checked = own.standing == Standing.CHECKED
-        assessments.append(
-            Assessment(label.name, prefix, sizes, "", is_checked, own.details, markers)
-        )
+        assessment = Assessment(label.name, prefix, sizes, "", is_checked, own.details, markers)
+        assessments.append(assessment)
         genes_against.append(genes)
     columns = {each.name: each for each in _columns(answer)}
     unkept = (Role.TECHNICAL, Role.UNUSED)
     kept = [f for f in answer.design.factors if f.role not in unkept or columns[f.name].follows]
-    measures = _measures(answer, runtime)
+    measures, is_paper = _measures(answer, runtime), answer.inputs.is_paper
     return Findings(
         table=sample_table(answer, genes_against),
         assessments=tuple(assessments),
@@ -47,9 +44,7 @@ def assemble(answer: Answer, runtime: Runtime) -> Findings:
         n_genes=len(study.genes),
         coordinates=pd.DataFrame(measures.to_numpy()[:, :2].copy(), study.samples, _XY.view()),
         sources=answer.inputs.clues.sources,
-        caught_share=None
-        if isinstance(answer.inputs.options.method, Detector)
-        else found["caught_share"],
+        caught_share=None if is_paper else found["caught_share"],
         repairs=tuple(map(answer.repair, found["repairs"])),
         flags=tuple(answer.flags),
         columns=tuple(columns.values()),
@@ -67,10 +62,9 @@ def _settings(answer: Answer) -> Settings:
     options, design, told = answer.inputs.options, answer.design, answer.told
     method, subject, sex = options.method, design.first(Role.SUBJECT), design.first(Role.SEX)
     shown = zip(answer.inputs.batches, answer.found["batches_shown"], strict=True)
-    own: list[str] = [setting.name for setting in fields(method)] if is_dataclass(method) else []
     return Settings(
         method=method.name,
-        method_settings={name: getattr(method, name) for name in own},
+        method_settings=dict(vars(method)),
         scale=answer.prepared.plan.scale,
         batch=[batch.name for batch, is_shown in shown if batch.named or is_shown],
         subject=subject.name if subject else None,
@@ -97,7 +91,7 @@ def _columns(answer: Answer) -> Iterator[SheetColumn]:
             "status": Status(found["statuses"][at]),
             "caught_share": own["caught_share"],
         }
-    for label, assessed in answer.labels.items() if answer.inputs.other_labels else ():
+    for label, assessed in answer.labels.items() if answer.inputs.is_paper else ():
         confounded = (b.name for b in batches if determines(renumbered(b.codes), label.codes))
         is_wrong = any(flag.column == label.name for flag in answer.flags)
         tested[label.name] = {

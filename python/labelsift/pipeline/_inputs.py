@@ -40,7 +40,8 @@ class Inputs:
     def __init__(
         self, study: Study, design: Design, assays: list[CodedAssay], scale: str, how: Options
     ):
-        self.design, self.options, is_paper = design, how, isinstance(how.method, Detector)
+        self.design, self.options = design, how
+        self.is_paper = is_paper = isinstance(how.method, Detector)
         own = design.having(*(() if is_paper else _BY_MODEL), Role.SUBJECT)
         self.known = knowledge.inputs(study, design, own, how.expect, how.reference)
         self.clues, self.judged = clues_of(study, design, how.genotypes, scale), self.known.columns

@@ -10,8 +10,7 @@ from labelsift.report import _storage as storage
 from labelsift.report._multiqc import section_json, status_json
 from labelsift.report._page import report_html
 from labelsift.report._spreadsheet import samples_tsv
-from labelsift.runtime._atomic import check_writable, write_together
-from labelsift.runtime._replacing import Recogniser, check_replaceable
+from labelsift.runtime._writing import Recogniser, check_replaceable, check_writable, write_together
 
 TABLE = "samples.tsv"
 REPORT = "report.html"

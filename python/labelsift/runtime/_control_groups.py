@@ -1,6 +1,8 @@
 """The limits that a container or a cluster job sets through Linux's control groups."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 MEMBERSHIP = Path("/proc/self/cgroup")
@@ -29,16 +31,17 @@ def memory_rooms() -> Iterator[int]:
         yield room + sum(int(stat.get(prefix + name, 0)) for name in RECLAIMABLE)
 
 
-def cpu_quotas() -> Iterator[int]:
-    """The whole cores, at least one, of each group that limits this process's CPU time."""
+@cache
+def cpu_quotas() -> list[int]:
+    """The whole cores, at least one, of each group that limits CPU time. Every call asks."""
+    quotas = []
     for version, group in _groups("cpu"):
-        try:
+        with suppress(OSError, ValueError):  # not mounted here, or its quota is "max"
             text = " ".join((group / name).read_text() for name in CPU_FILES[version])
             quota, period = map(int, text.split())
-        except (OSError, ValueError):  # not mounted here, or its quota is "max"
-            continue
-        if quota > 0:  # version 1 writes -1 for no quota
-            yield max(quota // period, 1)
+            if quota > 0:  # version 1 writes -1 for no quota
+                quotas.append(max(quota // period, 1))
+    return quotas
 
 
 def _groups(controller: str) -> Iterator[tuple[int, Path]]:

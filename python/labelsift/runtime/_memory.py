@@ -19,7 +19,16 @@ def available_memory() -> int:
     """Bytes that this process may still take, under ``ulimit``, a container or a scheduler."""
     import psutil
 
-    return max(min(psutil.virtual_memory().available, *_ulimit_room(), *memory_rooms(), 2**62), 0)
+    rooms = [psutil.virtual_memory().available, *memory_rooms(), 2**62]
+    if sys.platform == "linux":
+        import resource
+
+        for kind, counter in [(resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")]:
+            if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+                room = limit - getattr(psutil.Process().memory_info(), counter)
+                # The allocator does without its reserves when little is left.
+                rooms.append(room - min(THREAD_RESERVE * (cores() + 1), room // 2))
+    return int(max(min(rooms), 0))
 
 
 def require_memory(needed: int, job: str, advice: str = SMALLER_JOB) -> None:
@@ -58,17 +67,3 @@ def refusing_memory_errors(job: str, advice: str = SMALLER_JOB) -> Iterator[None
 def size(count: float) -> str:
     """A number of bytes as people say it."""
     return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
-
-
-def _ulimit_room() -> Iterator[int]:
-    if sys.platform == "linux":
-        import resource
-
-        import psutil
-
-        for kind, counter in [(resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")]:
-            limit = resource.getrlimit(kind)[0]
-            if limit != resource.RLIM_INFINITY:
-                room = limit - getattr(psutil.Process().memory_info(), counter)
-                # The allocator does without its reserves when little is left.
-                yield room - min(THREAD_RESERVE * (cores() + 1), room // 2)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from numbers import Integral
 
 from labelsift._core import Pool
@@ -14,31 +13,18 @@ from labelsift.runtime._control_groups import cpu_quotas
 def cores() -> int:
     """The cores that this process may use. A container or a cluster job may get only a few."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([allowed or 1, *_quotas()])
-
-
-@cache
-def _quotas() -> tuple[int, ...]:
-    """Read once, as every call into the core asks."""
-    return tuple(cpu_quotas())
+    return min([allowed or 1, *cpu_quotas()])
 
 
 @dataclass(frozen=True)
 class Runtime:
-    """The last argument of every long function in ``_core``.
+    """The last argument of every long function in ``_core``."""
 
-    Attributes
-    ----------
-    threads
-        Size of the call's own thread pool; 0 means every core.
-    on_progress
-        Called about ten times a second with the steps done and the steps announced.
-    pool
-        Threads that are already running.
-    """
-
+    #: Size of the call's own thread pool; 0 means every core.
     threads: int = 0
+    #: Called about ten times a second with the steps done and the steps announced.
     on_progress: Callable[[int, int], None] | None = None
+    #: Threads that are already running.
     pool: Pool | None = None
 
     @classmethod
