@@ -29,8 +29,8 @@ from labelsift.model._words import SERIOUS, FlagKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS
 from labelsift.report._multiqc import section_json, status_json
 from labelsift.report._page import report_html
-from labelsift.report._samples import sample_lines
 from labelsift.report._sentences import flag_sentence
+from labelsift.report._tables import sample_lines
 
 RELEASED = sorted((Path(__file__).parent / "fixtures" / "released").glob("*/*.json"))
 COMFORT = re.compile(r"None of the|No sample was flagged|Nothing that was checked needs")
@@ -43,7 +43,7 @@ UNFIT_FOR_A_CLIENT = re.compile(
 
 def page(result):
     """The report's markup, without its scripts."""
-    return report_html(result).partition(b"<main>")[2].partition(b"</main>")[0].decode()
+    return report_html(result).partition("<main>")[2].partition("</main>")[0]
 
 
 def outputs(result):

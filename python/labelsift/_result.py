@@ -95,17 +95,17 @@ class Result(Findings):
         """
         from plotly.graph_objects import Figure
 
-        from labelsift.report._figures.panels import named_figures
+        from labelsift.report._figures.panels import Panels
 
-        return {name: Figure(each) for name, each in named_figures(self, label, colour_by).items()}
+        return {name: Figure(k) for name, k in Panels.of(self).named(label, colour_by).items()}
 
     def marker_figure(self, sample: Any, label: str | None = None) -> "Figure":
         """A flagged sample's marker genes against both classes, as on its card in the report."""
         from plotly.graph_objects import Figure
 
-        from labelsift.report._figures.panels import sample_marker_figure
+        from labelsift.report._figures.panels import Panels
 
-        return Figure(sample_marker_figure(self, sample, label))
+        return Figure(Panels.of(self).markers(sample, self.assessment(label)))
 
     def write(self, folder: str | PathLike[str]) -> list[Path]:
         """Write ``samples.tsv``, ``result.json``, ``report.html`` and ``labelsift_mqc.json``.

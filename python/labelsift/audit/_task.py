@@ -17,8 +17,7 @@ from labelsift._errors import InputError
 from labelsift._result import Result
 from labelsift._text import counted
 from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Status, Verdict
-from labelsift.report._outputs import RECOGNISERS, check_folder, render
-from labelsift.report._ownership import json_object
+from labelsift.report._outputs import RECOGNISERS, check_folder, json_object, render
 from labelsift.report._wording import headline, reach, sureness
 from labelsift.runtime._writing import check_replaceable, holds, sha256, write_together
 

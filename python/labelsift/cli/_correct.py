@@ -52,8 +52,8 @@ def correct(result_path: Path, samples: Path, out: Path, force: bool, **given: A
     from labelsift.correction import planned
     from labelsift.io._rewrite import corrected_sheet, corrected_suffix, sheet_rows
     from labelsift.model._mending import Request, checked_cells
-    from labelsift.report._mending import mending_lines
     from labelsift.report._outputs import result_files
+    from labelsift.report._terminal import mending_lines
 
     result, suffix = ls.Result.load(result_path), corrected_suffix(samples)
     is_text = out.suffix.lower() in TEXT_SUFFIXES and suffix != ".xlsx"

@@ -1,8 +1,10 @@
-"""What to do next, and the caveats that apply to this result."""
+"""What to do next, with the commands that do it, and the caveats that apply to this result."""
 
 import shlex
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from labelsift._text import join_words, quoted
@@ -16,17 +18,21 @@ from labelsift.model._words import (
     Standing,
     Status,
 )
-from labelsift.report._cases import MISFITS, Case, Concern
-from labelsift.report._commands import Commands
-from labelsift.report._mending import CAUTION
+from labelsift.report._cases import MISFITS, Case, Concern, grouped
 from labelsift.report._sentences import place_of
 from labelsift.report._wording import EVEN_ODDS, disordered, unchecked_parts
 
+#: Where a check that wrote nothing is told to write.
+RESULTS = "results"
 #: Below this many samples a study is an experiment, which an unrecorded factor can split cleanly.
 SMALL_STUDY = 20
 #: Rows whose files are spelt out.
 LISTED_FILES = 12
-
+CAUTION = (
+    "Relabelling or dropping samples on expression alone inflates later differential expression "
+    "and accuracy. Confirm each change by records or genotype, and report the analysis both with "
+    "and without it."
+)
 _ENDS = "The ends may be a row or two off."
 #: By the kind of repair, else of flag, else by the concern.
 _CHECKS: dict[str, str] = {
@@ -49,6 +55,43 @@ _CHECKS: dict[str, str] = {
 }
 
 
+@dataclass(frozen=True)
+class Commands:
+    """Steps as they can be pasted: commands after a command, and Python after a call."""
+
+    #: Those of the command that ran, in which each option precedes its one value.
+    words: list[str]
+
+    def detect(self, *without: str, **options: str) -> list[str]:
+        """The check again, with these options in place of any of their names."""
+        if not self.words:
+            given = "".join(f", {name}={value!r}" for name, value in options.items())
+            return [f"ls.detect(study{given})"]
+        dropped = {f"--{name}" for name in (*without, *options)}
+        pairs = zip(self.words, ["", *self.words], strict=False)
+        words = [word for word, before in pairs if dropped.isdisjoint([word, before])]
+        words += [word for name, value in options.items() for word in (f"--{name}", value)]
+        return [shlex.join(words)] if self.words[1] == "detect" else []
+
+    def correct(self, name: str, accept: int = 0, exchange: tuple[Any, ...] = ()) -> list[str]:
+        """Writing a new sheet under this name, after the result if that has not been written."""
+        if not self.words:
+            given = (
+                f", accept=[{accept}]" if accept else f", exchange=[{exchange}]" * bool(exchange)
+            )
+            return [f"{name} = ls.repair(result, study.sheet{given})"]
+        if self.words[1] != "detect":
+            return []
+        values = dict(reversed(list(pairwise(self.words))))
+        results, sheet = values.get("--out"), values.get("--samples") or self.words[2]
+        suffixes = PurePath(sheet.lower()).suffixes
+        name += next((each for each in (".xlsx", ".csv") if each in suffixes), ".tsv")
+        words = ["labelsift", "correct", results or RESULTS, "--samples", sheet, "--out", name]
+        words += ["--accept", str(accept)] * bool(accept)
+        words += ["--exchange", *map(str, exchange)] * bool(exchange)
+        return [*([] if results else self.detect(out=RESULTS)), shlex.join(words)]
+
+
 class Step(NamedTuple):
     """Something to do, and the lines that do it."""
 
@@ -69,25 +112,23 @@ def next_steps(result: Findings, cases: list[Case], command: str | None = None) 
             "Rebuild the sheet from the original records. One of its columns may have been sorted "
             "alone, or it may belong to other samples."
         )
-    subjects: dict[str, list[Any]] = defaultdict(list)
-    for case in cases:
-        check, names = _check(case)
-        subjects[_CHECKS[check]] += names
-    for text, names in subjects.items():
+    for text, names in grouped(pair for case in cases for pair in _checks(case)).items():
         yield Step(text.format(join_words([*dict.fromkeys(names)])))
     steps = [*_mending(cases, commands), *_strengthening(result, commands)]
     yield from steps or [Step("When that is settled, check again.", commands.detect())]
 
 
-def _check(case: Case) -> tuple[str, Sequence[Any]]:
-    repair = case.repair
+def _checks(case: Case) -> list[tuple[str, Any]]:
+    """What to check in the laboratory, paired with each sample or place that it concerns."""
+    repair, kind = case.repair, next((str(flag.kind) for flag in case.flags), "")
     if repair is None or case.concern != Concern.MISLABELLED:
-        kind = next((flag.kind for flag in case.flags), None)
-        return kind if kind in _CHECKS else case.concern, case.samples
-    if repair.kind in (RepairKind.EXCHANGE, RepairKind.RELABEL):
-        return FlagKind.ASSAY if repair.assays else repair.kind, case.samples
-    is_plate = repair.kind == RepairKind.REVERSAL and repair.stretch is None
-    return Role.PLATE if is_plate else repair.kind, [place_of(repair)]
+        kind = kind if kind in _CHECKS else case.concern
+    elif repair.kind in (RepairKind.EXCHANGE, RepairKind.RELABEL):
+        kind = FlagKind.ASSAY if repair.assays else repair.kind
+    else:
+        is_plate = repair.kind == RepairKind.REVERSAL and repair.stretch is None
+        return [(_CHECKS[Role.PLATE if is_plate else repair.kind], place_of(repair))]
+    return [(_CHECKS[kind], name) for name in case.samples]
 
 
 def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:

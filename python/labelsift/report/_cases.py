@@ -1,7 +1,7 @@
 """The flags, gathered so that one accident or one cause is one case in every output."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from labelsift.model._repair import Repair
 from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Verdict, Word
 
 Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 class Concern(Word):
@@ -97,17 +98,17 @@ def cases_of(result: Findings) -> list[Case]:
     return sorted([*cases, *map(case, others.values())], key=lambda each: RANKS[each.concern])
 
 
-def grouped(flags: Iterable[Flag], key: Callable[[Flag], Key]) -> dict[Key, list[Flag]]:
-    """The groups are in the order of their first flags."""
-    groups = defaultdict(list)
-    for flag in flags:
-        groups[key(flag)].append(flag)
-    return dict(groups)
+def grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    """The values of each key, with the keys in the order in which they first come."""
+    groups: dict[Key, list[Value]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 def by_row(flags: Iterable[Flag]) -> dict[int, list[Flag]]:
     """Each sample's flags."""
-    return grouped(flags, lambda flag: flag.row)
+    return grouped((flag.row, flag) for flag in flags)
 
 
 def gravest(flags: Iterable[Flag]) -> Concern:
@@ -127,7 +128,5 @@ def concerns_of(result: Findings) -> list[Concern]:
 
 def samples_by_concern(result: Findings) -> dict[Concern, list[Any]]:
     """Every sample once, under its gravest concern and in input order."""
-    groups: dict[Concern, list[Any]] = {concern: [] for concern in Concern}
-    for name, concern in zip(result.table.index.tolist(), concerns_of(result), strict=True):
-        groups[concern].append(name)
-    return groups
+    groups = grouped(zip(concerns_of(result), result.table.index.tolist(), strict=True))
+    return {concern: groups.get(concern, []) for concern in Concern}

@@ -66,10 +66,8 @@ def _columns(assessments: list[Document], settings: Document) -> list[SheetColum
         columns[one["label"]] = SheetColumn(one["label"], Role.LABEL, standing, accuracy)
     roles = dict.fromkeys(settings["batch"], Role.BATCH)
     roles = roles | {settings[role]: role for role in (Role.SUBJECT, Role.SEX)}
-    others = [
-        SheetColumn(name, role) for name, role in roles.items() if name not in (*columns, None)
-    ]
-    return [*columns.values(), *others]
+    others = (SheetColumn(name, role) for name, role in roles.items() if name not in columns)
+    return [*columns.values(), *(column for column in others if column.name is not None)]
 
 
 def _flags(table: pd.DataFrame, prefixes: dict[str, str], settings: Document) -> Iterator[Flag]:
@@ -114,9 +112,7 @@ def _repairs(table: pd.DataFrame, prefixes: dict[str, str], flags: list[Flag]) -
         columns = tuple(dict.fromkeys(change.column for change in changes))
         moves = (Move(*samples), Move(*samples[::-1])) if len(samples) == 2 else ()
         kind = RepairKind.EXCHANGE if moves else RepairKind.RELABEL
-        repairs.append(
-            Repair(kind, samples, columns, min(probabilities), changes=changes, moves=moves)
-        )
+        repairs.append(Repair(kind, samples, columns, min(probabilities), (), changes, moves))
     return sorted(repairs, key=lambda repair: -repair.probability)
 
 

@@ -8,7 +8,7 @@ from labelsift.model._findings import Findings, SheetColumn
 from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Standing, Status
 from labelsift.report import _wording as wording
 from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
-from labelsift.report._columns import class_sizes
+from labelsift.report._tables import class_sizes
 
 #: A longer list belongs in a supplementary table.
 NAMES_IN_A_PAPER = 20

@@ -11,7 +11,7 @@ from labelsift.model._findings import Findings
 from labelsift.model._words import Status
 from labelsift.report import _wording as wording
 from labelsift.report._cases import FLAGGED, Concern, cases_of
-from labelsift.report._samples import Line, number_name, sample_lines
+from labelsift.report._tables import number_name, sample_lines
 
 #: MultiQC's own limit for a table. Flagged samples are listed even beyond it.
 LISTED_SAMPLES = 500
@@ -19,10 +19,8 @@ LISTED_REPAIRS = 10
 #: Hexadecimal digits that tell studies apart: among 1,000, two share them once in 10,000 times.
 TAG_LENGTH = 8
 
-_CONCERN_COLOURS = {
-    **dict.fromkeys(FLAGGED, "#f9e6b3"),
-    **dict.fromkeys([Concern.MISLABELLED, Concern.DUPLICATE], "#f6c7a8"),
-}
+_GRAVE = (Concern.MISLABELLED, Concern.DUPLICATE)
+_CONCERN_COLOURS = {concern: "#f6c7a8" if concern in _GRAVE else "#f9e6b3" for concern in FLAGGED}
 #: Two decimals would round a probability to a certainty.
 _PROBABILITY = {"description": "Of an error in its record, from 0.01 to 0.99", "min": 0, "max": 1}
 _TABLE = {"title": "labelsift: samples", "no_violin": True, "sort_rows": False}
@@ -44,13 +42,19 @@ def section_json(result: Findings) -> str:
     if origin := result.provenance.command or join_words(files):
         about.append(f"From: {origin}")
     paragraphs = [f"Status: {result.status}. {wording.headline(result)}", *repairs, " ".join(about)]
-    headers: dict[str, Any] = {
-        "verdict": {"title": "Verdict", "scale": False, "bgcols": _CONCERN_COLOURS}
-    }
+    verdict = {"title": "Verdict", "scale": False, "bgcols": _CONCERN_COLOURS}
+    headers: dict[str, Any] = {"verdict": verdict}
     if name := number_name(result):
         limits = _PROBABILITY if name == "probability" else {}
         headers["number"] = {"title": name.title(), "scale": "OrRd", "format": "{:.2f}"} | limits
-    headers["finding"] = {"title": "Finding", "scale": False}
+    headers["finding"], rows = {"title": "Finding", "scale": False}, {}
+    # With none of the sheet's values, as MultiQC would paint a "yes" or an "ok" green.
+    for _, sample, concern, number, finding in listed:
+        if number is not None and name == "probability":
+            number = min(max(number, 0.01), 0.99)
+        cells = {"verdict": concern, "number": number, "finding": _html(finding)}
+        row = _untrimmable(sample) if concern in FLAGGED else _html(sample)
+        rows[row] = {key: cell for key, cell in cells.items() if cell not in (None, "")}
     return _json(
         id=f"labelsift_{tag}",
         parent_id="labelsift_studies",
@@ -62,7 +66,7 @@ def section_json(result: Findings) -> str:
         plot_type="table",
         pconfig={"id": f"labelsift_{tag}_table"} | _TABLE,
         headers=headers,
-        data={_row_name(line): _cells(line, name) for line in listed},
+        data=rows,
     )
 
 
@@ -81,13 +85,8 @@ def status_json(result: Findings) -> str:
         "flagged": {"title": "Flagged samples", "scale": "OrRd", "min": 0, "format": "{:,.0f}"},
         "caught": {"title": "Would catch"} | caught,
     }
-    return _json(
-        id="labelsift_status",
-        namespace="labelsift",
-        plot_type="generalstats",
-        headers=headers,
-        data={_title(result, _tag(result)): cells},
-    )
+    about = {"id": "labelsift_status", "namespace": "labelsift", "plot_type": "generalstats"}
+    return _json(**about, headers=headers, data={_title(result, _tag(result)): cells})
 
 
 def _json(**content: Any) -> str:
@@ -111,19 +110,6 @@ def _title(result: Findings, tag: str) -> str:
     """MultiQC's menu undoes escapes, so the name keeps only harmless characters."""
     name = re.sub(r"[^\w .+-]", "_", result.provenance.title or result.provenance.study) or "study"
     return _untrimmable(f"{name} ({tag})")
-
-
-def _row_name(line: Line) -> str:
-    return _untrimmable(line.name) if line.concern in FLAGGED else _html(line.name)
-
-
-def _cells(line: Line, number_is: str | None) -> dict[str, Any]:
-    """With none of the sheet's values, as MultiQC would paint a "yes" or an "ok" green."""
-    number = line.number
-    if number is not None and number_is == "probability":
-        number = min(max(number, 0.01), 0.99)
-    cells = {"verdict": line.concern, "number": number, "finding": _html(line.finding)}
-    return {name: cell for name, cell in cells.items() if cell not in (None, "")}
 
 
 def _html(value: object) -> str:

@@ -6,6 +6,7 @@ from labelsift._text import counted, join_words
 from labelsift.model._findings import UNKNOWN, Findings, Flag
 from labelsift.model._repair import Repair
 from labelsift.model._words import FlagKind, RepairKind, Standing
+from labelsift.report._cases import grouped
 
 #: The sentences that take nothing but the fields of their flag.
 _PLAIN = {
@@ -53,15 +54,13 @@ def evidence(result: Findings, flags: list[Flag]) -> str:
 
 def flag_sentence(flag: Flag, method: str) -> str:
     """What one flag says of its sample."""
-    column, other, share = flag.column, flag.suggested, flag.measure
+    column, cell, other, share = flag.column, flag.recorded, flag.suggested, flag.measure
     genes = f" ({join_words(flag.genes, 4)})" if flag.genes else ""
     match flag.kind:
         case FlagKind.SAME_INDIVIDUAL if column is None:
             return f"It has the genotype of {other}."
         case FlagKind.LABEL | FlagKind.SEX | FlagKind.SUBJECT | FlagKind.TISSUE:
-            record = (
-                "says otherwise" if flag.recorded is None else f"is recorded as {flag.recorded}"
-            )
+            record = "says otherwise" if cell is None else f"is recorded as {cell}"
             looks = "does not fit that" if other is None else f"looks like {other}"
             count = "" if share is None else _BY_METHOD.get(method, "").format(share)
             return f"Its {column} {record}, but it {looks}{genes}.{count}"
@@ -70,23 +69,19 @@ def flag_sentence(flag: Flag, method: str) -> str:
         case FlagKind.ASSAY:
             whose = "no sample of the main matrix" if other == UNKNOWN else other
             return f"Its entry in {column} matches {whose}."
-        case FlagKind.POSSIBLE if flag.recorded is None:
+        case FlagKind.POSSIBLE if cell is None:
             return f"Its entry in {column} may be another sample's."
         case FlagKind.POSSIBLE:
             maybe = "may be wrong" if other is None else f"may be {other}"
-            return (
-                f"Its {column} is recorded as {flag.recorded}, and {maybe}; the evidence is weak."
-            )
+            return f"Its {column} is recorded as {cell}, and {maybe}; the evidence is weak."
         case FlagKind.ODD_SEX:
             whose = f"the other samples of its {column}" if column else "all the other samples"
             return f"Its sex genes are {other}, unlike those of {whose}."
         case FlagKind.MIXTURE if share is None:
             return "It lies between its own class and another."
         case FlagKind.MIXTURE if column or other in ("female", "male"):
-            return (
-                f"It expresses genes of both sexes, as it would with {share:.0%} of {other} "
-                "material in it, or with an XXY genotype."
-            )
+            causes = f"with {share:.0%} of {other} material in it, or with an XXY genotype"
+            return f"It expresses genes of both sexes, as it would {causes}."
         case FlagKind.MIXTURE | FlagKind.FOREIGN_TISSUE:
             part = "It" if share is None else f"About {max(share, 0.01):.0%} of its material"
             return f"{part} looks like {other}{genes}."
@@ -134,9 +129,8 @@ def _sentence(repair: Repair, checked: list[str]) -> str:
         return f"In {place_of(repair)}, {join_words(sorted(map(str, (old, new))))} are exchanged"
     if stretch is None:
         plate = repair.extent and repair.extent.value
-        return (
-            f"{'The plate' if plate is None else f'Plate {plate}'} is rotated by 180 degrees{side}"
-        )
+        name = "The plate" if plate is None else f"Plate {plate}"
+        return f"{name} is rotated by 180 degrees{side}"
     side = f" in {join_words(struck)}" * (0 < len(struck) < len(checked)) + side
     rows, unit, ways = place_of(repair).capitalize(), "row", ("low", "high")
     if stretch.order != "sheet":
@@ -148,9 +142,7 @@ def _sentence(repair: Repair, checked: list[str]) -> str:
 
 
 def _exchange(repair: Repair) -> str:
-    members: dict[object, list[object]] = {}
-    for move in repair.moves:
-        members.setdefault(move.source, []).append(move.sample)
+    members = grouped((move.source, move.sample) for move in repair.moves)
     names = ["/".join(map(str, samples)) for samples in members.values()]
     if len(names) <= 2:
         return f"Exchange {join_words(names or repair.samples)}"

@@ -4,6 +4,7 @@ A table is a list of records. What pandas needs to restore its types stands apar
 """
 
 import json
+from collections.abc import Container, Iterable
 from dataclasses import fields, replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -16,6 +17,7 @@ import pandas as pd
 from labelsift._errors import InputError
 from labelsift.model._findings import Assessment, Findings
 from labelsift.model._repair import Change, Move, Repair
+from labelsift.model._words import Verdict
 from labelsift.report._earlier_formats import (
     Document,
     decode_bits,
@@ -24,7 +26,6 @@ from labelsift.report._earlier_formats import (
     hashable,
     typed_column,
 )
-from labelsift.report._soundness import require_sound
 
 FILE_NAME = "result.json"
 FORMAT = "labelsift-result"
@@ -36,12 +37,13 @@ _TABLES = [field.name for field in fields(Findings) if field.type is pd.DataFram
 _AS_TEXT = (bytes, date, datetime, time, timedelta)
 #: What msgspec, pandas and NumPy raise for a value that does not fit.
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
+_LABEL_COLUMNS = ("label", "verdict", "suggested_label", "reason")
+_MARKER_NUMBERS = ("value", "label_mean", "label_sd", "other_mean", "other_sd")
 
 
 def result_json(findings: Findings) -> str:
     """The whole result but its paths, a line for each key. ``suspects`` is for other programs."""
-    members = {field.name: getattr(findings, field.name) for field in fields(findings)}
-    del members["sources"]
+    members = {name: member for name, member in vars(findings).items() if name != "sources"}
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -54,8 +56,8 @@ def result_json(findings: Findings) -> str:
         **{name: _records(members[name], named=name != "sheet") for name in _TABLES},
         "types": {
             SAMPLE: _type(findings.table.index),
-            **{name: _types(members[name]) for name in _TABLES},
-            "markers": [_types(assessment.markers) for assessment in findings.assessments],
+            **{name: [_type(cells) for _, cells in members[name].items()] for name in _TABLES},
+            "markers": [[_type(c) for _, c in k.markers.items()] for k in findings.assessments],
         },
     }
     return "{\n" + ",\n".join(f' "{key}": {_json(document[key])}' for key in document) + "\n}\n"
@@ -86,10 +88,6 @@ def _type(cells: "pd.Series[Any] | pd.Index[Any]") -> Document:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         stored |= {"categories": cells.dtype.categories.tolist(), "ordered": cells.dtype.ordered}
     return stored
-
-
-def _types(table: pd.DataFrame) -> list[Document]:
-    return [_type(cells) for _, cells in table.items()]
 
 
 def _assessment(assessment: Assessment) -> Document:
@@ -136,16 +134,13 @@ def _with_tables(document: Document) -> Document:
     for stored, marker_types in zip(document["assessments"], types["markers"], strict=True):
         rows, details = pd.RangeIndex(len(stored["markers"])), stored["details"]
         stored["markers"] = _table(stored["markers"], marker_types, rows)
-        stored["class_sizes"] = {
-            hashable(row["class"]): row["size"] for row in stored["class_sizes"]
-        }
+        sizes = stored["class_sizes"]
+        stored["class_sizes"] = {hashable(row["class"]): row["size"] for row in sizes}
         for name, decode in (("loopc_wrong", decode_bits), ("counts", np.array)):
             if name in details:
                 details[name] = decode(details[name])
-    tables = {
-        name: _table(document[name], types[name], samples) for name in _TABLES if name in types
-    }
-    return document | tables
+    tables = (name for name in _TABLES if name in types)
+    return document | {name: _table(document[name], types[name], samples) for name in tables}
 
 
 def _table(records: list[Document], types: list[Document], index: pd.Index) -> pd.DataFrame:
@@ -163,33 +158,80 @@ def _findings(members: Document) -> Findings:
     every_detail = [assessment["details"] for assessment in members["assessments"]]
     for assessment, details in zip(members["assessments"], every_detail, strict=True):
         assessment["details"] = {key: details[key] for key in details if details[key] is not None}
-    own = {"version": members["labelsift_version"], "sources": ()}
-    findings = msgspec.convert(members | own, Findings)
+    unstored = {"version": members["labelsift_version"], "sources": ()}
+    findings = msgspec.convert(members | unstored, Findings)
     # A number that was not finite is null, and a method may keep details that have no annotation.
     for assessment, details in zip(findings.assessments, every_detail, strict=True):
         assessment.details.update(details)
-    require_sound(findings)
+    _require_sound(findings)
     samples = findings.table.index.tolist()
     names = dict(zip(map(hashable, json.loads(_json(samples))), samples, strict=True))
-    return replace(findings, repairs=_named(findings.repairs, names | {k: k for k in samples}))
-
-
-def _named(repairs: tuple[Repair, ...], names: dict[Any, Any]) -> tuple[Repair, ...]:
-    """The repairs with the table's own names, as JSON keeps neither a tuple nor a time."""
+    names |= {name: name for name in samples}
 
     def own(stored: Any) -> Any:
         return names[hashable(stored)]
 
-    return tuple(
-        replace(
+    def named(repair: Repair) -> Repair:
+        """With the table's own names, as JSON keeps neither a tuple nor a time."""
+        cells = (
+            (own(k.sample), k.column, hashable(k.old), hashable(k.new)) for k in repair.changes
+        )
+        return replace(
             repair,
             samples=tuple(map(own, repair.samples)),
-            alternatives=_named(repair.alternatives, names),
-            changes=tuple(
-                Change(own(cell.sample), cell.column, hashable(cell.old), hashable(cell.new))
-                for cell in repair.changes
-            ),
-            moves=tuple(Move(own(move.sample), own(move.source)) for move in repair.moves),
+            alternatives=tuple(map(named, repair.alternatives)),
+            changes=tuple(Change(*cell) for cell in cells),
+            moves=tuple(Move(own(k.sample), own(k.source), k.files) for k in repair.moves),
         )
-        for repair in repairs
-    )
+
+    return replace(findings, repairs=tuple(map(named, findings.repairs)))
+
+
+def _require_sound(findings: Findings) -> None:
+    """Refuse parts that do not fit together, so that damage is never a later fault."""
+    table, measures = findings.table, findings.measures
+    _require(["verdict", "reason"], table)
+    _require_numbers(["probability"], table)
+    _require_numbers(["x", "y"], findings.coordinates)
+    linked = [assay.name for assay in findings.assays if assay.is_linked]
+    _require_numbers([*measures, *(f"{name}_own" for name in linked)], measures)
+    is_aligned = table.index.is_unique and table.index.equals(findings.coordinates.index)
+    if table.empty or not is_aligned:
+        raise ValueError("its tables do not hold each sample once")
+    if not all(0 <= flag.row < len(table) for flag in findings.flags):
+        raise ValueError("a flag names a sample that its table lacks")
+    _require(table["verdict"], list(Verdict))
+    used = [column.name for column in findings.columns if column.accuracy is not None]
+    used += [assessment.label for assessment in findings.assessments]
+    for repair in findings.repairs:
+        used += [*repair.columns, *(change.column for change in repair.changes)]
+    _require(used, findings.roles.keys() & set(findings.sheet))
+    for assessment in findings.assessments:
+        _require_sound_label(assessment, table)
+
+
+def _require_sound_label(assessment: Assessment, table: pd.DataFrame) -> None:
+    prefix, details, markers = assessment.prefix, assessment.details, assessment.markers
+    _require([prefix + name for name in _LABEL_COLUMNS], table)
+    _require_numbers([f"{prefix}score", *table.filter([f"{prefix}position"])], table)
+    if len(markers):
+        _require(["sample", "gene", "other_class"], markers)
+        _require_numbers(_MARKER_NUMBERS, markers)
+    if "loopc_wrong" in details:
+        _require(details["samples"], table.index)
+        if details["loopc_wrong"].shape != (len(details["samples"]),) * 2:
+            raise ValueError("its LOOPC matrix does not fit its samples")
+    if (genes := details.get("gene_frequencies")) and len(genes["gene"]) != len(genes["frequency"]):
+        raise ValueError("its genes do not fit their frequencies")
+
+
+def _require(names: Iterable[Any], present: Container[Any]) -> None:
+    for name in names:
+        if name not in present:
+            raise KeyError(name)
+
+
+def _require_numbers(names: Iterable[Any], table: pd.DataFrame) -> None:
+    for name in names:
+        if table[name].dtype.kind not in "fiu":
+            raise ValueError(f"{name!r} holds no numbers")

@@ -4,7 +4,7 @@ from labelsift._text import NAMES_IN_A_SENTENCE, counted, estimated_share, join_
 from labelsift.model._findings import MOST, Findings, Impact, NamedGene
 from labelsift.model._repair import Repair
 from labelsift.model._words import FlagKind, Role, Standing, Status
-from labelsift.report._cases import FLAGGED, Case, Concern, by_row, samples_by_concern
+from labelsift.report._cases import FLAGGED, Case, Concern, by_row, grouped, samples_by_concern
 from labelsift.report._sentences import evidence
 
 STATUS_MEANINGS = {
@@ -50,9 +50,8 @@ def headline(result: Findings) -> str:
     for names, verbs in found[:1]:
         listed = join_words(names)
         fits = len(names) <= NAMES_IN_A_SENTENCE and len(listed) <= HEADLINE_CHARACTERS
-        said.append(
-            f"{len(names):,} of {total:,} samples {verbs[len(names) > 1]}{f': {listed}' * fits}."
-        )
+        counts = f"{len(names):,} of {total:,} samples"
+        said.append(f"{counts} {verbs[len(names) > 1]}{f': {listed}' * fits}.")
     if others := [f"{len(names):,} {verbs[len(names) > 1]}" for names, verbs in found[1:]]:
         said.append(f"Of the others, {join_words(others)}.")
     unconfirmed = f"This check cannot confirm that the {counted(total)} are labelled correctly."
@@ -83,10 +82,8 @@ def reach(result: Findings) -> list[str]:
         method = result.settings["method"]
         said.append(f"The method {method} gives no estimate of how many errors it would miss.")
     else:
-        share = share_of(result.caught_share)
-        said.append(
-            f"This check would catch {share} exchanges between samples whose records differ."
-        )
+        caught = f"{share_of(result.caught_share)} exchanges between samples whose records differ"
+        said.append(f"This check would catch {caught}.")
         weak = [c for c in main if c.standing == Standing.CHECKED and c.caught_share is not None]
         names = join_words([quoted(c.name) for c in weak if (c.caught_share or 0) < MOST])
         said += [f"In {names} it would miss most."] * bool(names and result.caught_share >= MOST)
@@ -136,9 +133,8 @@ def sureness(repair: Repair) -> str:
 
 def testimony(result: Findings, case: Case) -> list[tuple[str, str]]:
     """What a case's flags say, each sentence once and with all the samples of which it holds."""
-    names: dict[str, list[object]] = {}
-    for row, flags in by_row(case.flags).items():
-        names.setdefault(evidence(result, flags), []).append(result.table.index[row])
+    rows, samples = by_row(case.flags).items(), result.table.index
+    names = grouped((evidence(result, flags), samples[row]) for row, flags in rows)
     return [
         ("Each of " * (len(own) > 1 and said.startswith(("It", "About"))) + join_words(own), said)
         for said, own in names.items()

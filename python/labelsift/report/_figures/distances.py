@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift.model._codes import NONE
-from labelsift.report._cases import FLAGGED
+from labelsift.report._cases import FLAGGED, grouped
 from labelsift.report._figures import style
-from labelsift.report._figures.colouring import Colouring
-from labelsift.report._figures.points import Points
+from labelsift.report._figures.points import Colouring, Points
 from labelsift.report._figures.style import Figure, Trace, short, text
 
 #: Samples a side, at four pixels each. Averaging more would blur the one that is out of place.
@@ -27,14 +26,10 @@ def shown_rows(points: Points, rows: list[int], subject: Colouring | None) -> li
     """Of too many samples, the flagged ones and an even spread of the rest, by whole subjects."""
     if len(rows) <= MOST_SAMPLES:
         return rows
-    members: dict[int, list[int]] = {}
-    for row in rows:
-        code = subject.codes[row] if subject else NONE
-        members.setdefault(NONE - row if code == NONE else code, []).append(row)
-    flagged: list[list[int]] = []
-    others: list[list[int]] = []
-    for own in members.values():
-        (flagged if any(points.concerns[row] in FLAGGED for row in own) else others).append(own)
+    codes = subject.codes if subject else [NONE] * len(points.names)
+    sets = grouped((NONE - row if codes[row] == NONE else codes[row], row) for row in rows).values()
+    sides = grouped((any(points.concerns[row] in FLAGGED for row in own), own) for own in sets)
+    flagged, others = sides.get(True, []), sides.get(False, [])
     kept = _spread(flagged, max(MOST_SAMPLES // 4, MOST_SAMPLES - sum(map(len, others))))
     return kept + _spread(others, MOST_SAMPLES - len(kept))
 
@@ -59,8 +54,13 @@ def distance_figure(
     """The samples are sorted by their records, and the ``pairs`` get a dot."""
     bars = [each for each in points.colourings.values() if each.is_telling][:MOST_BARS]
     rows = sorted(rows, key=lambda row: (*(each.codes[row] for each in bars), components[row, 0]))
-    # Equal names would be one category. The spaces have no width.
-    names = _distinct([text(points.names[row]) for row in rows])
+    distinct: dict[str, int] = {}
+    for row in rows:
+        name = text(points.names[row])
+        while name in distinct:  # Equal names would be one category. The space has no width.
+            name += "\u200b"
+        distinct[name] = row
+    names = list(distinct)
     flagged = [at for at, row in enumerate(rows) if points.concerns[row] in FLAGGED]
     traces = [_heat_map(components[rows], names)]
     if pairs:
@@ -78,7 +78,11 @@ def distance_figure(
     titles = ["flagged" * bool(flagged), *(short(each.column) for each in bars)]
     height = BAR_PIXELS * len(titles) + min(MAP_PIXELS, 240 + 14 * len(rows))
     top = BAR_PIXELS * len(titles) / height
-    named = list(range(len(rows))) if len(rows) <= MOST_NAMES else _apart(flagged, len(rows))
+    # All of a few samples are named, or else the flagged ones whose names do not touch.
+    named: list[int] = []
+    for at in range(len(rows)) if len(rows) <= MOST_NAMES else flagged:
+        if not named or at - named[-1] >= len(rows) / MOST_NAMES:
+            named.append(at)
     side = {
         "type": "category",
         "tickvals": named,
@@ -106,21 +110,3 @@ def _heat_map(places: NDArray[np.float64], names: list[str]) -> Trace:
     cells = {"x": names, "y": names, "hovertemplate": "%{x}<br>%{y}<extra></extra>"}
     z = (100 * shades).round().astype(int).tolist()
     return style.heat_map(z, _SHADES, (0, 100), showscale=False, **cells)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    seen: dict[str, int] = {}
-    for name in names:
-        while name in seen:
-            name += "\u200b"
-        seen[name] = 1
-    return list(seen)
-
-
-def _apart(places: list[int], count: int) -> list[int]:
-    """Those of ``count`` places whose names would not touch."""
-    kept: list[int] = []
-    for place in places:
-        if not kept or place - kept[-1] >= count / MOST_NAMES:
-            kept.append(place)
-    return kept

@@ -1,34 +1,92 @@
-"""The figures of a method's evidence: marker genes, the LOOPC matrix, and bars."""
+"""A label's evidence in figures: samples in strips, marker genes, the LOOPC matrix, and bars."""
 
 import math
-from collections import defaultdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from labelsift.model._codes import NONE
 from labelsift.model._findings import Assessment, Details
-from labelsift.report._cases import Concern
+from labelsift.report._cases import FLAGGED, Concern, grouped
 from labelsift.report._figures import style
-from labelsift.report._figures.colouring import Colouring
-from labelsift.report._figures.style import Figure, short, text
+from labelsift.report._figures.points import NAME_HEIGHT, Colouring, Points
+from labelsift.report._figures.style import Axis, Figure, short, text
 
+#: Its multiples spread points evenly across a row, with no random numbers.
+GOLDEN_RATIO = 0.618034
 #: Cells a side: about two pixels each. A larger LOOPC matrix is averaged in blocks.
 HEAT_MAP_CELLS = 300
 #: The most names that fit along a side.
 HEAT_MAP_NAMES = 80
-
 #: A row of ``Assessment.markers``.
 Marker = dict[Any, Any]
 
 
+class Mark(NamedTuple):
+    """The sample ``row``, in one of the strips."""
+
+    strip: int
+    row: int
+    x: float
+
+
+def class_figure(points: Points, colouring: Colouring, x: list[float], across: Axis) -> Figure:
+    """Each sample in the strip of its recorded class. A class with nothing to show has none."""
+    codes = enumerate(colouring.codes)
+    shown = {row: code for row, code in codes if code != NONE and math.isfinite(x[row])}
+    strips = {code: at for at, code in enumerate(sorted(set(shown.values())))}
+    marks = [Mark(strips[code], row, x[row]) for row, code in shown.items()]
+    names = [colouring.levels[code] for code in strips]
+    return strip_figure(points, marks, names, across, f"recorded {colouring.column}")
+
+
+def strip_figure(
+    points: Points, marks: list[Mark], strips: list[Any], across: Axis, title: str = ""
+) -> Figure:
+    """The marks are scattered within each strip, but named ones have lanes of their own."""
+    marks = [mark for mark in marks if math.isfinite(mark.x)]
+    height = 100 if len(strips) <= 3 else 56 if len(strips) <= 12 else 30
+    y = {k: k.strip + 0.7 * ((at * GOLDEN_RATIO + 0.5) % 1 - 0.5) for at, k in enumerate(marks)}
+    rows, names = set(points.worth_naming([mark.row for mark in marks])), []
+    low, high = (end((mark.x for mark in marks), default=0) for end in (min, max))
+    named = sorted((mark for mark in marks if mark.row in rows), key=lambda mark: mark.x)
+    for strip, members in grouped((mark.strip, mark) for mark in named).items():
+        lanes = min(len(members), height // NAME_HEIGHT)
+        for at, mark in enumerate(members):
+            y[mark] = strip + 0.9 * ((at % lanes + 0.5) / lanes - 0.5)
+            # Names point inwards, so that none leaves the figure.
+            anchor, shift = ("left", 8) if 2 * mark.x < low + high else ("right", -8)
+            name = points.name_at(mark.row, mark.x, y[mark], showarrow=False)
+            names.append(name | {"xanchor": anchor, "xshift": shift})
+    size = style.point_size(len(marks))
+    traces = [
+        style.dots(
+            style.numbers(mark.x for mark in own),
+            style.numbers(y[mark] for mark in own),
+            marker | ({"size": size + 2} if concern in FLAGGED else {"size": size, "opacity": 0.7}),
+            name=str(concern) if concern in FLAGGED else "other samples",
+            hovertext=[points.hover[mark.row] for mark in own],
+        )
+        for concern, marker in style.CONCERN_MARKERS.items()
+        if (own := [mark for mark in marks if points.concerns[mark.row] == concern])
+    ]
+    layout = style.striped_rows([*map(short, strips)], short(title)) | {"annotations": names}
+    return style.figure(traces, 80 + height * len(strips), xaxis=across, **layout)
+
+
+def position_axis(classes: list[Any]) -> Axis:
+    """From a sample's own class to the other."""
+    ends = ["own group", "other group"]
+    if len(classes) == 2:
+        ends = [f"typical {short(name)}" for name in classes]
+    ticks = {"tickvals": [0, 0.5, 1], "ticktext": [ends[0], "halfway", ends[1]]}
+    span = {"include": [-0.1, 1.1]}
+    return style.axis(autorangeoptions=span, gridcolor="#b8c0c9", griddash="dot", **ticks)
+
+
 def markers_by_sample(assessment: Assessment) -> dict[Any, list[Marker]]:
     """The marker genes of each sample that has some."""
-    groups = defaultdict(list)
-    columns = {name: cells.tolist() for name, cells in assessment.markers.items()}
-    for cells in zip(*columns.values(), strict=True):
-        marker = dict(zip(columns, cells, strict=True))
-        groups[marker["sample"]].append(marker)
-    return dict(groups)
+    return grouped((gene["sample"], gene) for gene in assessment.markers.to_dict("records"))
 
 
 def marker_figure(markers: list[Marker], colouring: Colouring, row: int) -> Figure:
@@ -36,7 +94,7 @@ def marker_figure(markers: list[Marker], colouring: Colouring, row: int) -> Figu
     rows, own, other = range(len(markers)), colouring.codes[row], markers[0]["other_class"]
     sides = [
         ("label", f"{short(colouring.value(own))} (recorded)", -0.24, own),
-        ("other", short(other), 0.24, colouring.code_of(other)),
+        ("other", short(other), 0.24, colouring.codes_of([other])[0]),
     ]
 
     def column(name: str) -> list[float | None]:
@@ -99,9 +157,7 @@ def bar_figure(bars: list[tuple[Any, Any]], title: str, number: str) -> Figure:
     trace: style.Trace = {"type": "bar", "orientation": "h", "x": lengths, "y": [*range(len(bars))]}
     trace |= {"text": [format(length, number) for length in lengths], "textposition": "auto"}
     trace |= {"hovertext": [*map(text, names)], "hoverinfo": "text", "showlegend": False}
-    return style.figure(
-        [trace | {"marker": {"color": style.COLOURS[0]}}],
-        90 + 24 * len(bars),
-        xaxis=style.axis(title, tickformat=number, rangemode="nonnegative"),
-        yaxis=style.row_axis([*map(short, names)]),
-    )
+    trace["marker"] = {"color": style.COLOURS[0]}
+    across = style.axis(title, tickformat=number, rangemode="nonnegative")
+    down = style.row_axis([*map(short, names)])
+    return style.figure([trace], 90 + 24 * len(bars), xaxis=across, yaxis=down)

@@ -6,14 +6,12 @@ from string import ascii_uppercase
 from typing import Any
 
 from labelsift.model._codes import NONE
-from labelsift.model._findings import Findings
-from labelsift.model._repair import Repair, Stretch
+from labelsift.model._repair import Extent, Repair, Stretch
 from labelsift.model._words import RepairKind, Role
 from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style
-from labelsift.report._figures.colouring import Colouring
 from labelsift.report._figures.distances import MOST_ENTRIES
-from labelsift.report._figures.points import Points
+from labelsift.report._figures.points import Colouring, Points
 from labelsift.report._figures.style import Figure, Trace, short
 
 #: Rows that are shown on either side of a stretch.
@@ -27,31 +25,26 @@ _PLATES = ((8, 12, 22), (16, 24, 11))
 Struck = tuple[Colouring, list[int], list[int]]
 
 
-def layout_figure(result: Findings, points: Points, repair: Repair) -> Figure | None:
+def layout_figure(points: Points, repair: Repair) -> Figure | None:
     """For a stretch or a turned plate. Other repairs have no place."""
-    if repair.stretch:
-        return _rows_figure(result, points, repair.stretch, _struck(points, repair))
-    if repair.kind == RepairKind.REVERSAL:
-        return _plate_figure(result, points, repair, _struck(points, repair))
-    return None
-
-
-def _struck(points: Points, repair: Repair) -> list[Struck]:
+    if not (repair.stretch or repair.kind == RepairKind.REVERSAL):
+        return None
     struck = []
-    for name, colouring in points.colourings.items():
-        if name in repair.columns:
-            new = {f.sample: colouring.code_of(f.new) for f in repair.changes if f.column == name}
-            repaired = list(map(new.get, points.names, colouring.codes))
-            struck.append((colouring, colouring.codes, repaired))
-    return struck[:MOST_COLUMNS]
+    for name in [name for name in points.colourings if name in repair.columns][:MOST_COLUMNS]:
+        colouring = points.colourings[name]
+        new = {k.sample: k.new for k in repair.changes if k.column == name}
+        codes = dict(zip(new, colouring.codes_of(new.values()), strict=True))
+        repaired = list(map(codes.get, points.names, colouring.codes))
+        struck.append((colouring, colouring.codes, repaired))
+    if repair.stretch:
+        return _rows_figure(points, repair.stretch, struck)
+    return _plate_figure(points, repair.extent, struck) if repair.extent else None
 
 
-def _rows_figure(
-    result: Findings, points: Points, stretch: Stretch, struck: list[Struck]
-) -> Figure:
+def _rows_figure(points: Points, stretch: Stretch, struck: list[Struck]) -> Figure:
     places: list[float] = list(range(1, len(points.names) + 1))
-    if stretch.order == "sheet" and "sheet_row" in result.measures:
-        places = result.measures["sheet_row"].tolist()
+    if stretch.order == "sheet" and "sheet_row" in points.result.measures:
+        places = points.result.measures["sheet_row"].tolist()
     at = {int(place): row for row, place in enumerate(places) if math.isfinite(place)}
     x = list(range(max(stretch.first - MARGIN, 1), min(stretch.last + MARGIN, max(at)) + 1))
     filled = [place for place in x if place in at]
@@ -78,25 +71,17 @@ def _rows_figure(
     )
 
 
-def _wells(result: Findings, repair: Repair) -> dict[int, tuple[int, int]]:
-    """The row and the column, from 1, of each sample on the repair's plate."""
-    column = next((each.name for each in result.columns if each.role == Role.WELL), None)
-    if column is None or repair.extent is None:
-        return {}
-    wells, plate = result.sheet[column].tolist(), repair.extent.column
-    plates = result.sheet[plate].tolist() if plate else [None] * len(wells)
-    return {
+def _plate_figure(points: Points, plate: Extent, struck: list[Struck]) -> Figure | None:
+    sheet, roles = points.result.sheet, points.result.roles
+    cells = next((sheet[name].tolist() for name in roles if roles[name] == Role.WELL), [])
+    plates = sheet[plate.column].tolist() if plate.column else [plate.value] * len(cells)
+    # The row and the column, from 1, of each sample on the plate.
+    wells = {
         row: (ascii_uppercase.index(match[1].upper()) + 1, int(match[2]))
-        for row, (well, on) in enumerate(zip(wells, plates, strict=True))
-        if (not plate or str(on) == str(repair.extent.value))
-        and (match := _WELL.fullmatch(str(well)))
+        for row, cell in enumerate(cells)
+        if str(plates[row]) == str(plate.value) and (match := _WELL.fullmatch(str(cell)))
     }
-
-
-def _plate_figure(
-    result: Findings, points: Points, repair: Repair, struck: list[Struck]
-) -> Figure | None:
-    if not (wells := _wells(result, repair)):
+    if not wells:
         return None
     y, x = map(list, zip(*wells.values(), strict=True))
     down, across, size = _PLATES[max(y) > _PLATES[0][0] or max(x) > _PLATES[0][1]]
@@ -107,11 +92,9 @@ def _plate_figure(
     entries: list[Trace] = []
     if struck:
         colouring, recorded, repaired = struck[0]
-        sides = {
-            f"{short(colouring.column)}, recorded": colouring.painted(recorded[at] for at in wells)
-            | ringed,
-            f"{short(colouring.column)}, repaired": colouring.painted(repaired[at] for at in wells),
-        }
+        before, after = (colouring.painted(own[at] for at in wells) for own in (recorded, repaired))
+        name = short(colouring.column)
+        sides = {f"{name}, recorded": before | ringed, f"{name}, repaired": after}
         entries = colouring.legend(recorded[row] for row in wells)
     ring = {"symbol": "circle-open", "color": style.INK, "line": {"width": 2}}
     entries.append(style.dots([None], [None], ring, name="flagged"))
@@ -125,10 +108,5 @@ def _plate_figure(
         for marker, name in zip(sides.values(), ("x", "x2"), strict=False)
     ]
     letters = {"tickvals": list(range(1, down + 1)), "ticktext": list(ascii_uppercase[:down])}
-    return style.figure(
-        traces + entries,
-        340,
-        yaxis=style.axis(range=[down + 0.6, 0.4], showgrid=False, **letters),
-        legend=style.FIXED_LEGEND,
-        **axes,
-    )
+    axes["yaxis"] = style.axis(range=[down + 0.6, 0.4], showgrid=False, **letters)
+    return style.figure(traces + entries, 340, legend=style.FIXED_LEGEND, **axes)

@@ -1,7 +1,7 @@
 """Which figures a result has, each with its title and how to read it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,16 +9,25 @@ from numpy.typing import NDArray
 
 from labelsift._errors import InputError
 from labelsift._text import listing, quoted
-from labelsift.model._findings import Assessment, Findings, Flag, NamedGene
+from labelsift.model._findings import Assessment, Flag, NamedGene
 from labelsift.model._sexes import SEXES
 from labelsift.model._words import FAR_OFF, FlagKind
-from labelsift.report._cases import CONCERN_OF, Concern
-from labelsift.report._figures import evidence, style
+from labelsift.report._cases import CONCERN_OF, Concern, by_row
+from labelsift.report._figures import style
 from labelsift.report._figures.distances import distance_figure, pairs_of, shown_rows
+from labelsift.report._figures.evidence import (
+    Mark,
+    bar_figure,
+    class_figure,
+    loopc_figure,
+    marker_figure,
+    markers_by_sample,
+    position_axis,
+    strip_figure,
+)
 from labelsift.report._figures.layout import layout_figure
 from labelsift.report._figures.points import Points
 from labelsift.report._figures.scatter import Scatter
-from labelsift.report._figures.strips import Mark, class_figure, position_axis, strip_figure
 from labelsift.report._figures.style import Figure, short
 from labelsift.report._wording import expectation, impact_counts, impact_sentence, impacts
 
@@ -96,42 +105,33 @@ def _panel(kind: str, figure: Figure, *words: object, scatter: Scatter | None = 
     return Panel(name, title, caption, figure, scatter)
 
 
-def named_figures(result: Findings, label: str | None, colour_by: str | None) -> dict[str, Figure]:
-    """What :meth:`labelsift.Result.figures` returns."""
-    points = Points.of(result)
-    chosen = [result.assessment(label)] if result.assessments or label is not None else []
-    if colour_by is not None and colour_by not in points.colourings:
-        known = listing(points.colourings)
-        raise InputError(f"cannot colour by {quoted(colour_by)}; the columns in use are {known}")
-    panels = Panels(result, points, colour_by or next((each.label for each in chosen), None))
-    figures = {each.name: each.figure for each in [*panels.of_study(chosen), *panels.impact()]}
-    for number, repair in enumerate(result.repairs, 1):
-        if figure := layout_figure(result, points, repair):
-            figures[f"repair_{number}"] = figure
-    return figures
+class Panels(Points):
+    """Each method yields its figure, if the result has the data."""
 
+    def named(self, label: str | None, colour_by: str | None) -> dict[str, Figure]:
+        """What :meth:`labelsift.Result.figures` returns."""
+        result = self.result
+        chosen = [result.assessment(label)] if result.assessments or label is not None else []
+        if colour_by is not None and colour_by not in self.colourings:
+            known = f"the columns in use are {listing(self.colourings)}"
+            raise InputError(f"cannot colour by {quoted(colour_by)}; {known}")
+        own = replace(self, column=colour_by or next((each.label for each in chosen), None))
+        figures = {panel.name: panel.figure for panel in [*own.of_study(chosen), *own.impact()]}
+        for number, repair in enumerate(result.repairs, 1):
+            if figure := layout_figure(self, repair):
+                figures[f"repair_{number}"] = figure
+        return figures
 
-def sample_marker_figure(result: Findings, sample: Any, label: str | None) -> Figure:
-    """What :meth:`labelsift.Result.marker_figure` returns."""
-    assessment, points = result.assessment(label), Points.of(result)
-    markers = evidence.markers_by_sample(assessment)
-    if sample not in markers:
-        raise InputError(f"sample {sample!r} has no marker genes; only flagged samples do")
-    colouring = points.colourings[assessment.label]
-    return evidence.marker_figure(markers[sample], colouring, points.names.index(sample))
-
-
-@dataclass(frozen=True)
-class Panels:
-    """Each method yields its figure if the result has the data, in the colours of ``column``."""
-
-    result: Findings
-    points: Points
-    column: str | None = None
+    def markers(self, sample: Any, label: Assessment) -> Figure:
+        """A sample's marker genes, each beside the mean and SD of both classes."""
+        if not (genes := markers_by_sample(label).get(sample)):
+            raise InputError(f"sample {sample!r} has no marker genes; only flagged samples do")
+        return marker_figure(genes, self.colourings[label.label], self.names.index(sample))
 
     def of_study(self, labels: list[Assessment]) -> Iterator[Panel]:
         """Every figure, each marking only the samples that it speaks of."""
-        result, sex, subject = self.result, self.result.settings["sex"], self._subject
+        result = self.result
+        sex, subject = result.settings["sex"], result.settings["subject"] or ""
         for label in labels:
             own = (f for f in result.flags if f.column in (None, label.label))
             yield from self.marking(f for f in own if f.kind != FlagKind.DUPLICATE).position(label)
@@ -160,13 +160,11 @@ class Panels:
         if self.is_about_sex(first):
             shown += self.marking(flags, result.settings["sex"]).sex()
         elif first.kind in FAR_OFF | {FlagKind.DUPLICATE}:
-            shown += own.distances([flag.row for flag in flags])
+            shown += own.distances(by_row(flags))
         elif CONCERN_OF[first.kind] == Concern.QUALITY:
             shown += own.quality()
-        elif first.column and first.column == self._subject:
-            shown += [*own.match("subject", first.column)] or own.distances(
-                [flag.row for flag in flags]
-            )
+        elif first.column and first.column == result.settings["subject"]:
+            shown += [*own.match("subject", first.column)] or own.distances(by_row(flags))
         elif not (has_markers or first.genes):
             labels = (each for each in result.assessments if each.label == first.column)
             shown += [panel for label in labels for panel in own.position(label)]
@@ -178,17 +176,13 @@ class Panels:
         is_tied = flag.kind == FlagKind.MIXTURE or flag.column == self.result.settings["sex"]
         return flag.suggested in SEXES or (flag.column is not None and is_tied)
 
-    def marking(self, flags: Iterable[Flag], column: str | None = None) -> Self:
-        """With only these flags marked, and perhaps in another column's colours."""
-        return replace(self, points=self.points.marking(flags), column=column or self.column)
-
     def about(self, column: object) -> Self:
         """With only the flags on one column or assay marked."""
         return self.marking(flag for flag in self.result.flags if flag.column == column)
 
     def position(self, label: Assessment) -> Iterator[Panel]:
         """Between classes that cannot be told apart, positions would show a false separation."""
-        colouring, table = self.points.colourings[label.label], self.result.table
+        colouring, table = self.colourings[label.label], self.result.table
         name, across = "position", position_axis(colouring.levels)
         if not label.informative or label.prefix + name not in table:
             name, across = "score", style.axis("score")
@@ -197,13 +191,13 @@ class Panels:
         if name == "position" and len(colouring.levels) == 2:
             x = [1 - each if code else each for each, code in zip(x, colouring.codes, strict=True)]
         if np.isfinite(x).any():
-            yield _panel(name, class_figure(self.points, colouring, x, across), label.label)
+            yield _panel(name, class_figure(self, colouring, x, across), label.label)
 
     def gene(self, gene: NamedGene) -> Iterator[Panel]:
         """A gene that the labels or the user named, by class."""
         x, across = self._measure(f"gene_{gene.name}"), style.axis(f"{short(gene.name)} (log2)")
-        if (colouring := self.points.colourings.get(gene.column)) and np.isfinite(x).any():
-            figure = class_figure(self.points, colouring, x.tolist(), across)
+        if (colouring := self.colourings.get(gene.column)) and np.isfinite(x).any():
+            figure = class_figure(self, colouring, x.tolist(), across)
             yield _panel("gene", figure, gene.name, gene.column, expectation(gene))
 
     def genes(self, names: Iterable[str]) -> Iterator[Panel]:
@@ -211,7 +205,7 @@ class Panels:
         if names := [name for name in names if f"gene_{name}" in self.result.measures]:
             values = (self._measure(f"gene_{name}").tolist() for name in names)
             marks = [Mark(at, *each) for at, own in enumerate(values) for each in enumerate(own)]
-            yield _panel("genes", strip_figure(self.points, marks, names, style.axis("log2")))
+            yield _panel("genes", strip_figure(self, marks, names, style.axis("log2")))
 
     def map(self) -> Iterator[Panel]:
         """The first two principal components."""
@@ -222,26 +216,27 @@ class Panels:
 
     def of_method(self, label: Assessment) -> Iterator[Panel]:
         """What only a paper's method gives."""
-        details, colouring = label.details, self.points.colourings[label.label]
+        details, colouring = label.details, self.colourings[label.label]
         if "loopc_wrong" in details:
-            figure = evidence.loopc_figure(details, self.points.names, colouring)
+            figure = loopc_figure(details, self.names, colouring)
             yield _panel("loopc", figure, label.label)
         if (chosen := details.get("gene_frequencies")) and chosen["gene"]:
             genes = zip(chosen["gene"], map(float, chosen["frequency"]), strict=True)
             top = sorted(genes, key=lambda gene: -gene[1])[:FREQUENT_GENES]
-            figure = evidence.bar_figure(top, "share of folds that chose the gene", ".0%")
+            figure = bar_figure(top, "share of folds that chose the gene", ".0%")
             yield _panel("gene_frequencies", figure, label.label)
 
     def impact(self) -> Iterator[Panel]:
         """The genes that differ, under each version of the sheet."""
         for each in impacts(self.result):
             bars = [*impact_counts(self.result, each).items()]
-            figure = evidence.bar_figure(bars, f"genes that differ by {short(each.column)}", ",d")
+            figure = bar_figure(bars, f"genes that differ by {short(each.column)}", ",d")
             yield _panel("impact", figure, each.column, impact_sentence(self.result, each))
 
     def distances(self, around: Iterable[int] = ()) -> Iterator[Panel]:
         """Between all samples, or between some and their nearest."""
-        count, subject = len(self.result.explained), self.points.colourings.get(self._subject)
+        count, name = len(self.result.explained), self.result.settings["subject"] or ""
+        subject = self.colourings.get(name)
         places = np.column_stack([self._measure(f"pc{at + 1}") for at in range(count or 1)])
         rows = np.flatnonzero(np.isfinite(places).all(axis=1)).tolist()
         if len(rows) < 3:
@@ -250,11 +245,11 @@ class Panels:
             gaps = np.linalg.norm(places[rows][:, None] - places[centres], axis=2).min(axis=1)
             shown = [rows[at] for at in gaps.argsort()[: NEIGHBOURHOOD + len(centres)]]
         else:
-            shown = shown_rows(self.points, rows, subject)
+            shown = shown_rows(self, rows, subject)
         pairs = pairs_of(subject, shown) if subject else []
-        said = f" Dots mark two samples of one {self._subject}." * bool(pairs)
+        said = f" Dots mark two samples of one {name}." * bool(pairs)
         said += f" It shows {len(shown):,} of {len(rows):,} samples." * (len(shown) < len(rows))
-        yield _panel("distances", distance_figure(self.points, places, shown, pairs), said)
+        yield _panel("distances", distance_figure(self, places, shown, pairs), said)
 
     def sex(self) -> Iterator[Panel]:
         """XIST against the Y genes, or the one of them against the samples' order."""
@@ -271,11 +266,8 @@ class Panels:
         both = np.array([self._measure(f"{key}_own"), self._measure(f"{key}_other")])
         if (seen := both[:, np.isfinite(both).all(axis=0)]).size:
             low, high = style.numbers([seen.min(), seen.max()])
-            line: dict[str, Any] = {
-                "type": "line",
-                "line": {"color": style.MUTED, "dash": "dot", "width": 1},
-            }
-            line |= {"x0": low, "y0": low, "x1": high, "y1": high}
+            dotted = {"color": style.MUTED, "dash": "dot", "width": 1}
+            line = {"type": "line", "line": dotted, "x0": low, "y0": low, "x1": high, "y1": high}
             whose = "sample" if kind == "assay" else short(name)
             axes = {f"likeness to its own {whose}": both[0], "to the nearest other": both[1]}
             yield from self._scatter(kind, axes, name=name, shapes=[line])
@@ -295,8 +287,8 @@ class Panels:
         self, kind: str, axes: Axes, looks: Any = ({}, {}), name: str | None = None, **layout: Any
     ) -> Iterator[Panel]:
         if len(axes) == 1:
-            axes = {"sample number": np.arange(1.0, len(self.points.names) + 1)} | axes
-        scatter, colourings = Scatter(self.points, *axes.values()), self.points.colourings
+            axes = {"sample number": np.arange(1.0, len(self.names) + 1)} | axes
+        scatter, colourings = Scatter(self, *axes.values()), self.colourings
         for key, title, look in zip(("xaxis", "yaxis"), axes, looks, strict=True):
             layout[key] = style.axis(title, mirror=True, linecolor=style.GRID, **look)
         if scatter.rows:
@@ -304,10 +296,6 @@ class Panels:
             figure = scatter.figure(colouring, **layout)
             yield _panel(kind, figure, name, scatter=scatter if kind == "map" else None)
 
-    @property
-    def _subject(self) -> str:
-        return self.result.settings["subject"] or ""
-
     def _measure(self, name: str) -> NDArray[np.float64]:
         cells = self.result.measures.get(name)
-        return np.full(len(self.points.names), np.nan) if cells is None else cells.to_numpy(float)
+        return np.full(len(self.names), np.nan) if cells is None else cells.to_numpy(float)

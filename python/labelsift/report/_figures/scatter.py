@@ -1,7 +1,6 @@
 """Samples on two axes, coloured by a column, with a ring around each flagged one."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift.model._codes import NONE
-from labelsift.report._cases import FLAGGED
+from labelsift.report._cases import FLAGGED, grouped
 from labelsift.report._figures import style
-from labelsift.report._figures.colouring import UNRECORDED, Colouring
-from labelsift.report._figures.points import NAME_HEIGHT, NAME_WIDTH, Points
+from labelsift.report._figures.points import NAME_HEIGHT, NAME_WIDTH, UNRECORDED, Colouring, Points
 from labelsift.report._figures.style import Figure, Trace, short
 
 #: With more groups, looking each up in the legend is slow, so they are named in the plot too.
@@ -23,7 +21,7 @@ LISTED_GROUPS = 36
 #: A group is named in the plot only where most of this many nearest samples belong to it.
 NEIGHBOURS = 9
 #: About the plotting area, for keeping names apart.
-PIXELS = (680, 380)
+WIDTH, HEIGHT = 680, 380
 _RINGS = ("circle", "hexagram", "triangle-up", "square", "diamond", "star")
 
 
@@ -59,30 +57,24 @@ class Scatter:
     def look(self, colouring: Colouring | None) -> dict[str, Any]:
         """What depends on the column: each trace with its rows, and some of the layout."""
         size = style.point_size(len(self.rows))
-        groups: list[tuple[Trace, list[int]]] = [
-            (trace | {"marker": marker | {"size": size, "opacity": 0.85}}, rows)
+        groups = [
+            (style.dots([], [], marker | {"size": size, "opacity": 0.85}, **trace), rows)
             for trace, marker, rows in self._groups(colouring)
         ]
         for concern, shape in zip(FLAGGED, _RINGS, strict=True):
             if rows := [row for row in self.rows if self.points.concerns[row] == concern]:
                 ring = {"symbol": f"{shape}-open", "size": max(2 * size + 1, 12)}
                 marker = ring | {"color": style.INK, "line": {"width": 1.3}}
-                groups.append(({"name": str(concern), "marker": marker}, rows))
+                groups.append((style.dots([], [], marker, name=str(concern)), rows))
         title = short(colouring.column) if colouring and not colouring.is_number else ""
-        return {
-            "traces": [(style.dots([], [], {}) | trace, rows) for trace, rows in groups],
-            "layout": {
-                "legend": style.SIDE_LEGEND | {"title": {"text": title, "font": {"size": 13}}},
-                "annotations": [*self._group_names(colouring), *self._names_on_leaders],
-            },
-        }
+        legend = style.SIDE_LEGEND | {"title": {"text": title, "font": {"size": 13}}}
+        names = [*self._group_names(colouring), *self._names_on_leaders]
+        return {"traces": groups, "layout": {"legend": legend, "annotations": names}}
 
     def _groups(self, colouring: Colouring | None) -> list[tuple[Trace, dict[str, Any], list[int]]]:
         if colouring is None:
             return [({"name": "sample"}, {"color": style.COLOURS[0]}, self.rows)]
-        members = defaultdict(list)
-        for row in self.rows:
-            members[colouring.codes[row]].append(row)
+        members = grouped((colouring.codes[row], row) for row in self.rows)
         blank = members.pop(NONE, None)
         last = [({"name": UNRECORDED}, style.UNRECORDED_MARKER, blank)] if blank else []
         if not colouring.is_number and len(members) <= LISTED_GROUPS:
@@ -101,11 +93,8 @@ class Scatter:
     @cached_property
     def _pixels(self) -> NDArray[np.complex128]:
         """Roughly where each sample falls, with y running down."""
-        x, y = (
-            each / (np.ptp(each[self.rows]) or 1) * length
-            for each, length in zip((self.x, self.y), PIXELS, strict=True)
-        )
-        return x - 1j * y
+        x, y = (each / (np.ptp(each[self.rows]) or 1) for each in (self.x, self.y))
+        return x * WIDTH - 1j * (y * HEIGHT)
 
     def _group_names(self, colouring: Colouring | None) -> list[dict[str, Any]]:
         if colouring is None or not LEGIBLE_GROUPS < len(colouring.levels) <= LISTED_GROUPS:
@@ -122,7 +111,8 @@ class Scatter:
             if has_room and (codes[nearest] == code).mean() > 0.5:
                 taken.append(places[centre])
                 bold = {"text": f"<b>{short(colouring.levels[code])}</b>", "showarrow": False}
-                names.append(self._name(self.rows[centre]) | bold)
+                row = self.rows[centre]
+                names.append(self.points.name_at(row, self.x[row], self.y[row], **bold))
         return names
 
     @cached_property
@@ -146,8 +136,6 @@ class Scatter:
             leader = {"arrowwidth": 1, "arrowcolor": style.INK, "arrowhead": 0, "standoff": 8}
             # A long name runs towards the middle, and so stays in the figure.
             leader["xanchor"] = "left" if 2 * anchor.real < x.min() + x.max() else "right"
-            names.append(self._name(row) | leader | {"ax": offset.real, "ay": offset.imag})
+            leader |= {"ax": offset.real, "ay": offset.imag}
+            names.append(self.points.name_at(row, self.x[row], self.y[row], **leader))
         return names
-
-    def _name(self, row: int) -> dict[str, Any]:
-        return self.points.name_at(row, self.x[row], self.y[row])

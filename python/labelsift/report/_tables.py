@@ -1,13 +1,14 @@
-"""The sheet's columns and the assays: what each was taken for, and what became of it."""
+"""The two tables of every output: what became of each column and assay, and of each sample."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from labelsift._text import counted, join_words
 from labelsift.model._findings import Findings, SheetColumn
 from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Role, Standing
-from labelsift.report._sentences import UNCHECKED
+from labelsift.report._cases import RANKS, Concern, by_row, concerns_of, grouped
+from labelsift.report._sentences import UNCHECKED, evidence
 from labelsift.report._wording import expectation, share_of
 
 _USES = {
@@ -17,27 +18,21 @@ _USES = {
 }
 
 
-class ColumnLine(NamedTuple):
-    """One row of the table of columns. What was not put to the test has no status."""
+def column_lines(result: Findings) -> Iterator[tuple[str, str, str, str]]:
+    """The names, role, status and remarks of the main columns, the others, and the assays.
 
-    name: str
-    taken_for: str
-    status: str
-    remarks: str
-
-
-def column_lines(result: Findings) -> Iterator[ColumnLine]:
-    """The main columns, the others, and the assays. Those of which the same is said share a row."""
-    alike: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    Those of which the same is said share a row. What was not put to the test has no status.
+    """
+    said = []
     for column in sorted(result.columns, key=lambda each: (not each.is_main, _is_idle(each))):
         status = "" if column.role in MEASUREMENT else column.status or ""
         remarks = " ".join(filter(None, _remarks(result, column)))
-        alike["main " * column.is_main + column.role, status, remarks].append(column.name)
-    yield from (ColumnLine(", ".join(names), *said) for said, names in alike.items())
+        said.append((("main " * column.is_main + column.role, status, remarks), column.name))
+    yield from ((", ".join(names), *cells) for cells, names in grouped(said).items())
     for assay in result.assays:
         found = _caught(assay.caught_share) if assay.is_linked else "No link was found."
         shared = f"It shares {counted(assay.samples)} with the main matrix."
-        yield ColumnLine(assay.name, "assay", "", f"{shared} {found}")
+        yield assay.name, "assay", "", f"{shared} {found}"
 
 
 def _is_idle(column: SheetColumn) -> bool:
@@ -82,3 +77,39 @@ def _remarks(result: Findings, column: SheetColumn) -> Iterator[str]:
         yield f"It follows from {join_words(column.follows)}, and is repaired along with that."
     if column.role == Role.UNUSED and column.suggested not in (None, Role.TECHNICAL, Role.UNUSED):
         yield f"It was not named, but could serve as {column.suggested}."
+
+
+class Line(NamedTuple):
+    """One sample. ``number`` is what :func:`number_name` says."""
+
+    row: int
+    name: Any
+    concern: Concern
+    number: float | None
+    finding: str
+
+
+def number_name(result: Findings) -> str | None:
+    """The one number that a sample gets. Scores for several labels cannot be made one."""
+    if result.settings["method"] == DEFAULT_METHOD:
+        return "probability"
+    return "score" if len(result.assessments) == 1 else None
+
+
+def sample_lines(result: Findings) -> list[Line]:
+    """The gravest first, and then by falling number."""
+    table, flags, column = result.table, by_row(result.flags), number_name(result)
+    concerns = concerns_of(result)
+    numbers = table[column].astype(float).tolist() if column else [math.nan] * len(table)
+    reasons = table["reason"].fillna("").tolist()
+    lines = []
+    for row, (name, concern) in enumerate(zip(table.index.tolist(), concerns, strict=True)):
+        own = flags.get(row, [])
+        # Beside a duplicate, say, the low probability of a wrong record would read as comfort.
+        has_probability = any(flag.probability is not None for flag in own)
+        is_own = has_probability if column == "probability" else concern == Concern.MISLABELLED
+        is_measured = is_own or concern == Concern.NOTHING
+        number = numbers[row] if is_measured and math.isfinite(numbers[row]) else None
+        why = reasons[row] if concern == Concern.NOT_ASSESSED else evidence(result, own)
+        lines.append(Line(row, name, concern, number, why))
+    return sorted(lines, key=lambda s: (RANKS[s.concern], s.number is None, -(s.number or 0)))
