@@ -8,6 +8,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from labelsift._check import check
 from labelsift._errors import InputError
 from labelsift._result import Result
 from labelsift._text import quoted
@@ -19,9 +20,7 @@ from labelsift.intake._design import design_of
 from labelsift.intake._objects import as_study
 from labelsift.knowledge import with_symbols
 from labelsift.model._findings import InputFile, Provenance
-from labelsift.pipeline._check import check
 from labelsift.pipeline._inputs import Options
-from labelsift.report._notes import described
 from labelsift.runtime._memory import refusing_memory_errors
 from labelsift.runtime._progress import Progress
 from labelsift.runtime._writing import sha256
@@ -127,7 +126,7 @@ def detect(
             needs_label=not (others or genotypes),
             has_reference=reference is not None,
         )
-        findings = described(*check(study, design, others, options, bar))
+        findings = check(study, design, others, options, bar)
     read = filter(None, (study, reference, *others.values(), findings))
     sources = tuple(dict.fromkeys(path for each in read for path in each.sources))
     return replace(Result(**vars(findings)), sources=sources, provenance=_provenance(sources))

@@ -1,13 +1,15 @@
 """Columns as whole-number codes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 Codes = NDArray[np.int64]
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 #: The code for no class, or no sample.
 NONE = -1
 
@@ -49,3 +51,11 @@ def determines(first: Codes, second: Codes) -> bool:
     implied = np.empty(first.max() + 1, dtype=np.int64)
     implied[first[known]] = second[known]
     return bool((implied[first[known]] == second[known]).all())
+
+
+def grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    """The values of each key, with the keys in the order in which they first come."""
+    groups: dict[Key, list[Value]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups

@@ -1,1 +1,1 @@
-"""From a study to findings: prepare, check, judge."""
+"""Codes for the core, and names for its answer."""

@@ -1,6 +1,7 @@
 """The core's flags, labels and repairs, in the user's names and values."""
 
 import re
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from labelsift import _core, knowledge
 from labelsift.detectors._base import LabelFindings, Skipped
-from labelsift.model._codes import NONE, sizes_of
+from labelsift.model._codes import NONE, grouped, sizes_of
 from labelsift.model._design import Factor
 from labelsift.model._findings import Details, Flag
 from labelsift.model._prepared import Prepared
@@ -16,6 +17,7 @@ from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
 from labelsift.model._study import Study
 from labelsift.model._words import FlagKind, RepairKind, Role, Standing, Verdict
 from labelsift.pipeline._inputs import Inputs
+from labelsift.runtime._threads import Runtime
 
 #: The name of a file of reads, without its folder, as results are passed on.
 _FASTQ = re.compile(r"[^/\\;,]+\.f(?:ast)?q(?:\.gz)?(?=$|[;,])", re.IGNORECASE)
@@ -24,10 +26,12 @@ _FASTQ = re.compile(r"[^/\\;,]+\.f(?:ast)?q(?:\.gz)?(?=$|[;,])", re.IGNORECASE)
 class Answer:
     """The core's answer, by name. A column that is a further assay has no factor."""
 
-    def __init__(self, prepared: Prepared, inputs: Inputs, found: "_core.Findings"):
+    def __init__(
+        self, prepared: Prepared, inputs: Inputs, found: "_core.Findings", runtime: Runtime
+    ):
         self.prepared, self.design, self.inputs, self.found = prepared, inputs.design, inputs, found
         self.study, self.told = prepared.study, knowledge.told(inputs.known, found["knowledge"])
-        self.samples: list[Any] = self.study.samples.tolist()
+        self.samples, self.runtime = self.study.samples.tolist(), runtime
         links = zip(inputs.assays, found["matches"], strict=True)
         linked = [assay.name for assay, matches in links if matches]
         self.factors: dict[int, Factor] = dict(enumerate(inputs.judged))
@@ -55,6 +59,19 @@ class Answer:
         if column not in self.factors:
             return None
         return self.value(column, self.factors[column].codes[sample])
+
+    def prefix(self, label: Factor) -> str:
+        """What a label's columns in the table start with."""
+        return f"{label.name}_" if len(self.labels) > 1 else ""
+
+    def flags_on(self, label: Factor) -> list[Flag]:
+        """Those on this label or on no column, in their order."""
+        places = self._places.get(label.name, []) + self._places.get(None, [])
+        return [self.flags[at] for at in sorted(places)]
+
+    @cached_property
+    def _places(self) -> dict[str | None, list[int]]:
+        return grouped((flag.column, at) for at, flag in enumerate(self.flags))
 
     def _flag(self, found: tuple[Any, ...]) -> Flag:
         row, kind, column, (form, suggested), probability, measure, is_tied, genes = found

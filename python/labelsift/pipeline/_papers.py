@@ -15,18 +15,17 @@ from labelsift.model._findings import Flag
 from labelsift.model._words import FlagKind, Role, Standing, Status, Verdict
 from labelsift.pipeline._answer import Answer
 from labelsift.pipeline._prepare import standardised
-from labelsift.runtime._threads import Runtime
 
 
-def by_detector(detector: Detector, answer: Answer, runtime: Runtime) -> None:
+def by_detector(detector: Detector, answer: Answer) -> None:
     """Judge each label. Its findings, flags, verdicts and status join those in ``answer``."""
     design, found = answer.design, answer.found
     rows = np.flatnonzero(found["tubes"] != NONE)
-    values = standardised(answer.prepared, rows, detector.preparation, runtime)
+    values = standardised(answer.prepared, rows, detector.preparation, answer.runtime)
     flags, believed, whole = [], [], found["verdicts"]
     has_failed = whole == Verdict.OUTLIER
     for label in design.having(Role.LABEL):
-        answer.labels[label] = own = _assess(detector, answer, values, label, runtime)
+        answer.labels[label] = own = _assess(detector, answer, values, label)
         own.verdict = np.array([str(verdict) for verdict in own.verdict], dtype=object)
         own.verdict[has_failed], is_named = (
             Verdict.OUTLIER.value,
@@ -49,9 +48,7 @@ def by_detector(detector: Detector, answer: Answer, runtime: Runtime) -> None:
     answer.flags[:0] = flags
 
 
-def _assess(
-    detector: Detector, answer: Answer, values: Floats, label: Factor, runtime: Runtime
-) -> LabelFindings:
+def _assess(detector: Detector, answer: Answer, values: Floats, label: Factor) -> LabelFindings:
     """Findings for every sample, in the label's own codes. ``values`` lack the samples of no tube.
 
     Each batch that leaves the classes apart is centred. Of technical replicates, or else of
@@ -81,10 +78,10 @@ def _assess(
     batches = {f.name: renumbered(f.codes[rows]) for f in [*design.having(Role.BATCH), *sexes]}
     if centred := {name: batch for name, batch in batches.items() if not determines(batch, codes)}:
         values = values.copy()
-        _core.shrink_batches(values, list(centred.values()), runtime)
+        _core.shrink_batches(values, list(centred.values()), answer.runtime)
     genes = study.genes[answer.prepared.plan.genes]
     problem = Problem(values, study.samples[rows], genes, compact(fitted), label.levels[present])
-    found = detector.assess(problem, runtime)
+    found = detector.assess(problem, answer.runtime)
     found.suggested = np.append(present, NONE)[found.suggested]
     for copy, twin in zip(copies, first[twins[copies]], strict=True):
         _judge_by_twin(found, codes, copy, twin)

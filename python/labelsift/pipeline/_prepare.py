@@ -4,10 +4,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelsift import _core
+from labelsift.detectors._base import Detector, Method, Posterior
 from labelsift.model._codes import Codes
 from labelsift.model._prepared import READS, Preparation, Prepared, for_core
 from labelsift.model._study import Study
+from labelsift.runtime._memory import require_memory, require_samples
+from labelsift.runtime._progress import Progress
 from labelsift.runtime._threads import Runtime
+
+
+def plan_for(study: Study, method: Method, scale: str, bar: Progress) -> _core.PreparationPlan:
+    """How to normalise the study, unless it is too large. That depends on the genes that count."""
+    (samples, genes), is_paper = study.values.shape, isinstance(method, Detector)
+    fits_default = samples <= Posterior.max_samples
+    advice = "use the default method, posterior" if fits_default else "split the study"
+    require_samples(method.name, samples, method.max_samples, advice)
+    require_memory(_core.survey_bytes(samples, genes), "checking this study")
+    plan = survey(study, scale, bar.stage("Recognising the scale"), damped=not is_paper)
+    genes = len(plan.genes)
+    # The normalised values, and for a paper's method a copy in double precision.
+    copies = (12 if is_paper else 4) * samples * genes
+    working = max(method.working_bytes(samples, genes), _core.screening_bytes(samples, genes))
+    require_memory(copies + working, f"{method.name} on {samples:,} samples and {genes:,} genes")
+    return plan
 
 
 def survey(study: Study, scale: str, runtime: Runtime, *, damped: bool) -> _core.PreparationPlan:

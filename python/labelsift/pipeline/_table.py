@@ -7,12 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from labelsift import _core
-from labelsift.model._codes import NONE
+from labelsift.model._codes import NONE, grouped
 from labelsift.model._design import Factor
 from labelsift.model._sexes import SEXES
 from labelsift.model._words import MISMATCHES, FlagKind, Role
 from labelsift.pipeline._answer import Answer, shown_genes
-from labelsift.runtime._threads import Runtime
 
 #: Genes kept for each sample, and the few of them that are named in the table.
 MARKERS = 10
@@ -22,11 +21,8 @@ _DOUBTS = MISMATCHES | {FlagKind.POSSIBLE, FlagKind.MIXTURE}
 _NO_MARKERS = pd.DataFrame(columns=_COLUMNS.split())
 
 
-def sample_table(answer: Answer, genes_against: list[NDArray[Any]]) -> pd.DataFrame:
-    """A single label's columns have no prefix, and its verdict is that of the whole sample.
-
-    The reasons are left for the report to word.
-    """
+def sample_table(answer: Answer, genes_against: list[Any], reasons: dict[str, Any]) -> pd.DataFrame:
+    """A single label's columns have no prefix, and its verdict is that of the whole sample."""
     found, told, count = answer.found, answer.told, len(answer.samples)
     samples, labels, inputs = _objects(answer.samples), answer.labels, answer.inputs
     extra = {inputs.judged[at]: words for at, words in inputs.known.extra_levels.items()}
@@ -38,17 +34,17 @@ def sample_table(answer: Answer, genes_against: list[NDArray[Any]]) -> pd.DataFr
                 column[flag.row] = getattr(flag, field)
         return column
 
-    reasons = np.full(count, "", dtype=object)
-    whole = {"verdict": found["verdicts"], "probability": found["probabilities"], "reason": reasons}
+    whole = {"verdict": found["verdicts"], "probability": found["probabilities"]}
+    whole["reason"] = reasons["reason"]
     table: dict[str, Any] = {} if len(labels) == 1 else dict(whole)
     for (label, assessed), genes in zip(labels.items(), genes_against, strict=True):
         classes = _objects(label.levels.tolist() + extra.get(label, []))
         own = {
-            "label": label.cells.array,
+            "label": label.cells.array.copy(),
             "verdict": assessed.verdict,
             "score": assessed.score,
             "suggested_label": classes[assessed.suggested],
-            "reason": reasons,
+            "reason": reasons[f"{answer.prefix(label)}reason"],
             **assessed.columns,
         }
         if "probability" in own:
@@ -74,7 +70,8 @@ def sample_table(answer: Answer, genes_against: list[NDArray[Any]]) -> pd.DataFr
         table["fits_row_of"] = samples[found["fitting"]]
     for assay in answer.inputs.assays:
         table[f"{assay.name}_belongs_to"] = flagged(FlagKind.ASSAY, of=assay.name)
-    return pd.DataFrame(table, index=answer.study.samples)
+    # A copy gathers the columns by their type, which takes long and pays only where they are many.
+    return pd.DataFrame(table, index=answer.study.samples, copy=len(labels) > 1)
 
 
 def _objects(values: Any) -> NDArray[Any]:
@@ -82,20 +79,18 @@ def _objects(values: Any) -> NDArray[Any]:
     return np.fromiter([*values, None], object, len(values) + 1)
 
 
-def marker_genes(
-    answer: Answer, label: Factor, runtime: Runtime
-) -> tuple[pd.DataFrame, NDArray[Any]]:
+def marker_genes(answer: Answer, label: Factor) -> tuple[pd.DataFrame, NDArray[Any]]:
     """The table of :attr:`Assessment.markers`, and the study's ``genes_against`` column."""
     study, prepared, tubes = answer.study, answer.prepared, answer.found["tubes"]
     column = np.full(len(tubes), None)
-    own = (f for f in answer.flags if f.kind in _DOUBTS and f.column in (label.name, None))
+    own = (flag for flag in answer.flags_on(label) if flag.kind in _DOUBTS)
     if not (doubts := [flag for flag in own if label.codes[flag.row] != NONE]):
         return _NO_MARKERS.copy(), column
     codes, rows = np.where(tubes == NONE, NONE, label.codes), [flag.row for flag in doubts]
     codes[rows] = label.codes[rows]
     classes = {value: code for code, value in enumerate(label.levels.tolist())}
-    rivals = {flag.row: classes.get(flag.suggested) for flag in reversed(doubts)}
-    found = _core.marker_genes(prepared.values, codes, sorted(rivals.items()), MARKERS, runtime)
+    suspects = sorted({flag.row: classes.get(flag.suggested) for flag in reversed(doubts)}.items())
+    found = _core.marker_genes(prepared.values, codes, suspects, MARKERS, answer.runtime)
     genes = prepared.plan.genes[found["gene"]]
     markers = found | {
         "sample": study.samples[found["sample"]],
@@ -104,8 +99,6 @@ def marker_genes(
     }
     if study.symbols is not None:
         markers["symbol"] = study.symbols[genes]
-    named: dict[int, list[str]] = {}
-    for row, name in zip(found["sample"].tolist(), shown_genes(study, genes), strict=True):
-        named.setdefault(row, []).append(name)
+    named = grouped(zip(found["sample"].tolist(), shown_genes(study, genes), strict=True))
     column[list(named)] = [", ".join(names[:NAMED]) for names in named.values()]
-    return pd.DataFrame(markers), column
+    return pd.DataFrame(markers, copy=False), column

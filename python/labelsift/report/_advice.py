@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from labelsift._text import join_words, quoted
+from labelsift.model._codes import grouped
 from labelsift.model._findings import GROUP_FROM_NAMES, MOST, Findings
 from labelsift.model._words import (
     DEFAULT_METHOD,
@@ -18,7 +19,7 @@ from labelsift.model._words import (
     Standing,
     Status,
 )
-from labelsift.report._cases import MISFITS, Case, Concern, grouped
+from labelsift.report._cases import MISFITS, Case, Concern
 from labelsift.report._sentences import place_of
 from labelsift.report._wording import EVEN_ODDS, disordered, unchecked_parts
 

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
+from labelsift.model._codes import grouped
 from labelsift.model._findings import Findings, Flag
 from labelsift.model._repair import Repair
 from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Verdict, Word
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 class Concern(Word):
@@ -96,14 +94,6 @@ def cases_of(result: Findings) -> list[Case]:
             others[flag.kind, flag.column, cause(flag)].append(flag)
     cases = [case(explained[at], repair, at + 1) for at, repair in enumerate(result.repairs)]
     return sorted([*cases, *map(case, others.values())], key=lambda each: RANKS[each.concern])
-
-
-def grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
-    """The values of each key, with the keys in the order in which they first come."""
-    groups: dict[Key, list[Value]] = {}
-    for key, value in pairs:
-        groups.setdefault(key, []).append(value)
-    return groups
 
 
 def by_row(flags: Iterable[Flag]) -> dict[int, list[Flag]]:

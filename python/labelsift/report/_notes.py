@@ -1,22 +1,20 @@
 """The sentences that findings keep: notes, statements on labels, and reasons for verdicts."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from labelsift._text import SHOWN, counted, join_words, listing, quoted
 from labelsift.detectors._base import LabelFindings, Skipped
 from labelsift.model._codes import sizes_of
-from labelsift.model._findings import Assessment, Findings
+from labelsift.model._findings import Findings, Flag
 from labelsift.model._prepared import READS
 from labelsift.model._repair import Repair
 from labelsift.model._words import DEFAULT_METHOD, FlagKind, RepairKind, Role, Standing, Verdict
 from labelsift.pipeline._answer import Answer
 from labelsift.report._cases import MISFITS, by_row
-from labelsift.report._sentences import UNCHECKED, evidence, with_sentence
+from labelsift.report._sentences import UNCHECKED, flag_sentence
 from labelsift.report._wording import unchecked_parts
 
 #: What each scale is called in a sentence.
@@ -36,26 +34,9 @@ _IN_QUOTES = ("'", "'\\''")
 _OPTIONS = (Role.LABEL, Role.SUBJECT, Role.SEX, Role.BATCH)
 
 
-def described(findings: Findings, answer: Answer) -> Findings:
-    """The same findings, worded."""
-    named = {factor.name for factor in answer.design.factors if factor.named}
-    own = (column for column in findings.columns if column.role not in (Role.BATCH, Role.PLATE))
-    checked = [k.name for k in own if k.name in named or k.standing == Standing.CHECKED]
-    labels = zip(findings.assessments, answer.labels.values(), strict=True)
-    findings = replace(
-        findings,
-        repairs=tuple(with_sentence(repair, checked) for repair in findings.repairs),
-        assessments=tuple(replace(k, statement=_statement(k, found)) for k, found in labels),
-        settings=findings.settings | {"preparation": _preparation(answer)},
-        notes=tuple(dict.fromkeys(_notes(findings, answer))),
-    )
-    _add_reasons(findings, answer)
-    return findings
-
-
-def _statement(assessment: Assessment, found: LabelFindings) -> str:
+def statement(label: str, found: LabelFindings) -> str:
     """How well expression predicts one label."""
-    details, name = assessment.details, quoted(assessment.label)
+    details, name = found.details, quoted(label)
     if found.needed_samples:
         return (
             f"With {len(details['samples'])} labelled samples this method can name none: it needs "
@@ -81,7 +62,7 @@ def _statement(assessment: Assessment, found: LabelFindings) -> str:
     return said
 
 
-def _preparation(answer: Answer) -> str:
+def preparation(answer: Answer) -> str:
     """What was done to the values that the detector saw, as a paper would say it."""
     plan, preparation, steps = answer.prepared.plan, answer.inputs.options.method.preparation, []
     if preparation != "gene-scaled" or plan.scale in READS:
@@ -98,7 +79,7 @@ def _preparation(answer: Answer) -> str:
     return f"The values were {join_words(steps) or 'not transformed further'}."
 
 
-def _notes(findings: Findings, answer: Answer) -> Iterator[str]:
+def notes(findings: Findings, answer: Answer) -> Iterator[str]:
     """In the order of the work: reading, the design, the values, and the checks."""
     yield from answer.study.notes
     yield from [*_design(findings, answer), *_values(answer), *_columns(findings, answer)]
@@ -149,7 +130,7 @@ def _values(answer: Answer) -> Iterator[str]:
             "The values could be logs or qPCR cycle thresholds, which run the other way, so "
             "nothing was used that needs a gene to be high or low. Give --scale log or --scale ct."
         )
-    yield f"{said} {_preparation(answer)}"
+    yield f"{said} {preparation(answer)}"
     if dropped := len(answer.study.genes) - len(plan.genes):
         why = "with hardly any reads" if plan.scale in READS else "hardly measured"
         yield f"Left out {counted(dropped, 'gene')}, constant or {why}."
@@ -176,49 +157,47 @@ def _columns(findings: Findings, answer: Answer) -> Iterator[str]:
         yield f"The method {settings['method']} judges labels without {join_words(unused)}."
 
 
-def _add_reasons(findings: Findings, answer: Answer) -> None:
-    """Fill in the table's reasons: for each label, and for each sample as a whole."""
-    flags, accidents, reasons = by_row(findings.flags), _accidents(findings.repairs), {}
-    whole = {row: evidence(findings, own) for row, own in flags.items()}
-    for row, own in flags.items():
-        if any(flag.kind in MISFITS for flag in own):
-            whole[row] += accidents.get(answer.samples[row], "")
-    left = _unassessed_rows(answer.found["verdicts"])
-    for label, found in zip(findings.assessments, answer.labels.values(), strict=True):
-        said = {
-            row: evidence(findings, [flag for flag in own if flag.column in (None, label.label)])
-            for row, own in flags.items()
-        }
-        for row in _unassessed_rows(found.verdict) if label.prefix else left:
-            if not said.get(row):
-                said[row] = _unassessed(label, found, row)
-                if row in left:
-                    whole[row] = f"{whole.get(row, '')} {said[row]}".lstrip()
-        reasons[f"{label.prefix}reason"] = said
-    reasons["reason"] = dict.fromkeys(left, "Nothing recorded of it could be checked.") | whole
-    for name, said in reasons.items():
-        if any(said.values()):
-            findings.table[name] = [said.get(row, "") for row in range(len(answer.samples))]
+def reasons(answer: Answer, repairs: Iterable[Repair]) -> dict[str, list[str]]:
+    """The table's columns of reasons: for each label, and for each sample as a whole."""
+    method, accidents = answer.inputs.options.method.name, _accidents(repairs)
+    sentences = {id(flag): flag_sentence(flag, method) for flag in answer.flags}
+
+    def said(flags: list[Flag]) -> list[str]:
+        cells = [""] * len(answer.samples)
+        for row, own in by_row(flags).items():
+            cells[row] = " ".join(sentences[id(flag)] for flag in own)
+        return cells
+
+    whole, columns = said(answer.flags), {}
+    for row in {flag.row for flag in answer.flags if flag.kind in MISFITS}:
+        whole[row] += accidents.get(answer.samples[row], "")
+    left = answer.found["verdicts"] == Verdict.UNASSESSED.value
+    for label, found in answer.labels.items():
+        prefix = answer.prefix(label)
+        columns[f"{prefix}reason"] = cells = said(answer.flags_on(label))
+        rows = np.flatnonzero(found.verdict == Verdict.UNASSESSED.value if prefix else left)
+        for row in (row for row in rows.tolist() if not cells[row]):
+            cells[row] = _unassessed(label.name, bool(prefix), found, row)
+            whole[row] = f"{whole[row]} {cells[row]}".lstrip() if left[row] else whole[row]
+    for row in np.flatnonzero(left).tolist():
+        whole[row] = whole[row] or "Nothing recorded of it could be checked."
+    return columns | {"reason": whole}
 
 
-def _unassessed_rows(verdicts: NDArray[Any]) -> set[int]:
-    return set(np.flatnonzero(verdicts == Verdict.UNASSESSED.value).tolist())
-
-
-def _unassessed(label: Assessment, found: LabelFindings, row: int) -> str:
+def _unassessed(label: str, has_others: bool, found: LabelFindings, row: int) -> str:
     match found.skipped.get(row):
         case Skipped.NO_LABEL:
-            return f"It has no {label.label if label.prefix else 'label'}."
+            return f"It has no {label if has_others else 'label'}."
         case Skipped.SMALL_CLASS:
-            return f"Its class in {label.label} has fewer than {found.smallest_class} samples."
+            return f"Its class in {label} has fewer than {found.smallest_class} samples."
         case Skipped.BLOCKED:
             return "Every wrapper misclassifies it, but removal had to stop before a class emptied."
     if found.needed_samples:
         return f"The method needs at least {found.needed_samples} labelled samples."
-    return UNCHECKED.get(found.standing, "Its {} could not be checked.").format(label.label)
+    return UNCHECKED.get(found.standing, "Its {} could not be checked.").format(label)
 
 
-def _accidents(repairs: tuple[Repair, ...]) -> dict[Any, str]:
+def _accidents(repairs: Iterable[Repair]) -> dict[Any, str]:
     """For each sample, the likeliest repair that it is part of. Its flag tells of a lone slip."""
     found: dict[Any, str] = {}
     for repair in repairs:

@@ -6,12 +6,13 @@ from string import Template
 from typing import Any
 
 from labelsift._text import counted, join_words
+from labelsift.model._codes import grouped
 from labelsift.model._findings import Findings
 from labelsift.model._repair import Repair
 from labelsift.model._words import FlagKind
 from labelsift.report import _wording as wording
 from labelsift.report._advice import caveats, next_steps
-from labelsift.report._cases import Case, Concern, by_row, cases_of, grouped
+from labelsift.report._cases import Case, Concern, by_row, cases_of
 from labelsift.report._figures.evidence import marker_figure, markers_by_sample
 from labelsift.report._figures.layout import layout_figure
 from labelsift.report._figures.panels import Panels

@@ -1,12 +1,13 @@
 """A flag or a repair as one sentence."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from labelsift._text import counted, join_words
+from labelsift.model._codes import grouped
 from labelsift.model._findings import UNKNOWN, Findings, Flag
 from labelsift.model._repair import Repair
 from labelsift.model._words import FlagKind, RepairKind, Standing
-from labelsift.report._cases import grouped
 
 #: The sentences that take nothing but the fields of their flag.
 _PLAIN = {
@@ -90,7 +91,7 @@ def flag_sentence(flag: Flag, method: str) -> str:
     return _PLAIN[flag.kind].format_map(vars(flag) | {"genes": join_words(flag.genes, 4)})
 
 
-def with_sentence(repair: Repair, checked: list[str]) -> Repair:
+def with_sentence(repair: Repair, checked: Collection[str]) -> Repair:
     """The repair and its alternatives, each with its sentence. ``checked`` are the sheet's columns
     in the model, of which a sentence names those that were struck unless all were."""
     alternatives = tuple(with_sentence(each, checked) for each in repair.alternatives)
@@ -107,7 +108,7 @@ def place_of(repair: Repair) -> str:
     return f"rows {span}" if repair.stretch.order == "sheet" else f"samples {span} of the matrix"
 
 
-def _sentence(repair: Repair, checked: list[str]) -> str:
+def _sentence(repair: Repair, checked: Collection[str]) -> str:
     struck = [name for name in repair.columns if name in checked] or list(repair.columns)
     changes = [change for change in repair.changes if change.column in struck[:1]]
     side, stretch = _SIDES[repair.side].format(join_words(repair.assays)), repair.stretch

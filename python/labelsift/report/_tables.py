@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from labelsift._text import counted, join_words
+from labelsift.model._codes import grouped
 from labelsift.model._findings import Findings, SheetColumn
 from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Role, Standing
-from labelsift.report._cases import RANKS, Concern, by_row, concerns_of, grouped
+from labelsift.report._cases import RANKS, Concern, by_row, concerns_of
 from labelsift.report._sentences import UNCHECKED, evidence
 from labelsift.report._wording import expectation, share_of
 

@@ -5,8 +5,8 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift.model._codes import NONE
-from labelsift.report._cases import FLAGGED, grouped
+from labelsift.model._codes import NONE, grouped
+from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style
 from labelsift.report._figures.points import Colouring, Points
 from labelsift.report._figures.style import Figure, Trace, short, text

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from labelsift.model._codes import NONE
+from labelsift.model._codes import NONE, grouped
 from labelsift.model._findings import Assessment, Details
-from labelsift.report._cases import FLAGGED, Concern, grouped
+from labelsift.report._cases import FLAGGED, Concern
 from labelsift.report._figures import style
 from labelsift.report._figures.points import NAME_HEIGHT, Colouring, Points
 from labelsift.report._figures.style import Axis, Figure, short, text

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift.model._codes import NONE
-from labelsift.report._cases import FLAGGED, grouped
+from labelsift.model._codes import NONE, grouped
+from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style
 from labelsift.report._figures.points import NAME_HEIGHT, NAME_WIDTH, UNRECORDED, Colouring, Points
 from labelsift.report._figures.style import Figure, Trace, short

@@ -1,51 +1,79 @@
-"""Gathering the core's answer into one set of findings."""
+"""From a study to its findings: one call to the core, then names and sentences for its answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labelsift import _core
+from labelsift.checks._assays import coded_assay
+from labelsift.detectors._base import Detector, Posterior
 from labelsift.model._codes import NONE, determines, renumbered, sizes_of
+from labelsift.model._design import Design
 from labelsift.model._findings import Assay, Assessment, Findings, Impact, Settings, SheetColumn
-from labelsift.model._prepared import for_core
+from labelsift.model._prepared import Prepared, for_core
+from labelsift.model._study import Study
 from labelsift.model._words import Role, Standing, Status
 from labelsift.pipeline._answer import Answer, shown_genes
+from labelsift.pipeline._inputs import Inputs, Options
+from labelsift.pipeline._papers import by_detector
+from labelsift.pipeline._prepare import normalise, plan_for
 from labelsift.pipeline._table import marker_genes, sample_table
-from labelsift.runtime._threads import Runtime
+from labelsift.report._notes import notes, preparation, reasons, statement
+from labelsift.report._sentences import with_sentence
+from labelsift.runtime._progress import Progress
 
 #: Of the genes that raised flags, those whose values are kept for the figures.
 GENES_OF_A_FLAG, GENES_OF_ALL_FLAGS = 6, 60
 _XY = pd.Index(["x", "y"])
 
 
-def assemble(answer: Answer, runtime: Runtime) -> Findings:
-    """The findings, with every sentence still empty."""
-    study, found, labels = answer.study, answer.found, answer.labels
-    assessments, genes_against = [], []
-    for label, own in labels.items():
-        markers, genes = marker_genes(answer, label, runtime)
+def check(
+    study: Study, design: Design, assays: Mapping[str, Study], how: Options, bar: Progress
+) -> Findings:
+    """Everything that the data say of the sheet."""
+    plan, coded = plan_for(study, how.method, how.scale, bar), []
+    for name, assay in assays.items():
+        own = normalise(assay, plan_for(assay, Posterior(), "auto", bar), bar.stage("Normalising"))
+        coded.append(coded_assay(study, plan, name, own))
+    runtime = bar.stage(f"Checking the sheet with {how.method.name}")
+    inputs = Inputs(study, design, coded, plan.scale, how)
+    found = _core.detect(for_core(study.values), plan, inputs, runtime)
+    prepared = Prepared(study, plan, found["values"], found["alignment"])
+    answer = Answer(prepared, inputs, found, runtime)
+    if isinstance(how.method, Detector):
+        by_detector(how.method, answer)
+    findings = _findings(answer)
+    return replace(findings, notes=tuple(dict.fromkeys(notes(findings, answer))))
+
+
+def _findings(answer: Answer) -> Findings:
+    study, found, assessments, genes_against = answer.study, answer.found, [], []
+    for label, own in answer.labels.items():
+        markers, genes = marker_genes(answer, label)
         sizes = dict(zip(label.levels.tolist(), sizes_of(label.codes).tolist(), strict=True))
-        prefix = f"{label.name}_" if len(labels) > 1 else ""
-        is_checked = own.standing == Standing.CHECKED
-        assessment = Assessment(label.name, prefix, sizes, "", is_checked, own.details, markers)
-        assessments.append(assessment)
+        about = statement(label.name, own), own.standing == Standing.CHECKED, own.details, markers
+        assessments.append(Assessment(label.name, answer.prefix(label), sizes, *about))
         genes_against.append(genes)
-    columns = {each.name: each for each in _columns(answer)}
-    unkept = (Role.TECHNICAL, Role.UNUSED)
-    kept = [f for f in answer.design.factors if f.role not in unkept or columns[f.name].follows]
-    measures, is_paper = _measures(answer, runtime), answer.inputs.is_paper
+    columns, factors = {each.name: each for each in _columns(answer)}, answer.design.factors
+    checked = {k.name for k in columns.values() if k.standing == Standing.CHECKED}
+    checked |= {factor.name for factor in factors if factor.named}
+    checked -= {k.name for k in columns.values() if k.role in (Role.BATCH, Role.PLATE)}
+    repairs = tuple(with_sentence(answer.repair(each), checked) for each in found["repairs"])
+    measures, unkept = _measures(answer), (Role.TECHNICAL, Role.UNUSED)
+    kept = [f for f in factors if f.role not in unkept or columns[f.name].follows]
     return Findings(
-        table=sample_table(answer, genes_against),
+        table=sample_table(answer, genes_against, reasons(answer, repairs)),
         assessments=tuple(assessments),
         settings=_settings(answer),
         notes=(),
         n_genes=len(study.genes),
         coordinates=pd.DataFrame(measures.to_numpy()[:, :2].copy(), study.samples, _XY.view()),
         sources=answer.inputs.clues.sources,
-        caught_share=None if is_paper else found["caught_share"],
-        repairs=tuple(map(answer.repair, found["repairs"])),
+        caught_share=None if answer.inputs.is_paper else found["caught_share"],
+        repairs=repairs,
         flags=tuple(answer.flags),
         columns=tuple(columns.values()),
         assays=tuple(_assays(answer)),
@@ -71,7 +99,7 @@ def _settings(answer: Answer) -> Settings:
         sex=sex.name if sex and (sex.named or not told.sex_column) else told.sex_column,
         expected_error_rate=options.error_rate,
         random_state=options.seed,
-        preparation="",
+        preparation=preparation(answer),
     )
 
 
@@ -93,7 +121,7 @@ def _columns(answer: Answer) -> Iterator[SheetColumn]:
         }
     for label, assessed in answer.labels.items() if answer.inputs.is_paper else ():
         confounded = (b.name for b in batches if determines(renumbered(b.codes), label.codes))
-        is_wrong = any(flag.column == label.name for flag in answer.flags)
+        is_wrong = any(flag.column == label.name for flag in answer.flags_on(label))
         tested[label.name] = {
             "standing": assessed.standing,
             "confounded_with": tuple(confounded),
@@ -136,7 +164,7 @@ def _assays(answer: Answer) -> Iterator[Assay]:
         )
 
 
-def _measures(answer: Answer, runtime: Runtime) -> pd.DataFrame:
+def _measures(answer: Answer) -> pd.DataFrame:
     """What the figures show. An empty sample has a place in the sheet, and nothing else."""
     study, plan, tubes = answer.study, answer.prepared.plan, answer.design.tubes
     measures = {f"pc{at}": scores for at, scores in enumerate(answer.found["coordinates"].T, 1)}
@@ -145,7 +173,7 @@ def _measures(answer: Answer, runtime: Runtime) -> pd.DataFrame:
         measures["depth"] = plan.levels * (len(study.genes) - plan.missing)
     telling = [gene for *_, own in answer.found["flags"] for gene in own[:GENES_OF_A_FLAG]]
     if genes := sorted([*dict.fromkeys(telling)][:GENES_OF_ALL_FLAGS]):
-        logs = _core.logs_of(for_core(study.values), plan, genes, runtime)
+        logs = _core.logs_of(for_core(study.values), plan, genes, answer.runtime)
         measures |= zip(map("gene_{}".format, shown_genes(study, genes)), logs.T, strict=True)
     measures |= answer.told.measures
     for assay, matches in zip(answer.inputs.assays, answer.found["matches"], strict=True):
