@@ -166,6 +166,30 @@ def test_a_phone_gets_whole_words_and_no_wider_page(browser, tmp_path):
     assert min(remarks["width"], plot["width"]) > 250
 
 
+#: The ticks of the figure of positions that can be seen whole.
+WHOLE_TICKS = """
+const plot = document.querySelector("[data-figure=position]"), box = plot.getBoundingClientRect();
+return [...plot.querySelectorAll(".xtick text, .ytick text")].filter((text) => {
+  const own = text.getBoundingClientRect();
+  return own.width && own.left >= box.left && own.right <= box.right && text.style.opacity !== "0";
+}).map((text) => text.textContent);
+"""
+
+
+def test_a_phone_shows_long_class_names_on_both_axes(browser, tmp_path):
+    names = ["ACUTE MYELOID LEUKAEMIA WITH MATURATION", "acute_lymphoblastic_leukaemia_of_b_cells"]
+    screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        show(browser, made_result(12, names), tmp_path)
+        ticks = browser.execute_script(WHOLE_TICKS)
+        plot = browser.find_element("css selector", "[data-figure=position] .nsewdrag").size
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert [sum(end in tick for tick in ticks) for end in ("MATURATION", "cells")] == [2, 2]
+    assert plot["width"] > 180
+
+
 def test_a_print_opens_every_card_and_repeats_the_headings(browser, tmp_path):
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not on PATH")

@@ -4,6 +4,14 @@ const { figures, looks, table } = JSON.parse(document.getElementById("data").tex
 const ROWS_AT_FIRST = 200;
 const ROWS_AT_A_TIME = 2000;
 const NARROW = 600;
+// The pixels of a row that can take a name in several lines, and those around all rows.
+const TALL_ROW = 30;
+const FRAME = 80;
+
+// Lines of up to 15 characters, broken after a space or punctuation where there is any.
+function wrapped(name) {
+  return name.match(/(?:&[^;]+;|.){1,15}(?:$|(?<=[\s_\u2026-]))|(?:&[^;]+;|.){1,15}/gu)?.join("<br>") ?? name;
+}
 
 // In a narrow figure a legend at the side would leave no room for the plot, so it goes underneath.
 function narrowed(element, { data, layout }) {
@@ -11,13 +19,21 @@ function narrowed(element, { data, layout }) {
   const height = layout.height + (layout.legend.orientation ? 0 : 12 * Math.min(entries, 24));
   element.style.height = `${height}px`;
   const below = { orientation: "h", x: 0, xref: "container", y: 0, yref: "container", yanchor: "bottom" };
-  const legend = { ...layout.legend, ...below, title: { ...layout.legend.title, side: "top" } };
+  const legend = { ...layout.legend, ...below, font: { size: 11 }, title: { ...layout.legend.title, side: "top" } };
   const small = Object.keys(layout).filter((key) => /^[xy]axis/.test(key)).map((key) => {
     const title = { ...layout[key].title, font: { size: 11 } };
     return [key, { ...layout[key], title, tickfont: { size: 9 } }];
   });
+  const axes = Object.fromEntries(small);
+  // Long names would squeeze the plot from beside it, and plotly hides those that overflow below it.
+  const { xaxis, yaxis } = axes;
+  if (yaxis.fixedrange && layout.height - FRAME >= TALL_ROW * yaxis.ticktext.length) {
+    yaxis.ticktext = yaxis.ticktext.map(wrapped);
+    Object.assign(xaxis, { ticktext: xaxis.ticktext?.map(wrapped), tickangle: 0, ticklabeloverflow: "allow" });
+    axes.margin = { ...layout.margin, r: 24 };
+  }
   const annotations = layout.annotations?.map((each) => ({ ...each, font: { size: 9 } }));
-  return { data, layout: { ...layout, ...Object.fromEntries(small), height, legend, annotations } };
+  return { data, layout: { ...layout, ...axes, height, legend, annotations } };
 }
 
 function plot(element, figure) {
