@@ -9,14 +9,18 @@ from labelsift import Result
 from labelsift.model._findings import (
     Assay,
     Assessment,
+    Change,
+    Extent,
     Flag,
     Impact,
     InputFile,
+    Move,
     NamedGene,
     Provenance,
+    Repair,
     SheetColumn,
+    Stretch,
 )
-from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
 from labelsift.model._words import SERIOUS, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._sentences import with_sentence
 

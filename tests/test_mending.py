@@ -14,7 +14,7 @@ from studies import check, exchanged, sheet_of, study_of
 
 import labelsift as ls
 from labelsift.cli import main
-from labelsift.model._repair import Change, Move, Repair
+from labelsift.model._findings import Change, Move, Repair
 from labelsift.model._words import RepairKind
 
 ROWS = np.arange(24)

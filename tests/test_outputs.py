@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from made_results import hostile_result, made_result
 
 from labelsift import InputError, Result
-from labelsift.report._spreadsheet import samples_tsv, tsv
+from labelsift.report._outputs import samples_tsv, tsv
 from labelsift.runtime._writing import write_together
 
 FILES = [

@@ -18,5 +18,5 @@ from .detectors._mfmw_outlier import MFMWOutlier as MFMWOutlier
 from .integrations._anndata import annotate as annotate
 from .integrations._sklearn import LabelSifter as LabelSifter
 from .io._reading import read_study as read_study
-from .model._repair import Repair as Repair
+from .model._findings import Repair as Repair
 from .model._study import Study as Study

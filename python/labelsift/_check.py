@@ -122,15 +122,9 @@ def _columns(answer: Answer) -> Iterator[SheetColumn]:
     for label, assessed in answer.labels.items() if answer.inputs.is_paper else ():
         confounded = (b.name for b in batches if determines(renumbered(b.codes), label.codes))
         is_wrong = any(flag.column == label.name for flag in answer.flags_on(label))
-        tested[label.name] = {
-            "standing": assessed.standing,
-            "confounded_with": tuple(confounded),
-            "status": Status.FAIL if is_wrong else Status.UNCHECKED,
-        }
-    follows = {
-        factor.name: tuple(answer.columns[parent] for parent in found["follows"][at])
-        for at, factor in answer.factors.items()
-    }
+        facts = {"standing": assessed.standing, "confounded_with": tuple(confounded)}
+        tested[label.name] = facts | {"status": Status.FAIL if is_wrong else Status.UNCHECKED}
+    parents = {factor.name: found["follows"][at] for at, factor in answer.factors.items()}
     factors = {factor.name: factor for factor in reversed(answer.design.factors)}
     order = [name for name in map(str, answer.study.sheet.columns.tolist()) if name in factors]
     for name in dict.fromkeys([*order, *(factor.name for factor in answer.design.factors)]):
@@ -140,7 +134,7 @@ def _columns(answer: Answer) -> Iterator[SheetColumn]:
             role=factors[name].role,
             values=len(factors[name].levels),
             suggested=factors[name].suggested,
-            follows=follows.get(name, ()),
+            follows=tuple(answer.columns[at] for at in parents.get(name, ())),
             is_main=factors[name].is_main,
             evidence=("genotypes",) if by_genotype else answer.told.evidence.get(name, ()),
             **tested.get(name, {}),

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from labelsift.model._findings import Findings
+from labelsift.report._methods import methods_paragraph
+from labelsift.report._terminal import notebook_html, summary
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -63,14 +65,10 @@ class Result(Findings):
 
     def summary(self) -> str:
         """The findings in a few plain lines, as the command prints them."""
-        from labelsift.report._terminal import summary
-
         return summary(self)
 
     def methods(self) -> str:
         """A paragraph for the methods section of a paper."""
-        from labelsift.report._methods import methods_paragraph
-
         return methods_paragraph(self)
 
     def figures(
@@ -133,6 +131,4 @@ class Result(Findings):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from labelsift.report._terminal import notebook_html
-
         return notebook_html(self)

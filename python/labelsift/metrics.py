@@ -103,7 +103,7 @@ def hyperplane_angle(first: ArrayLike, second: ArrayLike) -> float:
     if len(u) != len(v):
         raise InputError(f"the hyperplanes have {len(u)} and {len(v)} weights")
     # Unlike the arc cosine, this keeps its digits for nearly parallel planes.
-    return math.degrees(2 * math.atan2(_length(u - v), _length(u + v)))
+    return math.degrees(2 * math.atan2(math.hypot(*(u - v)), math.hypot(*(u + v))))
 
 
 def svm_rfe(
@@ -166,8 +166,4 @@ def _direction(weights: ArrayLike) -> Floats:
     largest = np.abs(values).max(initial=0)
     if not 0 < largest < math.inf:
         raise InputError("a hyperplane's weights must be finite, and not all zero")
-    return np.asarray(values / largest / _length(values / largest))
-
-
-def _length(vector: Floats) -> float:
-    return math.sqrt(np.square(vector).sum())
+    return np.asarray(values / largest / math.hypot(*(values / largest)))

@@ -177,9 +177,8 @@ def decision_values(
     """
     x, signs, _ = checked_problem(X, y)
     new, runtime = as_matrix(new, check_finite=False), Runtime.of(n_jobs)
-    require_room(
-        "a wrapper", len(x), SVM_MAX_SAMPLES, footprint(x, runtime).wrapper_decisions(len(new))
-    )
+    needed = footprint(x, runtime).wrapper_decisions(len(new))
+    require_room("a wrapper", len(x), SVM_MAX_SAMPLES, needed)
     return (settings or Settings())._decide(x, signs, new, runtime)
 
 

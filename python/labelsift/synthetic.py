@@ -30,6 +30,8 @@ NOISE_SPREAD = 0.3
 MODULE_COUNTS = (2, 8, 32)
 #: SD of the loadings: modules then hold about 40 % of the biological variance.
 MODULE_LOADING = 0.15
+#: The log shifts of each level and gene, and each sample's level.
+_Effect = tuple[NDArray[np.float64], NDArray[np.int64]]
 #: In log2 units. Past a typical 32-fold change, the expected counts can overflow.
 MAX_EFFECT = 5.0
 #: Counts are drawn a block at a time, so that the matrix is the only large array.
@@ -146,7 +148,13 @@ def realistic(
     flips, swaps : int
         Errors to plant, as in :func:`mislabel`. They change nothing but ``labels``.
     """
-    truth = _class_codes(samples, classes)
+    if isinstance(samples, Sequence | np.ndarray):
+        _require_counts(1, classes=len(samples))
+        _require_counts(1, **{f"the size of class {i}": size for i, size in enumerate(samples)})
+        truth = np.repeat(np.arange(len(samples), dtype=np.int64), samples)
+    else:
+        _require_counts(whole_number("classes", classes), samples=samples)
+        truth = np.arange(samples, dtype=np.int64) * classes // samples
     _require_counts(1, genes=genes, batches=batches)
     _require_counts(0, seed=seed)
     _require_within(MAX_EFFECT, signal=signal, batch_effect=batch_effect)
@@ -158,7 +166,7 @@ def realistic(
     class_shifts = marks * rng.normal(0, signal * math.log(2), shape)
     batch_codes = rng.permutation(np.arange(len(truth)) % batches).astype(np.int64)
     batch_shifts = rng.normal(0, batch_effect * math.log(2) * (batches > 1), (batches, genes))
-    values = _counts(class_shifts, truth, batch_shifts, batch_codes, rng)
+    values = _counts((class_shifts, truth), (batch_shifts, batch_codes), rng)
     return Synthetic(values, labels, truth, np.flatnonzero(class_shifts.any(axis=0)), batch_codes)
 
 
@@ -195,23 +203,8 @@ def _draw(allowed: NDArray[np.bool_], count: int, rng: np.random.Generator) -> N
     return rng.choice(np.flatnonzero(allowed), count, replace=False)
 
 
-def _class_codes(samples: int | Sequence[int], classes: int) -> NDArray[np.int64]:
-    if isinstance(samples, Sequence | np.ndarray):
-        _require_counts(1, classes=len(samples))
-        _require_counts(1, **{f"the size of class {i}": size for i, size in enumerate(samples)})
-        return np.repeat(np.arange(len(samples), dtype=np.int64), samples)
-    _require_counts(1, classes=classes)
-    _require_counts(classes, samples=samples)
-    return np.arange(samples, dtype=np.int64) * classes // samples
-
-
-def _counts(
-    class_shifts: NDArray[np.float64],
-    classes: NDArray[np.int64],
-    batch_shifts: NDArray[np.float64],
-    batches: NDArray[np.int64],
-    rng: np.random.Generator,
-) -> NDArray[np.float32]:
+def _counts(by_class: _Effect, by_batch: _Effect, rng: np.random.Generator) -> NDArray[np.float32]:
+    (class_shifts, classes), (batch_shifts, batches) = by_class, by_batch
     samples, genes = len(classes), class_shifts.shape[1]
     abundance = rng.normal(math.log(MEDIAN_COUNT), ABUNDANCE_SPREAD, genes)
     class_means = (abundance + class_shifts).astype(np.float32)

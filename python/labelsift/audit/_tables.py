@@ -13,8 +13,7 @@ from labelsift._text import fold, listing, quoted
 from labelsift.audit._task import COUNTED_FLAGS, StudyRun, Task
 from labelsift.io._files import read_sheet
 from labelsift.io._vocabulary import UNRECORDED
-from labelsift.report._outputs import REPORT, tsv_rows
-from labelsift.report._spreadsheet import tsv
+from labelsift.report._outputs import REPORT, tsv, tsv_rows
 from labelsift.runtime._writing import check_replaceable, check_writable
 
 COLUMNS = (

@@ -50,11 +50,8 @@ def audit(context: click.Context, /, manifest: Path, out: Path, **given: Any) ->
     from labelsift.audit._workers import run_locally, run_on_dask, share_cores
     from labelsift.report._outputs import RECOGNISERS
 
-    shared = {
-        "method": configured(given["method"], given["set"]),
-        "expected_error_rate": given["expected_error_rate"],
-        "random_state": given["seed"],
-    }
+    shared = {"method": configured(given["method"], given["set"]), "random_state": given["seed"]}
+    shared["expected_error_rate"] = given["expected_error_rate"]
     warn, runs = partial(say, err=True), {}
     tasks = read_manifest(manifest, out, shared, warn)
     inputs = [manifest, *(path for task in tasks for path in task.inputs)]

@@ -31,15 +31,10 @@ def demo_study() -> Study:
     """RNA-seq counts of a normal and a tumour sample from each patient, with one pair swapped."""
     names = pd.Index([f"S{number + 1:02}" for number in range(2 * PATIENTS)], name="sample")
     patients = np.repeat(np.arange(PATIENTS), 2)
-    sheet = pd.DataFrame(
-        {
-            LABEL: ["normal", "tumour"] * PATIENTS,
-            "batch": ["AB"[each % 2] for each in patients],
-            "patient": [f"P{each + 1:02}" for each in patients],
-            "sex": ["female" if each < PATIENTS // 2 else "male" for each in patients],
-        },
-        index=names,
-    )
+    sheet = pd.DataFrame({LABEL: ["normal", "tumour"] * PATIENTS}, index=names)
+    sheet["batch"] = ["AB"[each % 2] for each in patients]
+    sheet["patient"] = [f"P{each + 1:02}" for each in patients]
+    sheet["sex"] = ["female" if each < PATIENTS // 2 else "male" for each in patients]
     rng = np.random.default_rng(0)
     means = synthetic.realistic(len(names), GENES, signal=0, seed=0).values.astype(float)
     for column, (share, spread) in EFFECTS.items():
@@ -59,6 +54,4 @@ def demo_study() -> Study:
 def demo_files(study: Study) -> dict[str, bytes]:
     """The study as the two files that ``labelsift detect`` takes."""
     tables = {"expression.tsv": study.expression.T.astype(int), "samples.tsv": study.sheet}
-    return {
-        name: table.to_csv(sep="\t", lineterminator="\n").encode() for name, table in tables.items()
-    }
+    return {k: table.to_csv(sep="\t", lineterminator="\n").encode() for k, table in tables.items()}

@@ -9,7 +9,7 @@ import click
 from labelsift._errors import InputError
 from labelsift.cli._console import say
 from labelsift.detectors import METHODS, detector_class
-from labelsift.model._words import DEFAULT_METHOD, Status
+from labelsift.model._words import Status
 
 #: Unchecked here: the readers and writers name the cause better.
 PATH = click.Path(path_type=Path, readable=False)
@@ -43,7 +43,7 @@ method = option(
     "--method NAME",
     f"One of {', '.join(METHODS)}. The first is the default.",
     type=click.Choice(list(METHODS), case_sensitive=False),
-    default=DEFAULT_METHOD,
+    default=next(iter(METHODS)),
 )
 assignments = option(
     "--set NAME=VALUE",

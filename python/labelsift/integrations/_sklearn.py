@@ -88,12 +88,10 @@ class LabelSifter(BaseEstimator):  # type: ignore[misc]
         check_classification_targets(labels)
         if hasattr(self, "feature_names_in_") and isinstance(values, np.ndarray):
             values = pd.DataFrame(values, columns=self.feature_names_in_, copy=False)
-        settings = self.get_params(deep=False)
+        settings = self.get_params(deep=False) | {"progress": False}
         del settings["action"]
         batch, subject = _by_position(batch), _by_position(subject)
-        self.result_ = detect(
-            values, labels, batch=batch, subject=subject, progress=False, **settings
-        )
+        self.result_ = detect(values, labels, batch=batch, subject=subject, **settings)
         table = self.result_.table
         self.mislabelled_ = (table["verdict"] == "mislabelled").to_numpy()
         self.scores_ = table["score"].to_numpy()

@@ -8,9 +8,8 @@ from typing import Any
 
 from labelsift._errors import InputError
 from labelsift._text import counted, quoted
-from labelsift.model._findings import GROUP_FROM_NAMES, Findings
-from labelsift.model._repair import Change, Repair
-from labelsift.model._words import DEFAULT_METHOD, FlagKind, RepairKind, Role
+from labelsift.model._findings import DEFAULT_METHOD, GROUP_FROM_NAMES, Change, Findings, Repair
+from labelsift.model._words import FlagKind, RepairKind, Role
 
 Tube = list[Any]
 

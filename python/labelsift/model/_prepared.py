@@ -31,9 +31,5 @@ def for_core(values: Any) -> Any:
     """A dense matrix as it is, and a sparse one as its parts."""
     if isinstance(values, np.ndarray):
         return values
-    return (
-        np.ascontiguousarray(values.indptr, dtype=np.int64),
-        np.ascontiguousarray(values.indices, dtype=np.int32),
-        np.ascontiguousarray(values.data),
-        values.shape[1],
-    )
+    parts = (values.indptr, np.int64), (values.indices, np.int32), (values.data, None)
+    return *(np.ascontiguousarray(part, dtype) for part, dtype in parts), values.shape[1]

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-DEFAULT_METHOD = "posterior"
-
 
 class Word(StrEnum):
     """Shows as its text."""

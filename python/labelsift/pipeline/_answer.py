@@ -11,9 +11,8 @@ from labelsift import _core, knowledge
 from labelsift.detectors._base import LabelFindings, Skipped
 from labelsift.model._codes import NONE, grouped, sizes_of
 from labelsift.model._design import Factor
-from labelsift.model._findings import Details, Flag
+from labelsift.model._findings import Change, Details, Extent, Flag, Move, Repair, Stretch
 from labelsift.model._prepared import Prepared
-from labelsift.model._repair import Change, Extent, Move, Repair, Stretch
 from labelsift.model._study import Study
 from labelsift.model._words import FlagKind, RepairKind, Role, Standing, Verdict
 from labelsift.pipeline._inputs import Inputs

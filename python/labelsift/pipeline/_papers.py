@@ -27,10 +27,8 @@ def by_detector(detector: Detector, answer: Answer) -> None:
     for label in design.having(Role.LABEL):
         answer.labels[label] = own = _assess(detector, answer, values, label)
         own.verdict = np.array([str(verdict) for verdict in own.verdict], dtype=object)
-        own.verdict[has_failed], is_named = (
-            Verdict.OUTLIER.value,
-            own.verdict == Verdict.MISLABELLED,
-        )
+        is_named = own.verdict == Verdict.MISLABELLED
+        own.verdict[has_failed] = Verdict.OUTLIER.value
         is_graver = is_named | (whole == Verdict.UNASSESSED)
         whole[is_graver] = own.verdict[is_graver]
         believed.append(np.where(is_named & (own.suggested != NONE), own.suggested, label.codes))

@@ -92,11 +92,8 @@ def marker_genes(answer: Answer, label: Factor) -> tuple[pd.DataFrame, NDArray[A
     suspects = sorted({flag.row: classes.get(flag.suggested) for flag in reversed(doubts)}.items())
     found = _core.marker_genes(prepared.values, codes, suspects, MARKERS, answer.runtime)
     genes = prepared.plan.genes[found["gene"]]
-    markers = found | {
-        "sample": study.samples[found["sample"]],
-        "gene": study.genes[genes],
-        "other_class": label.levels[found["other_class"]],
-    }
+    markers = found | {"sample": study.samples[found["sample"]], "gene": study.genes[genes]}
+    markers["other_class"] = label.levels[found["other_class"]]
     if study.symbols is not None:
         markers["symbol"] = study.symbols[genes]
     named = grouped(zip(found["sample"].tolist(), shown_genes(study, genes), strict=True))

@@ -9,16 +9,8 @@ from typing import Any, NamedTuple
 
 from labelsift._text import join_words, quoted
 from labelsift.model._codes import grouped
-from labelsift.model._findings import GROUP_FROM_NAMES, MOST, Findings
-from labelsift.model._words import (
-    DEFAULT_METHOD,
-    MEASUREMENT,
-    FlagKind,
-    RepairKind,
-    Role,
-    Standing,
-    Status,
-)
+from labelsift.model._findings import DEFAULT_METHOD, GROUP_FROM_NAMES, MOST, Findings
+from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS, Case, Concern
 from labelsift.report._sentences import place_of
 from labelsift.report._wording import EVEN_ODDS, disordered, unchecked_parts

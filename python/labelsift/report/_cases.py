@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from labelsift.model._codes import grouped
-from labelsift.model._findings import Findings, Flag
-from labelsift.model._repair import Repair
+from labelsift.model._findings import Findings, Flag, Repair
 from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Verdict, Word
 
 

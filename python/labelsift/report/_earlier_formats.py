@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from labelsift._core import SURE
-from labelsift.model._findings import MOST, Flag, SheetColumn
-from labelsift.model._repair import Change, Move, Repair
+from labelsift.model._findings import MOST, Change, Flag, Move, Repair, SheetColumn
 from labelsift.model._words import SERIOUS, FlagKind, RepairKind, Role, Standing, Status, Verdict
 from labelsift.report._sentences import with_sentence
 
@@ -121,15 +120,12 @@ def _with_whole_sample(table: pd.DataFrame, prefixes: list[str], flags: list[Fla
         return table.filter([prefix + name for prefix in prefixes])
 
     verdicts = [min(row, key=list(Verdict).index) for row in of_labels("verdict").to_numpy()]
-    for flag in flags:
-        if flag.kind in (FlagKind.SEX, FlagKind.SUBJECT):
-            verdicts[flag.row] = Verdict.MISLABELLED.value
+    for row in (flag.row for flag in flags if flag.kind in (FlagKind.SEX, FlagKind.SUBJECT)):
+        verdicts[row] = Verdict.MISLABELLED.value
     reasons = of_labels("reason").fillna("").to_numpy()
-    whole: Any = {
-        "verdict": verdicts,
-        "probability": of_labels("probability").astype(float).max(axis=1),
-        "reason": [" ".join(dict.fromkeys(filter(None, row))) for row in reasons],
-    }
+    probability = of_labels("probability").astype(float).max(axis=1)
+    whole: Any = {"verdict": verdicts, "probability": probability}
+    whole["reason"] = [" ".join(dict.fromkeys(filter(None, row))) for row in reasons]
     added = table.assign(**whole)
     return added if "verdict" in table else added[[*whole, *table.columns]]
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from labelsift._core import __version__
 from labelsift._text import counted, join_words
-from labelsift.model._findings import Findings, SheetColumn
-from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Standing, Status
+from labelsift.model._findings import DEFAULT_METHOD, Findings, SheetColumn
+from labelsift.model._words import MEASUREMENT, Standing, Status
 from labelsift.report import _wording as wording
 from labelsift.report._cases import FLAGGED, Concern, samples_by_concern
 from labelsift.report._tables import class_sizes

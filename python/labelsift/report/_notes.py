@@ -8,10 +8,9 @@ import numpy as np
 from labelsift._text import SHOWN, counted, join_words, listing, quoted
 from labelsift.detectors._base import LabelFindings, Skipped
 from labelsift.model._codes import sizes_of
-from labelsift.model._findings import Findings, Flag
+from labelsift.model._findings import DEFAULT_METHOD, Findings, Flag, Repair
 from labelsift.model._prepared import READS
-from labelsift.model._repair import Repair
-from labelsift.model._words import DEFAULT_METHOD, FlagKind, RepairKind, Role, Standing, Verdict
+from labelsift.model._words import FlagKind, RepairKind, Role, Standing, Verdict
 from labelsift.pipeline._answer import Answer
 from labelsift.report._cases import MISFITS, by_row
 from labelsift.report._sentences import UNCHECKED, flag_sentence

@@ -4,6 +4,7 @@ A writer must keep its marks, or the next run into the same folder is refused.
 """
 
 import csv
+import io
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -13,31 +14,54 @@ from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from labelsift.model._findings import Findings
 from labelsift.model._words import Verdict
 from labelsift.report import _storage as storage
 from labelsift.report._multiqc import section_json, status_json
 from labelsift.report._page import report_html
-from labelsift.report._spreadsheet import samples_tsv
 from labelsift.runtime._writing import Recogniser, check_replaceable, check_writable, write_together
 
+# A sign alone, as in receptor status, and a signed number are no formulas.
+_FORMULA = re.compile(r"\s*(?![+-](\d+\.?\d*|\.\d+)?([eE][+-]?\d+)?\Z)[=+\-@]")
 TABLE = "samples.tsv"
 REPORT = "report.html"
 MULTIQC = "labelsift_mqc.json"
 #: Beside the four outputs, as MultiQC takes a section and General Statistics from separate files.
 MULTIQC_STATUS = "labelsift_status_mqc.json"
-WRITERS: dict[str, Callable[[Findings], str]] = {
-    TABLE: samples_tsv,
-    storage.FILE_NAME: storage.result_json,
-    REPORT: report_html,
-    MULTIQC: section_json,
-}
 #: Bytes at the start of a file within which its marks lie.
 HEAD = 4096
 _RESULT = re.compile(rb'\{\s*"format":\s*"labelsift-result"')
 _GENERATOR = b'<meta name="generator" content="labelsift'
 #: The reports of 0.1.0 name no generator.
 _REPORT_MARKS = (b"content=\"default-src 'none'; script-src", b"<title>Sample label check: ")
+
+
+def samples_tsv(result: Findings) -> str:
+    """``Result.table``, with the names in a first column called ``sample``."""
+    columns = [result.table.index.tolist(), *(cells.tolist() for _, cells in result.table.items())]
+    return tsv([["sample", *result.table.columns], *zip(*columns, strict=True)])
+
+
+def tsv(rows: Iterable[Iterable[Any]]) -> str:
+    """Rows as text that a spreadsheet opens without running anything in it.
+
+    Missing cells are empty, and an apostrophe goes before a would-be formula.
+    """
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return "" if value != value else f"{value:.10g}"
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    # The csv module would leave a lone carriage return unquoted, which starts a new row.
+    text = str(value).replace("\r", "\n")
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], result: Findings | None = None) -> None:
@@ -134,6 +158,12 @@ def _is_multiqc(plot: str, file: BufferedReader) -> bool:
     return str(content.get("id")).startswith("labelsift") and content.get("plot_type") == plot
 
 
+WRITERS: dict[str, Callable[[Findings], str]] = {
+    TABLE: samples_tsv,
+    storage.FILE_NAME: storage.result_json,
+    REPORT: report_html,
+    MULTIQC: section_json,
+}
 #: Every file of an output folder. The first key of any ``result.json`` names its format.
 RECOGNISERS: dict[str, Recogniser] = {
     TABLE: _is_table,

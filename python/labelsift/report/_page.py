@@ -7,8 +7,7 @@ from typing import Any
 
 from labelsift._text import counted, join_words
 from labelsift.model._codes import grouped
-from labelsift.model._findings import Findings
-from labelsift.model._repair import Repair
+from labelsift.model._findings import Findings, Repair
 from labelsift.model._words import FlagKind
 from labelsift.report import _wording as wording
 from labelsift.report._advice import caveats, next_steps

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from labelsift._text import counted, join_words
 from labelsift.model._codes import grouped
-from labelsift.model._findings import UNKNOWN, Findings, Flag
-from labelsift.model._repair import Repair
+from labelsift.model._findings import UNKNOWN, Findings, Flag, Repair
 from labelsift.model._words import FlagKind, RepairKind, Standing
 
 #: The sentences that take nothing but the fields of their flag.

@@ -15,17 +15,10 @@ import numpy as np
 import pandas as pd
 
 from labelsift._errors import InputError
-from labelsift.model._findings import Assessment, Findings
-from labelsift.model._repair import Change, Move, Repair
+from labelsift.model._findings import Assessment, Change, Findings, Move, Repair
 from labelsift.model._words import Verdict
-from labelsift.report._earlier_formats import (
-    Document,
-    decode_bits,
-    from_version_1,
-    from_version_2,
-    hashable,
-    typed_column,
-)
+from labelsift.report import _earlier_formats as earlier
+from labelsift.report._earlier_formats import Document, decode_bits, hashable, typed_column
 
 FILE_NAME = "result.json"
 FORMAT = "labelsift-result"
@@ -118,8 +111,8 @@ def load(path: Path) -> Findings:
             f"{FORMAT_VERSION}; upgrade labelsift"
         )
     try:
-        members = from_version_1(document) if version == 1 else _with_tables(document)
-        return _findings(members if version == FORMAT_VERSION else from_version_2(members))
+        members = earlier.from_version_1(document) if version == 1 else _with_tables(document)
+        return _findings(members if version == FORMAT_VERSION else earlier.from_version_2(members))
     except KeyError as error:
         raise InputError(f"{path} is damaged: it lacks {error}") from None
     except _DAMAGE as error:
@@ -173,14 +166,12 @@ def _findings(members: Document) -> Findings:
 
     def named(repair: Repair) -> Repair:
         """With the table's own names, as JSON keeps neither a tuple nor a time."""
-        cells = (
-            (own(k.sample), k.column, hashable(k.old), hashable(k.new)) for k in repair.changes
-        )
+        cells = [(k.sample, k.column, hashable(k.old), hashable(k.new)) for k in repair.changes]
         return replace(
             repair,
             samples=tuple(map(own, repair.samples)),
             alternatives=tuple(map(named, repair.alternatives)),
-            changes=tuple(Change(*cell) for cell in cells),
+            changes=tuple(Change(own(sample), *rest) for sample, *rest in cells),
             moves=tuple(Move(own(k.sample), own(k.source), k.files) for k in repair.moves),
         )
 
@@ -207,22 +198,18 @@ def _require_sound(findings: Findings) -> None:
         used += [*repair.columns, *(change.column for change in repair.changes)]
     _require(used, findings.roles.keys() & set(findings.sheet))
     for assessment in findings.assessments:
-        _require_sound_label(assessment, table)
-
-
-def _require_sound_label(assessment: Assessment, table: pd.DataFrame) -> None:
-    prefix, details, markers = assessment.prefix, assessment.details, assessment.markers
-    _require([prefix + name for name in _LABEL_COLUMNS], table)
-    _require_numbers([f"{prefix}score", *table.filter([f"{prefix}position"])], table)
-    if len(markers):
-        _require(["sample", "gene", "other_class"], markers)
-        _require_numbers(_MARKER_NUMBERS, markers)
-    if "loopc_wrong" in details:
-        _require(details["samples"], table.index)
-        if details["loopc_wrong"].shape != (len(details["samples"]),) * 2:
-            raise ValueError("its LOOPC matrix does not fit its samples")
-    if (genes := details.get("gene_frequencies")) and len(genes["gene"]) != len(genes["frequency"]):
-        raise ValueError("its genes do not fit their frequencies")
+        prefix, details, markers = assessment.prefix, assessment.details, assessment.markers
+        _require([prefix + name for name in _LABEL_COLUMNS], table)
+        _require_numbers([f"{prefix}score", *table.filter([f"{prefix}position"])], table)
+        if len(markers):
+            _require(["sample", "gene", "other_class"], markers)
+            _require_numbers(_MARKER_NUMBERS, markers)
+        if "loopc_wrong" in details:
+            _require(details["samples"], table.index)
+            if details["loopc_wrong"].shape != (len(details["samples"]),) * 2:
+                raise ValueError("its LOOPC matrix does not fit its samples")
+        if (top := details.get("gene_frequencies")) and len(top["gene"]) != len(top["frequency"]):
+            raise ValueError("its genes do not fit their frequencies")
 
 
 def _require(names: Iterable[Any], present: Container[Any]) -> None:

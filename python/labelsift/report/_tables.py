@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from labelsift._text import counted, join_words
 from labelsift.model._codes import grouped
-from labelsift.model._findings import Findings, SheetColumn
-from labelsift.model._words import DEFAULT_METHOD, MEASUREMENT, Role, Standing
+from labelsift.model._findings import DEFAULT_METHOD, Findings, SheetColumn
+from labelsift.model._words import MEASUREMENT, Role, Standing
 from labelsift.report._cases import RANKS, Concern, by_row, concerns_of
 from labelsift.report._sentences import UNCHECKED, evidence
 from labelsift.report._wording import expectation, share_of

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from labelsift._text import counted, join_words, listing, printable
 from labelsift.model._codes import grouped
-from labelsift.model._findings import Findings
+from labelsift.model._findings import Findings, Repair
 from labelsift.model._mending import ACCEPTABLE, Mending, Obstacle
-from labelsift.model._repair import Repair
 from labelsift.model._words import RepairKind, Status
 from labelsift.report import _wording as wording
 from labelsift.report._advice import CAUTION, caveats, next_steps

@@ -2,8 +2,7 @@
 
 from labelsift._text import NAMES_IN_A_SENTENCE, counted, estimated_share, join_words, quoted
 from labelsift.model._codes import grouped
-from labelsift.model._findings import MOST, Findings, Impact, NamedGene
-from labelsift.model._repair import Repair
+from labelsift.model._findings import MOST, Findings, Impact, NamedGene, Repair
 from labelsift.model._words import FlagKind, Role, Standing, Status
 from labelsift.report._cases import FLAGGED, Case, Concern, by_row, samples_by_concern
 from labelsift.report._sentences import evidence

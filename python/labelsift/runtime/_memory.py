@@ -34,10 +34,8 @@ def available_memory() -> int:
 def require_memory(needed: int, job: str, advice: str = SMALLER_JOB) -> None:
     """Raise :class:`InputError` unless ``needed`` more bytes are available for ``job``."""
     if needed > TRIFLING_BYTES and needed > (available := available_memory()):
-        raise InputError(
-            f"{job} needs about {size(needed)} of memory, but {size(available)} is available. "
-            f"{advice}"
-        )
+        lack = f"needs about {size(needed)} of memory, but {size(available)} is available"
+        raise InputError(f"{job} {lack}. {advice}")
 
 
 def require_samples(job: str, samples: int, most: int, advice: str = "split the study") -> None:

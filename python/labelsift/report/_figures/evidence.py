@@ -97,21 +97,15 @@ def marker_figure(markers: list[Marker], colouring: Colouring, row: int) -> Figu
         ("other", short(other), 0.24, colouring.codes_of([other])[0]),
     ]
 
-    def column(name: str) -> list[float | None]:
-        return style.numbers(each[name] for each in markers)
-
-    traces = [
-        style.dots(
-            column(f"{side}_mean"),
-            [row + shift for row in rows],
-            colouring.marker(code) | {"size": 8},
-            name=name,
-            error_x={"array": column(f"{side}_sd"), "width": 0, "thickness": 2},
-        )
-        for side, name, shift, code in sides
-    ]
+    traces = []
+    for side, name, shift, code in sides:
+        means, sds = (style.numbers(k[f"{side}_{of}"] for k in markers) for of in ("mean", "sd"))
+        y, marker = [at + shift for at in rows], colouring.marker(code) | {"size": 8}
+        bars = {"array": sds, "width": 0, "thickness": 2}
+        traces.append(style.dots(means, y, marker, name=name, error_x=bars))
+    values = style.numbers(gene["value"] for gene in markers)
     marker = style.CONCERN_MARKERS[Concern.MISLABELLED] | {"size": 9}
-    traces.append(style.dots(column("value"), list(rows), marker, name=short(markers[0]["sample"])))
+    traces.append(style.dots(values, list(rows), marker, name=short(markers[0]["sample"])))
     return style.figure(
         [each | {"hoverinfo": "x+name"} for each in traces],
         110 + 20 * len(markers),

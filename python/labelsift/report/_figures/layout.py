@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from labelsift.model._codes import NONE
-from labelsift.model._repair import Extent, Repair, Stretch
+from labelsift.model._findings import Extent, Repair, Stretch
 from labelsift.model._words import RepairKind, Role
 from labelsift.report._cases import FLAGGED
 from labelsift.report._figures import style

@@ -13,18 +13,9 @@ from labelsift.model._findings import Assessment, Flag, NamedGene
 from labelsift.model._sexes import SEXES
 from labelsift.model._words import FAR_OFF, FlagKind
 from labelsift.report._cases import CONCERN_OF, Concern, by_row
-from labelsift.report._figures import style
+from labelsift.report._figures import evidence, style
 from labelsift.report._figures.distances import distance_figure, pairs_of, shown_rows
-from labelsift.report._figures.evidence import (
-    Mark,
-    bar_figure,
-    class_figure,
-    loopc_figure,
-    marker_figure,
-    markers_by_sample,
-    position_axis,
-    strip_figure,
-)
+from labelsift.report._figures.evidence import Mark
 from labelsift.report._figures.layout import layout_figure
 from labelsift.report._figures.points import Points
 from labelsift.report._figures.scatter import Scatter
@@ -124,9 +115,9 @@ class Panels(Points):
 
     def markers(self, sample: Any, label: Assessment) -> Figure:
         """A sample's marker genes, each beside the mean and SD of both classes."""
-        if not (genes := markers_by_sample(label).get(sample)):
+        if not (genes := evidence.markers_by_sample(label).get(sample)):
             raise InputError(f"sample {sample!r} has no marker genes; only flagged samples do")
-        return marker_figure(genes, self.colourings[label.label], self.names.index(sample))
+        return evidence.marker_figure(genes, self.colourings[label.label], self.names.index(sample))
 
     def of_study(self, labels: list[Assessment]) -> Iterator[Panel]:
         """Every figure, each marking only the samples that it speaks of."""
@@ -183,7 +174,7 @@ class Panels(Points):
     def position(self, label: Assessment) -> Iterator[Panel]:
         """Between classes that cannot be told apart, positions would show a false separation."""
         colouring, table = self.colourings[label.label], self.result.table
-        name, across = "position", position_axis(colouring.levels)
+        name, across = "position", evidence.position_axis(colouring.levels)
         if not label.informative or label.prefix + name not in table:
             name, across = "score", style.axis("score")
         limits = POSITIONS if name == "position" else (-np.inf, np.inf)
@@ -191,13 +182,13 @@ class Panels(Points):
         if name == "position" and len(colouring.levels) == 2:
             x = [1 - each if code else each for each, code in zip(x, colouring.codes, strict=True)]
         if np.isfinite(x).any():
-            yield _panel(name, class_figure(self, colouring, x, across), label.label)
+            yield _panel(name, evidence.class_figure(self, colouring, x, across), label.label)
 
     def gene(self, gene: NamedGene) -> Iterator[Panel]:
         """A gene that the labels or the user named, by class."""
         x, across = self._measure(f"gene_{gene.name}"), style.axis(f"{short(gene.name)} (log2)")
         if (colouring := self.colourings.get(gene.column)) and np.isfinite(x).any():
-            figure = class_figure(self, colouring, x.tolist(), across)
+            figure = evidence.class_figure(self, colouring, x.tolist(), across)
             yield _panel("gene", figure, gene.name, gene.column, expectation(gene))
 
     def genes(self, names: Iterable[str]) -> Iterator[Panel]:
@@ -205,7 +196,7 @@ class Panels(Points):
         if names := [name for name in names if f"gene_{name}" in self.result.measures]:
             values = (self._measure(f"gene_{name}").tolist() for name in names)
             marks = [Mark(at, *each) for at, own in enumerate(values) for each in enumerate(own)]
-            yield _panel("genes", strip_figure(self, marks, names, style.axis("log2")))
+            yield _panel("genes", evidence.strip_figure(self, marks, names, style.axis("log2")))
 
     def map(self) -> Iterator[Panel]:
         """The first two principal components."""
@@ -218,19 +209,19 @@ class Panels(Points):
         """What only a paper's method gives."""
         details, colouring = label.details, self.colourings[label.label]
         if "loopc_wrong" in details:
-            figure = loopc_figure(details, self.names, colouring)
+            figure = evidence.loopc_figure(details, self.names, colouring)
             yield _panel("loopc", figure, label.label)
         if (chosen := details.get("gene_frequencies")) and chosen["gene"]:
             genes = zip(chosen["gene"], map(float, chosen["frequency"]), strict=True)
             top = sorted(genes, key=lambda gene: -gene[1])[:FREQUENT_GENES]
-            figure = bar_figure(top, "share of folds that chose the gene", ".0%")
+            figure = evidence.bar_figure(top, "share of folds that chose the gene", ".0%")
             yield _panel("gene_frequencies", figure, label.label)
 
     def impact(self) -> Iterator[Panel]:
         """The genes that differ, under each version of the sheet."""
         for each in impacts(self.result):
             bars = [*impact_counts(self.result, each).items()]
-            figure = bar_figure(bars, f"genes that differ by {short(each.column)}", ",d")
+            figure = evidence.bar_figure(bars, f"genes that differ by {short(each.column)}", ",d")
             yield _panel("impact", figure, each.column, impact_sentence(self.result, each))
 
     def distances(self, around: Iterable[int] = ()) -> Iterator[Panel]:
