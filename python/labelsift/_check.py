@@ -17,9 +17,8 @@ from labelsift.model._prepared import Prepared, for_core
 from labelsift.model._study import Study
 from labelsift.model._words import Role, Standing, Status
 from labelsift.pipeline._answer import Answer, shown_genes
-from labelsift.pipeline._inputs import Inputs, Options
 from labelsift.pipeline._papers import by_detector
-from labelsift.pipeline._prepare import normalise, plan_for
+from labelsift.pipeline._prepare import Inputs, Options, normalise, plan_for
 from labelsift.pipeline._table import marker_genes, sample_table
 from labelsift.report._notes import notes, preparation, reasons, statement
 from labelsift.report._sentences import with_sentence

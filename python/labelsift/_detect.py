@@ -20,7 +20,7 @@ from labelsift.intake._design import design_of
 from labelsift.intake._objects import as_study
 from labelsift.knowledge import with_symbols
 from labelsift.model._findings import InputFile, Provenance
-from labelsift.pipeline._inputs import Options
+from labelsift.pipeline._prepare import Options
 from labelsift.runtime._memory import refusing_memory_errors
 from labelsift.runtime._progress import Progress
 from labelsift.runtime._writing import sha256
@@ -82,6 +82,7 @@ def detect(
     reference : Study, AnnData or path, optional
         An earlier study with the same columns, which is trusted.
     scale : {"auto", "counts", "tpm", "intensity", "ratio", "log", "log-ratio", "ct", "beta"}
+        Or ``"log-or-ct"``, for logs that may rise or fall with abundance.
     expected_error_rate : float, optional
         The share of labels believed to be wrong, above 0 and below 0.5.
     n_jobs : int, optional

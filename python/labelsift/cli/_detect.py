@@ -83,7 +83,7 @@ def _command(context: click.Context, *, with_folders: bool) -> str:
 @option(
     "--scale NAME",
     "What the values are: auto (the default), counts, tpm, intensity, ratio, log, "
-    "log-ratio, ct or beta.",
+    "log-ratio, ct, log-or-ct or beta.",
     default="auto",
 )
 @options.method

@@ -15,7 +15,7 @@ from labelsift.model._findings import Change, Details, Extent, Flag, Move, Repai
 from labelsift.model._prepared import Prepared
 from labelsift.model._study import Study
 from labelsift.model._words import FlagKind, RepairKind, Role, Standing, Verdict
-from labelsift.pipeline._inputs import Inputs
+from labelsift.pipeline._prepare import Inputs
 from labelsift.runtime._threads import Runtime
 
 #: The name of a file of reads, without its folder, as results are passed on.

@@ -12,8 +12,8 @@ from labelsift.model._words import FlagKind
 from labelsift.report import _wording as wording
 from labelsift.report._advice import caveats, next_steps
 from labelsift.report._cases import Case, Concern, by_row, cases_of
+from labelsift.report._figures.bars import layout_figure
 from labelsift.report._figures.evidence import marker_figure, markers_by_sample
-from labelsift.report._figures.layout import layout_figure
 from labelsift.report._figures.panels import Panels
 from labelsift.report._figures.points import Points
 from labelsift.report._figures.style import Figure

@@ -31,11 +31,11 @@ def available_memory() -> int:
     return int(max(min(rooms), 0))
 
 
-def require_memory(needed: int, job: str, advice: str = SMALLER_JOB) -> None:
+def require_memory(needed: int, job: str) -> None:
     """Raise :class:`InputError` unless ``needed`` more bytes are available for ``job``."""
     if needed > TRIFLING_BYTES and needed > (available := available_memory()):
         lack = f"needs about {size(needed)} of memory, but {size(available)} is available"
-        raise InputError(f"{job} {lack}. {advice}")
+        raise InputError(f"{job} {lack}. {SMALLER_JOB}")
 
 
 def require_samples(job: str, samples: int, most: int, advice: str = "split the study") -> None:
@@ -54,12 +54,12 @@ def require_room(job: str, samples: int, most: int, needed: int) -> None:
 
 
 @contextmanager
-def refusing_memory_errors(job: str, advice: str = SMALLER_JOB) -> Iterator[None]:
+def refusing_memory_errors(job: str) -> Iterator[None]:
     """Turn a failed allocation into :class:`InputError`, for when an estimate was too low."""
     try:
         yield
     except MemoryError:
-        raise InputError(f"{job} ran out of memory. {advice}") from None
+        raise InputError(f"{job} ran out of memory. {SMALLER_JOB}") from None
 
 
 def size(count: float) -> str:

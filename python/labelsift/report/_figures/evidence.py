@@ -59,17 +59,14 @@ def strip_figure(
             name = points.name_at(mark.row, mark.x, y[mark], showarrow=False)
             names.append(name | {"xanchor": anchor, "xshift": shift})
     size = style.point_size(len(marks))
-    traces = [
-        style.dots(
-            style.numbers(mark.x for mark in own),
-            style.numbers(y[mark] for mark in own),
-            marker | ({"size": size + 2} if concern in FLAGGED else {"size": size, "opacity": 0.7}),
-            name=str(concern) if concern in FLAGGED else "other samples",
-            hovertext=[points.hover[mark.row] for mark in own],
-        )
-        for concern, marker in style.CONCERN_MARKERS.items()
-        if (own := [mark for mark in marks if points.concerns[mark.row] == concern])
-    ]
+    traces = []
+    for concern, marker in style.CONCERN_MARKERS.items():
+        if own := [mark for mark in marks if points.concerns[mark.row] == concern]:
+            look = {"size": size + 2} if concern in FLAGGED else {"size": size, "opacity": 0.7}
+            places = style.numbers(k.x for k in own), style.numbers(y[k] for k in own)
+            group = str(concern) if concern in FLAGGED else "other samples"
+            hover = [points.hover[mark.row] for mark in own]
+            traces.append(style.dots(*places, marker | look, name=group, hovertext=hover))
     layout = style.striped_rows([*map(short, strips)], short(title)) | {"annotations": names}
     return style.figure(traces, 80 + height * len(strips), xaxis=across, **layout)
 

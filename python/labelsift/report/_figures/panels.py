@@ -14,9 +14,8 @@ from labelsift.model._sexes import SEXES
 from labelsift.model._words import FAR_OFF, FlagKind
 from labelsift.report._cases import CONCERN_OF, Concern, by_row
 from labelsift.report._figures import evidence, style
-from labelsift.report._figures.distances import distance_figure, pairs_of, shown_rows
+from labelsift.report._figures.bars import distance_figure, layout_figure, pairs_of, shown_rows
 from labelsift.report._figures.evidence import Mark
-from labelsift.report._figures.layout import layout_figure
 from labelsift.report._figures.points import Points
 from labelsift.report._figures.scatter import Scatter
 from labelsift.report._figures.style import Figure, short

@@ -179,15 +179,10 @@ class Points:
 
     def flag_marks(self, rows: list[int], x: list[Any], **more: Any) -> list[style.Trace]:
         """A line of marks at the height 0, one for each of the ``rows`` that is flagged."""
-        return [
-            style.dots(
-                [x[at] for at in own],
-                [0] * len(own),
-                style.CONCERN_MARKERS[concern] | {"size": style.point_size(2 * len(own)) - 1},
-                name=str(concern),
-                hovertext=[self.hover[rows[at]] for at in own],
-                **more,
-            )
-            for concern in FLAGGED
-            if (own := [at for at, row in enumerate(rows) if self.concerns[row] == concern])
-        ]
+        traces = []
+        for concern in FLAGGED:
+            if own := [at for at, row in enumerate(rows) if self.concerns[row] == concern]:
+                look = style.CONCERN_MARKERS[concern] | {"size": style.point_size(2 * len(own)) - 1}
+                more |= {"name": str(concern), "hovertext": [self.hover[rows[at]] for at in own]}
+                traces.append(style.dots([x[at] for at in own], [0] * len(own), look, **more))
+        return traces

@@ -1,7 +1,6 @@
 """Samples on two axes, coloured by a column, with a ring around each flagged one."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -25,24 +24,18 @@ WIDTH, HEIGHT = 680, 380
 _RINGS = ("circle", "hexagram", "triangle-up", "square", "diamond", "star")
 
 
-@dataclass(frozen=True)
 class Scatter:
     """``x`` and ``y`` have an entry for each sample. One that is not finite is left out."""
 
-    points: Points
-    x: NDArray[np.float64]
-    y: NDArray[np.float64]
-
-    @cached_property
-    def rows(self) -> list[int]:
-        """The samples that are shown."""
-        return np.flatnonzero(np.isfinite(self.x) & np.isfinite(self.y)).tolist()
-
-    @cached_property
-    def cells(self) -> dict[str, list[Any]]:
-        """What a trace takes for each of its rows."""
-        places = {"x": style.numbers(self.x.tolist()), "y": style.numbers(self.y.tolist())}
-        return places | {"hovertext": self.points.hover}
+    def __init__(self, points: Points, x: NDArray[np.float64], y: NDArray[np.float64]) -> None:
+        self.points, self.x, self.y = points, x, y
+        self.rows: list[int] = np.flatnonzero(np.isfinite(x) & np.isfinite(y)).tolist()
+        # What a trace takes for each of its rows.
+        self.cells: dict[str, list[Any]] = {"hovertext": points.hover}
+        self.cells |= {"x": style.numbers(x.tolist()), "y": style.numbers(y.tolist())}
+        # Roughly where each sample falls, with y running down.
+        across, up = (k / (np.ptp(k[self.rows] if self.rows else 0) or 1) for k in (x, y))
+        self._pixels = across * WIDTH - 1j * (up * HEIGHT)
 
     def figure(self, colouring: Colouring | None, **layout: Any) -> Figure:
         """The whole figure, in one column's colours."""
@@ -89,12 +82,6 @@ class Scatter:
         }
         trace = {"name": f"{len(members):,} values", "showlegend": not colouring.is_number}
         return [(trace, marker, rows), *last]
-
-    @cached_property
-    def _pixels(self) -> NDArray[np.complex128]:
-        """Roughly where each sample falls, with y running down."""
-        x, y = (each / (np.ptp(each[self.rows]) or 1) for each in (self.x, self.y))
-        return x * WIDTH - 1j * (y * HEIGHT)
 
     def _group_names(self, colouring: Colouring | None) -> list[dict[str, Any]]:
         if colouring is None or not LEGIBLE_GROUPS < len(colouring.levels) <= LISTED_GROUPS:
