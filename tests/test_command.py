@@ -46,7 +46,7 @@ def test_help_loads_no_heavy_library():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "| click" in ran.stderr.replace("|   ", "| ")
     assert not [name for name in ("numpy", "pandas", "plotly") if name in ran.stderr]
-    assert all(scale in "".join(ran.stdout.split()) for scale in SCALES)
+    assert all(scale in "".join(ran.stdout.split()) for scale in [*SCALES, "log-or-ct"])
 
 
 def test_the_demo_finds_its_swap_and_can_be_repeated_from_its_files():

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -86,3 +87,14 @@ def test_one_of_several_labels_is_chosen_by_name():
 def test_bad_options_are_refused(result, options, cause):
     with pytest.raises(ls.InputError, match=cause):
         ls.correct(result, **options)
+
+
+@pytest.mark.parametrize("scale", ["auto", "log"])
+def test_a_second_opinion_is_told_only_the_scale_that_was_given(scale, monkeypatch):
+    values = np.log2(STUDY.values + 1)
+    result = ls.detect(values, STUDY.labels, scale=scale)
+    assert result.settings["scale"] == "log"
+    again = Mock(wraps=ls.detect)
+    monkeypatch.setattr("labelsift.correction.detect", again)
+    assert ls.correct(result, selective=True, data=values).tolist() == STUDY.true_labels.tolist()
+    assert again.call_args.kwargs["scale"] == scale

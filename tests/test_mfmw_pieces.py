@@ -80,7 +80,7 @@ def test_the_shortlist_is_two_sided_and_prefers_the_earlier_of_equal_genes():
 def test_wrappers_agree_with_scikit_learn(seed):
     (x, y), (new, _) = study(25, 4, seed, 0.5), study(40, 4, seed + 9, 0.5)
     plain = reference.PlainMFMW(min_strength=0, tol=1e-8)
-    for wrapper, name in zip(WRAPPERS, mfmw._settings.WRAPPERS, strict=True):
+    for wrapper, name in zip(WRAPPERS, mfmw.WRAPPERS, strict=True):
         assert np.array_equal(wrapper(x, y, new), plain.predict(name, x, y, new)), name
     assert np.array_equal(mfmw.knn(x, y, new, k=7), KNeighborsClassifier(7).fit(x, y).predict(new))
 

@@ -93,6 +93,7 @@ def _settings(answer: Answer) -> Settings:
         method=method.name,
         method_settings=dict(vars(method)),
         scale=answer.prepared.plan.scale,
+        given_scale=(answer.study.scale or "auto") if options.scale == "auto" else options.scale,
         batch=[batch.name for batch, is_shown in shown if batch.named or is_shown],
         subject=subject.name if subject else None,
         sex=sex.name if sex and (sex.named or not told.sex_column) else told.sex_column,

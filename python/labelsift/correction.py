@@ -226,7 +226,7 @@ def _second_opinion(
         batch=given(batch),
         subject=given(subject),
         sex=None if sex == hidden.name else given(sex),
-        scale=settings["scale"],
+        scale=settings.get("given_scale", settings["scale"]),
         expected_error_rate=settings["expected_error_rate"],
         n_jobs=n_jobs,
         random_state=settings["random_state"],

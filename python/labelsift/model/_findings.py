@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -136,6 +136,8 @@ class Settings(TypedDict):
     method: str
     method_settings: dict[str, Any]
     scale: str
+    #: What the caller or the file said, or ``auto``. Earlier releases did not keep it.
+    given_scale: NotRequired[str]
     batch: list[str]
     subject: str | None
     sex: str | None

@@ -1,1 +1,1 @@
-"""Writers: a :class:`~labelsift.model._result.Result` goes in, text and files come out."""
+"""Findings go in, and sentences, figures and files come out."""
