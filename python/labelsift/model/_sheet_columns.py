@@ -34,16 +34,12 @@ TRUTHS = {"true": 1.0, "t": 1.0, "false": 0.0, "f": 0.0}
 def likely_label_columns(sheet: pd.DataFrame, *, exclude: Collection[Hashable] = ()) -> list[str]:
     """The columns that split the samples into a few classes, the likeliest first."""
     ranks = {}
-    for name, cells in sheet.items():
-        sizes = cells.dropna().map(fold).value_counts()
-        if name not in exclude and 2 <= len(sizes) <= max(sizes.sum() / 2, 2) < sizes.sum():
-            words = fold(name)
-            ranks[str(name)] = (
-                not LABEL_WORDS.search(words),
-                bool(TECHNICAL_WORDS.search(words)),
-                sizes.sum() < len(sheet) / 2,
-                len(sizes),
-            )
+    for name, cells in zip(sheet.columns, sheet.to_numpy(object).T, strict=True):
+        recorded, words = cells[pd.notna(cells)], fold(name)
+        samples, classes = len(recorded), len(set(map(fold, set(map(str, recorded)))))
+        if name not in exclude and 2 <= classes <= max(samples / 2, 2) < samples:
+            by_name = not LABEL_WORDS.search(words), bool(TECHNICAL_WORDS.search(words))
+            ranks[str(name)] = (*by_name, samples < len(sheet) / 2, classes)
     return sorted(ranks, key=ranks.__getitem__)
 
 
