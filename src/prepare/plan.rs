@@ -208,12 +208,13 @@ fn usable_genes(survey: &Survey, scale: Scale, shallow: bool, depth: f64) -> Vec
         Scale::Tpm => 0.5 * tpm_offset(depth),
         _ => f64::NEG_INFINITY,
     };
-    let reached = &genes.top[if survey.samples.len() > FEW_SAMPLES {
-        2
-    } else {
-        1
-    }];
-    let varying = (0..genes.min.len()).filter(|&gene| genes.min[gene] < genes.top[0][gene]);
+    let count = survey.samples.len();
+    let reached = &genes.top[usize::from(count > 1) + usize::from(count > FEW_SAMPLES)];
+    // Nothing varies in one sample, which can still be held against markers or a reference.
+    let varying = (0..genes.min.len()).filter(|&gene| match count {
+        1 => genes.min[gene].is_finite(),
+        _ => genes.min[gene] < genes.top[0][gene],
+    });
     let expressed: Vec<usize> = varying
         .clone()
         .filter(|&gene| reached[gene] > floor)
