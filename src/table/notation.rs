@@ -3,9 +3,10 @@
 use super::number::Form::{self, *};
 use crate::error::{Error, Result};
 
-/// With this many numbers like `1.234` and none like `1.23`, three digits are no coincidence. Nor
-/// is it one if this many whole numbers all stop short of 1000.
+/// With this many numbers like `1.234` and none like `1.23`, three digits are no coincidence.
 const NO_COINCIDENCE: u64 = 50;
+/// Nor is it one if this many whole numbers beside them all stop short of 1000.
+const FEWEST_WHOLE: u64 = 5;
 /// Grouped counts leave many small whole numbers; values written to three decimals leave hardly
 /// any. Above one for this many doubtful numbers, the table may hold counts.
 const DOUBTFUL_PER_WHOLE: u64 = 20;
@@ -66,7 +67,7 @@ impl Tally {
     /// decimal commas, and everything else with decimal points.
     fn is_surely_decimal(&self, doubtful: Form, delimiter: u8) -> bool {
         let whole = self.count(Whole) + self.count(Ungrouped);
-        let lacks_thousands = whole >= NO_COINCIDENCE && self.count(Ungrouped) == 0;
+        let lacks_thousands = whole >= FEWEST_WHOLE && self.count(Ungrouped) == 0;
         let like_counts = whole * DOUBTFUL_PER_WHOLE > self.count(doubtful);
         match (doubtful, delimiter) {
             (CommaOrGroup, _) => delimiter == b';' && !like_counts,
