@@ -126,6 +126,11 @@ SEX = cycled("F", "M", every=3)
                 "RID",
                 "study_id",
                 "Block",
+                "Pt #",
+                "Case",
+                "Patient_Study_ID",
+                "donor_uuid",
+                "pig no",
             )
         ),
         ("source_name_ch1", [f"Donor {at // 4}" for at in ROWS], "subject"),
@@ -188,6 +193,11 @@ def test_factors_are_main_and_covariates_are_not_however_their_cells_lie(seed):
     assert set(roles_of(sheet).values()) == {"label"}
     assert main_of(sheet) == set(factors)
     assert main_of(sheet, "smoker") == {"smoker"}
+
+
+def test_many_traits_beside_a_condition_are_not_main():
+    traits = pd.DataFrame(np.random.default_rng(0).choice(["yes", "no"], (200, 30)))
+    assert main_of(traits.add_prefix("x").assign(condition=["a", "b"] * 100)) == {"condition"}
 
 
 @pytest.mark.parametrize("name", ["severity", "cohort"])
@@ -282,6 +292,8 @@ def test_one_of_equal_groups_is_no_set_of_controls(classes):
         ("S{tube}_S{tube}_L00{lane}.bam", 8),
         ("S{tube}_S{tube}_L00{lane}_R1_001.fastq.gz", 8),
         ("S{tube}_lane{lane}.sorted.bam", 8),
+        ("S{tube}_lane{lane}_counts", 8),
+        ("L00{lane}_S{tube}", 8),
         ("line{tube}_L3_{lane}", 24),
         ("line{tube}-L-1{lane}", 24),
     ],

@@ -24,14 +24,9 @@ def as_matrix(X: Any, *, check_finite: bool = True) -> NDArray[np.float64]:
     check_finite
         Pass ``False`` only where the Rust function refuses NaN and infinities itself.
     """
-    if (
-        type(X) is np.ndarray
-        and X.dtype == np.float64
-        and X.flags.aligned
-        and X.ndim == 2
-        and X.size
-    ):
-        matrix = X
+    is_ready = type(X) is np.ndarray and X.dtype == np.float64 and X.flags.aligned
+    if is_ready and X.ndim == 2 and X.size:
+        matrix: NDArray[np.float64] = X
     elif np.ma.is_masked(X):
         raise InputError("the matrix has masked values; every value must be given")
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import compress, islice, product
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from labelsift.intake._objects import columns
 from labelsift.intake._roles import has_classes, is_design
 from labelsift.intake._sexes import with_sexes
 from labelsift.knowledge import names_tissues
-from labelsift.model._codes import Codes, combined, determines, sizes_of
+from labelsift.model._codes import NONE, Codes, combined, determines, sizes_of
 from labelsift.model._design import Design, Factor
 from labelsift.model._findings import GROUP_FROM_NAMES
 from labelsift.model._sheet_columns import find_column, suggest_label_columns
@@ -31,8 +32,11 @@ _TUBE = re.compile(
     r"(?: (?:id|name|accession|no|number))?|geo accession.*"
 )
 _SPECIMEN = (Role.LABEL, Role.SUBJECT, Role.SEX)
+_DERIVABLE = (Role.LABEL, Role.NUMBER, Role.OUTCOME)
 #: A column is compared with this many of the likeliest others, which keeps the work linear.
 MAX_COMPARED = 24
+#: An experiment crosses a few factors. More columns that only look assigned are a cohort's traits.
+MAX_UNNAMED_FACTORS = 3
 
 
 def design_of(
@@ -67,7 +71,7 @@ def design_of(
     controls = layout.controls(study.samples, factors)
     if controls.any():
         factors = [_without_controls(each, controls) for each in factors]
-    factors = _one_of_each([_unused(each) if each.name in ignored else each for each in factors])
+    factors = list(_one_of_each([_unused(f) if f.name in ignored else f for f in factors]))
     free = {each.name for each in others} - ignored
     factors, tubes, tubes_from = _with_tubes(factors, study, free)
     factors = _counted_once(factors)
@@ -92,32 +96,24 @@ def design_of(
 
 def _named(study: Study, y: Any, batch: Any, subject: Any, sex: Any) -> list[Factor]:
     given = {Role.LABEL: y, Role.BATCH: batch, Role.SUBJECT: subject, Role.SEX: sex}
-    found = {
-        role: [
-            replace(factor_of(each), role=role, named=True) for each in columns(cells, study, role)
-        ]
-        for role, cells in given.items()
-    }
+    found = {role: list(map(factor_of, columns(given[role], study, role))) for role in given}
     labels = found[Role.LABEL]
     if y is not None and (not labels or len({each.name for each in labels}) < len(labels)):
         raise InputError("give at least one label column, and each under a name of its own")
     for role in (Role.SUBJECT, Role.SEX):
         if len(found[role]) > 1:
             raise InputError(f"give one {role} column, not {len(found[role])}")
-    return [each for factors in found.values() for each in factors]
+    return [replace(each, role=role, named=True) for role in found for each in found[role]]
 
 
 def _no_classes(label: Factor, study: Study) -> InputError:
-    sizes = sizes_of(label.codes)
-    if len(sizes) == 0:
-        cause = "is empty"
-    elif len(sizes) == 1:
+    if (classes := len(label.levels)) > 1:
+        cause = f"has {classes:,} different values in {sizes_of(label.codes).sum():,} samples, "
+        cause += "like names or measurements and not like classes"
+    elif classes:
         cause = f"has only one class, {quoted(label.levels[0])}; at least two are needed"
     else:
-        cause = (
-            f"has {len(sizes):,} different values in {sizes.sum():,} samples, "
-            "like names or measurements and not like classes"
-        )
+        cause = "is empty"
     others = study.sheet.columns.difference([label.name], sort=False)
     advice = f" {suggest_label_columns(study.sheet, exclude=[label.name])}" if len(others) else ""
     return InputError(f"the label column {quoted(label.name)} {cause}.{advice}")
@@ -148,12 +144,8 @@ def _without_controls(factor: Factor, controls: NDArray[np.bool_]) -> Factor:
 
 
 def _rank(factor: Factor, study: Study) -> tuple[bool, ...]:
-    is_likely = roles.names_design(factor.words) or roles.names_subject(factor.words)
-    return (
-        factor.name not in study.label_columns,
-        not is_likely,
-        bool(roles.names_title(factor.words)),
-    )
+    is_likely = roles.names_design(words := factor.words) or roles.names_subject(words)
+    return factor.name not in study.label_columns, not is_likely, bool(roles.names_title(words))
 
 
 def _unused(factor: Factor) -> Factor:
@@ -166,17 +158,14 @@ def _suggested(factor: Factor) -> Factor:
     return replace(_unused(factor), suggested=factor.role)
 
 
-def _one_of_each(factors: list[Factor]) -> list[Factor]:
+def _one_of_each(factors: list[Factor]) -> Iterator[Factor]:
     """A study has one subject, plate and well. Further such columns play a plainer part."""
     plainer = {Role.SUBJECT: Role.LABEL, Role.PLATE: Role.BATCH, Role.WELL: Role.TECHNICAL}
-    seen, result = set(), []
+    first = {each.role: each for each in reversed(factors)}
     for each in factors:
-        is_further = each.role in seen and each.role in plainer
-        seen.add(each.role)
-        if is_further:
+        if each.role in plainer and each is not first[each.role]:
             each = replace(each, role=plainer[each.role] if has_classes(each) else Role.UNUSED)
-        result.append(each)
-    return result
+        yield each
 
 
 def _with_tubes(
@@ -201,16 +190,36 @@ def _with_tubes(
 def _counted_once(factors: list[Factor]) -> list[Factor]:
     """Mark as derived each column that nobody named, and that the others make up."""
     likeliest = [each for each in factors if each.role in _SPECIMEN][:MAX_COMPARED]
-    open_ = [
-        f for f in factors if not f.named and f.role in (Role.LABEL, Role.NUMBER, Role.OUTCOME)
-    ]
-    derived: set[Factor] = set()
-    for is_made_of in (_is_combination, _adds_nothing):
-        # The least likely go first, so that of two names for one split the likelier stays.
-        for each in reversed(open_):
-            if is_made_of(each, [f for f in likeliest if f is not each and f not in derived]):
-                derived.add(each)
+    open_ = [f for f in factors if not f.named and f.role in _DERIVABLE]
+    # The least likely go first, so that of two names for one split the likelier stays.
+    related, derived = dict(_related(open_[::-1], likeliest)), set[Factor]()
+    for is_made_of, each in product((_is_combination, _adds_nothing), related):
+        if is_made_of(each, [f for f in related[each] if f not in derived]):
+            derived.add(each)
     return [replace(each, role=Role.DERIVED) if each in derived else each for each in factors]
+
+
+def _related(factors: list[Factor], others: list[Factor]) -> Iterator[tuple[Factor, list[Factor]]]:
+    """Each with those others that it may determine or be determined by, all tried at once."""
+    if not (factors and others):
+        return
+    theirs = np.array([each.codes for each in others])
+    their_peers = np.array([_peers(each.codes) for each in others])
+    for factor in factors:
+        own = factor.codes
+        is_free = _differ(theirs, theirs[:, _peers(own)]) & _differ(own, own[their_peers])
+        yield factor, [other for other in compress(others, ~is_free) if other is not factor]
+
+
+def _peers(codes: Codes) -> Codes:
+    """For each sample one of its class, or itself if it has none."""
+    rows, one = np.arange(len(codes)), np.empty(codes.max() + 2, np.int64)
+    one[codes] = rows
+    return np.where(codes == NONE, rows, one[codes])
+
+
+def _differ(first: Codes, second: Codes) -> Any:
+    return ((first != second) & (np.minimum(first, second) != NONE)).any(axis=-1)
 
 
 def _is_combination(factor: Factor, others: list[Factor]) -> bool:
@@ -306,7 +315,8 @@ def _main(factors: list[Factor]) -> list[Factor]:
     plain = [each for each in several if each not in design and not roles.is_covariate(each)]
     outcomes = [each for each in factors if each.role == Role.OUTCOME]
     if design:
-        return [*design, *filter(roles.could_be_design, plain)]
+        assigned = list(islice(filter(roles.could_be_design, plain), MAX_UNNAMED_FACTORS + 1))
+        return [*design, *(assigned if len(assigned) <= MAX_UNNAMED_FACTORS else ())]
     return plain or [*outcomes[:1], *several] or labels
 
 

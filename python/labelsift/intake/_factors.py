@@ -1,7 +1,10 @@
 """One column as codes."""
 
 import re
+from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -18,19 +21,16 @@ from labelsift.model._sheet_columns import is_unrecorded
 def factor_of(cells: pd.Series) -> Factor:
     """Code one column. Values that differ only in letter case or spaces are one value."""
     try:
-        codes, found = pd.factorize(np.asarray(cells.array, dtype=object))
+        sizes = Counter(listed := cells.tolist())
     except TypeError:
         raise InputError(f"the column {quoted(cells.name)} must hold words or numbers") from None
-    values = found.tolist()
-    groups = _spellings(values, np.bincount(codes[codes != NONE]))
-    recode = np.full(len(values) + 1, NONE, dtype=np.int64)
-    for code, group in enumerate(groups):
-        recode[group] = code
-    codes = recode[codes]
-    levels = pd.Index([values[group[0]] for group in groups], tupleize_cols=False)
-    if len(groups) < len(values):
+    groups = _spellings(sizes)
+    code_of = {value: code for code, group in enumerate(groups) for value in group}
+    codes = np.fromiter(map(code_of.get, listed, repeat(NONE)), np.int64, len(listed))
+    levels = pd.Index([group[0] for group in groups], tupleize_cols=False)
+    if len(groups) < len(sizes) and len(groups) < cells.nunique():
         cells = pd.Series(names_of(levels, codes), index=cells.index, name=cells.name)
-    merged = tuple(tuple(values[at] for at in group) for group in groups if len(group) > 1)
+    merged = tuple(tuple(group) for group in groups if len(group) > 1)
     spaced = fold(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", str(cells.name)))
     words = re.sub(r"\b(?:characteristics|ch[12])\b", "", spaced).strip()
     return Factor(str(cells.name), cells, codes, levels, words, spellings=merged)
@@ -58,23 +58,23 @@ def in_rising_order(factor: Factor) -> Factor:
     return replace(factor, codes=ranks[factor.codes], levels=factor.levels[order])
 
 
-def _spellings(values: list[Any], sizes: NDArray[np.intp]) -> list[list[int]]:
-    """Positions of the spellings of each value, the commonest first, in the order of the values."""
-    recorded = [at for at, each in enumerate(values) if not is_unrecorded(each)]
-    keys = [fold(each) if isinstance(each, str) else each for each in values]
-    if len({keys[at] for at in recorded}) == 1:  # then only case tells them apart: AA, Aa and aa
-        keys = [each.strip() if isinstance(each, str) else each for each in values]
-    groups: dict[Any, list[int]] = {}
-    for at in recorded:
-        groups.setdefault(keys[at], []).append(at)
-    for group in groups.values():
-        if len(group) > 1:
-            group.sort(key=lambda at: (-sizes[at], _untidiness(values[at])))
+def _spellings(sizes: Counter[Any]) -> list[list[Any]]:
+    """The spellings of each value, the commonest first, in the order of the values."""
+    keys = {value: key for value in sizes if (key := key_of(value)) is not None}
+    if len({*keys.values()}) == 1:  # then only case tells them apart: AA, Aa and aa
+        keys = {value: str(value).strip() for value in keys}
+    groups: dict[Any, list[Any]] = {}
+    for value, key in keys.items():
+        groups.setdefault(key, []).append(value)
+    for group in (group for group in groups.values() if len(group) > 1):
+        group.sort(key=lambda each: (-sizes[each], len(str(each)), str(each).isupper(), str(each)))
     try:
         return [groups[key] for key in sorted(groups)]
     except TypeError:  # words beside numbers
         return [groups[key] for key in sorted(groups, key=str)]
 
 
-def _untidiness(value: Any) -> tuple[int, bool, str]:
-    return len(str(value)), str(value).isupper(), str(value)
+@lru_cache(2**12, typed=True)  # The columns of a sheet have many values in common.
+def key_of(value: Any) -> Any:
+    """What the spellings of one value share, or ``None`` if it is no record."""
+    return None if is_unrecorded(value) else fold(value) if isinstance(value, str) else value

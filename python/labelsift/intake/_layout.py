@@ -20,8 +20,9 @@ FILE_ENDING = r"\.(?:f(?:ast)?q|bam|cram|cel|idat|raw|mzml|sf|txt|tsv|h5)(?:\.gz
 #: What the name of one measurement of a tube ends in: Illumina's lane with all that follows, or a
 #: lane or an injection that comes last. L3 before a replicate's number is a larval stage.
 _MEASUREMENT = re.compile(
-    r"(?:_S\d+)?[\W_]L00\d(?!\d).*|[\W_]+(?:l0?\d|(?:lane|run|inj|injection|tr|tech|techrep"
-    rf"|technical)[\W_]?\d+)(?:_R[12])?(?:_001)?(?:(?:\.\w+)*{FILE_ENDING})?$|{FILE_ENDING}$",
+    r"(?:_S\d+)?[\W_]L00\d(?!\d).*|^L00\d[\W_]|[\W_]+(?:l0?\d|(?:lane|run|inj|injection|tr|tech"
+    r"|techrep|technical)[\W_]?\d+)(?:_R[12])?(?:_001)?(?:_counts?|_quant)?"
+    rf"(?:(?:\.\w+)*{FILE_ENDING})?$|{FILE_ENDING}$",
     re.I,
 )
 #: A sample that is no specimen. "Control" and "reference" alone are classes like any other.
@@ -71,10 +72,11 @@ def controls(samples: pd.Index, factors: Sequence[Factor]) -> NDArray[np.bool_]:
     for label in labels[:1] if found.any() else ():
         found &= (label.codes == NONE) | ~np.isin(label.codes, label.codes[~found])
     for label in labels:
-        marked = _are_controls(label.levels)
+        if not (marked := _are_controls(label.levels)).any():
+            continue
         # Among equal groups, "blank" is the untreated one.
-        is_group = marked.any() and np.ptp(sizes_of(label.codes)) == 0
-        is_group = is_group and "blank" in str(label.levels[int(marked.argmax())]).lower()
+        is_blank = "blank" in str(label.levels[int(marked.argmax())]).lower()
+        is_group = is_blank and np.ptp(sizes_of(label.codes)) == 0
         if not is_group and (not label.named or len(label.levels) - marked.sum() > 1):
             found |= marked[label.codes]
     return found if 3 * found.sum() < len(found) else np.zeros_like(found)
@@ -82,7 +84,7 @@ def controls(samples: pd.Index, factors: Sequence[Factor]) -> NDArray[np.bool_]:
 
 def _are_controls(names: pd.Index) -> NDArray[np.bool_]:
     """For each name, and last for ``NONE``."""
-    marks = (isinstance(each, str) and bool(_CONTROL.fullmatch(each)) for each in names.tolist())
+    marks = [isinstance(each, str) and bool(_CONTROL.fullmatch(each)) for each in names.tolist()]
     return np.array([*marks, False])
 
 

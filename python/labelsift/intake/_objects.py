@@ -55,11 +55,9 @@ def columns(given: Any, study: Study, role: str) -> list[pd.Series]:
         found = dict.fromkeys(find_column(study.sheet, name, role=role) for name in names)
         return [study.sheet[name].rename(str(name)) for name in found]
     parts = _split(given, len(study.samples), role)
-    result = []
-    for number, (name, cells) in enumerate(parts, 1):
-        default = role if len(parts) == 1 else f"{role}{number}"
-        result.append(_aligned(cells, study, role).rename(str(name or default)))
-    return result
+    numbered = [role] if len(parts) == 1 else [f"{role}{at + 1}" for at in range(len(parts))]
+    named = zip(parts, numbered, strict=True)
+    return [_aligned(cells, study, role, str(name or other)) for (name, cells), other in named]
 
 
 def _no_sheet(samples: pd.Index) -> pd.DataFrame:
@@ -109,26 +107,24 @@ def _split(given: Any, samples: int, role: str) -> list[tuple[Any, Any]]:
     return [(None, each) for each in table.T]
 
 
-def _aligned(cells: Any, study: Study, role: str) -> pd.Series:
+def _aligned(cells: Any, study: Study, role: str, name: str) -> pd.Series:
     """One value for each sample: by name where both sides have names, or else by position."""
     samples = study.samples
     if isinstance(cells, pd.Series) and not cells.index.equals(samples):
         cells = cells.set_axis(_spelt_like(cells.index, samples))
         if _joins_by_name(cells.index, study):
-            return _joined(cells, study, role)
+            return _joined(cells, study, role).rename(name)
     if len(cells) != len(samples):
         turned = len(cells) == len(study.genes)
         raise InputError(
             f"the matrix has {len(samples):,} samples, but the {role} has {len(cells):,} values"
             + ("; samples must be in rows, so transpose the matrix" if turned else "")
         )
-    if isinstance(cells, pd.Series):
-        return cells.set_axis(samples)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "SV":
         cells = cells.tolist()
-    if isinstance(cells, list) and any(each is None for each in cells):
-        return pd.Series(cells, index=samples, dtype=object)  # whole numbers stay whole
-    return pd.Series(cells, index=samples)
+    # Beside a gap, whole numbers stay whole only as objects.
+    kind = object if isinstance(cells, list) and any(each is None for each in cells) else None
+    return pd.Series(cells.array if isinstance(cells, pd.Series) else cells, samples, kind, name)
 
 
 def _spelt_like(names: pd.Index, samples: pd.Index) -> pd.Index:

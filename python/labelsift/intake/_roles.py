@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from labelsift._text import fold
-from labelsift.intake._factors import numbers_of
+from labelsift.intake._factors import key_of, numbers_of
 from labelsift.intake._layout import FILE_ENDING, WELL
 from labelsift.model._codes import sizes_of
 from labelsift.model._design import Factor
@@ -85,13 +84,16 @@ _BY_NAME = (
     (Role.OUTCOME, _names_severity),
 )
 PERSON = "patient|subject|individual|participant|volunteer|person|animal|mouse|mice|rat"
-_CODE = "(?: ?(?:submitter )?(?:id|identifier|no|nr|num|number|code|name|barcode))"
-#: A word for a person, or its short form before a word for a code: PTID, Case ID.
+_CODE = (
+    "(?: submitter| study| unique)? ?(?:(?:uu)?id|identifier|n[or]|num(?:ber)?|(?:bar)?code|name)"
+)
+#: A word for a person, or a short form or an animal before a word for a code: PTID, Case ID.
 names_subject = _whole(
-    rf"(?:\w+ )?(?:(?:{PERSON}|donor|pair|u?subj){_CODE}?|(?:sub|pat|pt|ind|cases?){_CODE}|pid)"
+    rf"(?:\w+ )?(?:(?:{PERSON}|donor|pair|u?subj|indiv|proband)(?:{_CODE})?|pid"
+    rf"|(?:sub|pat|pt|ind|cases?|pig|cow|dog|bird|fish|monkey|nhp){_CODE})|pt|mrn|(?:ear|mouse) tag"
 )
 names_title = _any_word("title|name|alias|description")
-_names_code = _whole("(?:study|sample|specimen|record|[a-z]{1,2})? ?(?:id|no|nr|number)|block")
+_names_code = _whole("(?:study|sample|specimen|record|[a-z]{1,2})? ?(?:id|no|nr|number)|block|case")
 _names_sample = _any_word(
     r"sample|id|accession|name|title|biosample|library|alias|no|nr|column \d+|unnamed|^x$"
 )
@@ -193,7 +195,7 @@ def role_of(factor: Factor) -> Role:
 
 
 def _values(factor: Factor) -> list[str]:
-    return [fold(each) for each in factor.levels[:SHOWN_VALUES].tolist()]
+    return [key_of(str(each)) or "" for each in factor.levels.tolist()[:SHOWN_VALUES]]
 
 
 def _are_numbered(values: list[str]) -> bool:
@@ -213,7 +215,7 @@ def _of_numbers(factor: Factor, numbers: np.ndarray) -> Role | None:
     if _names_quantity(words):
         return Role.NUMBER
     # A running number counts the rows. One that starts high counts pages, cages or orders.
-    if np.mean(np.isin(np.sort(numbers)[:-1] + 1, numbers)) > MOST and "age" not in words.split():
+    if np.mean(np.diff(np.sort(numbers)) == 1) > MOST and "age" not in words.split():
         if not is_few:
             return Role.TECHNICAL
         if numbers.min() > 1:
