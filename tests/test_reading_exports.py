@@ -97,6 +97,23 @@ def test_proteome_discoverer_gives_one_abundance_for_each_file(tmp_path, saved, 
 def test_contaminants_are_known_by_their_names(tmp_path, name):
     frame = table(DIANN | {"Protein.Group": ["1", "CRABP1", name]}, "{}.raw")
     assert list(read(tmp_path, frame.to_csv(index=False)).genes) == ["1", "CRABP1"]
+    kept = ["Con_1", "Rev_erba"]
+    plain = table({"name": [*kept, name]}, "{}").set_index("name")
+    for own in (plain, plain.T, plain.reset_index(names="gene").melt("gene", var_name="sample")):
+        study = read(tmp_path, own.to_csv())
+        assert (list(study.genes), name in notes(study)) == (kept, True)
+
+
+@pytest.mark.parametrize("marks", [{"Reverse": ["", "", "+"]}, {"Protein": ["a", "b", "CON__c"]}])
+def test_a_plain_table_may_mark_its_decoys_in_a_column(tmp_path, marks):
+    frame = table({"gene": IDS} | marks, "{}")
+    assert list(read(tmp_path, frame.to_csv(index=False)).genes) == IDS[:2]
+
+
+@pytest.mark.parametrize("form", ["Detection Pval", "{}.Detection Pval"])
+def test_detection_p_values_are_no_samples_even_without_a_sheet(tmp_path, form):
+    study = read(tmp_path, table({"ID_REF": IDS}, "{}", form).to_csv(index=False), None, None)
+    assert list(study.samples) == SAMPLES
 
 
 @pytest.mark.parametrize("form", ["{}.AVG_Signal", "AVG_Signal-{}"])

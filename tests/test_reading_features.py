@@ -1,11 +1,12 @@
 """Rows and columns that are no genes or samples, and transcripts that are summed to genes."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from studies_on_disk import MATRIX, SAMPLES, assert_clean, notes, read, refusal, write
+from studies_on_disk import MATRIX, SAMPLES, VALUES, assert_clean, notes, read, refusal, write
 
 import labelsift as ls
 
@@ -28,7 +29,13 @@ def test_gencode_names_give_genes_and_symbols(tmp_path):
     assert (list(study.genes), list(study.symbols)) == (["ENSG1.1", "ENSG2.1"], ["XIST", "UTY"])
 
 
-@pytest.mark.parametrize("form", ["TRINITY_DN1_c0_g{}_i{}", "AT1G0101{}.{}", "MSTRG.{}.{}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("TRINITY_DN1_c0_g{}_i{}", "AT1G0101{}.{}", "MSTRG.{}.{}", "PB.{}.{}", "g{}.t{}"),
+        *("LOC_Os01g0101{}.{}", "TraesCS1A02G00010{}.{}", "Solyc01g00500{}.3.{}"),
+    ],
+)
 def test_numbered_transcripts_give_genes(tmp_path, form):
     names = [form.format(*each) for each in ("11", "21", "12")]
     assert salmon(tmp_path, names).values.tolist() == SUMS
@@ -71,6 +78,7 @@ def test_dexseqs_counters_are_no_genes(tmp_path, exon):
         *("Chromosome/scaffold name", "Gene start (bp)", "Gene % GC content", "Transcript count"),
         *("NCBI gene (formerly Entrezgene) ID", "Transcript length (including UTRs and CDS)"),
         *("percentage_gene_gc_content", "entrezgene_id", "end_position"),
+        *("CDS Length", "exonic_length", "gene_seq_start", "hsapiens_homolog_perc_id"),
     ],
 )
 def test_biomarts_columns_are_no_samples(tmp_path, name):
@@ -83,8 +91,30 @@ def test_the_logarithm_of_zero_is_missing(tmp_path, cell):
     assert_clean(read(tmp_path, MATRIX.replace("\t\n", f"\t{cell}\n")))
 
 
+def test_a_first_gene_without_a_count_is_no_header(tmp_path):
+    for sample in SAMPLES:
+        write(tmp_path / f"{sample}.txt", "x\tNA\ny\t2\nz\t3\n")
+    assert list(ls.read_study(tmp_path).genes) == list("xyz")
+
+
+def test_typed_tables_lose_what_a_spreadsheet_left_in_them(tmp_path):
+    frame = pd.DataFrame(VALUES.T, [" TP53 ", "XIST", "MAX"], SAMPLES)
+    untidy = pd.concat([frame, frame.sum().to_frame("Total").T, frame.reindex([""])])
+    assert_clean(read(tmp_path, untidy.assign(**{"Unnamed: 5": np.nan}).to_parquet()))
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        anndata.AnnData(untidy.T).write_h5ad(tmp_path / "x.h5ad")
+    assert_clean(read(tmp_path, (tmp_path / "x.h5ad").read_bytes()))
+    long = (
+        frame.T.rename(columns=str.strip)
+        .reset_index(names="sample")
+        .melt("sample", var_name="gene")
+    )
+    long.loc[0, "gene"] = " TP53"
+    assert_clean(read(tmp_path, long.to_parquet()))
+
+
 def test_one_point_among_counts_that_never_reach_a_thousand_is_ambiguous(tmp_path):
-    counts = "gene,a,b,c,d\nX,1.048,2,3,4\n" + "G,905,60,7,8\n" * 20
+    counts = "gene,a,b,c,d\nX,1.048,2,3,4\n" + "G,905,60,7,8\n"
     assert "ambiguous" in refusal(tmp_path, counts)
     assert read(tmp_path, counts + "Y,1048,1,2,3\n").values[0, 0] == 1.048
 

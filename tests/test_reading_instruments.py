@@ -31,6 +31,10 @@ SETTINGS = "Block Type\t96-Well\nQuantification Cycle Method\tCt\n\n"
 CURVES = "Well\tCycle\tTarget Name\tRn\n" + "1\t1\tMAX\t0.8\n" * 200
 RESULTS = WELLS.to_csv(sep="\t") + "\nAnalysis Type\tSingleplex\n"
 CFX = {"Sample Name": "Sample", "Target Name": "Target", "Task": "Content", "CT": "Cq"}
+ARIA = {"Sample Name": "Well Name", "Task": "Well Type", "CT": "Cq (\u2206Rn)"}
+PLATES = "SDS 2.3\tRQ Results\t1.2\n" + "Summary\n#\tSample\tAvg Ct\n1\ta\t3\n\n".join(
+    each.rename_axis("#").to_csv(sep="\t") for each in (WELLS[:20], WELLS[20:])
+)
 BIOMARK = "Export Type,Table Results\n\nChamber,Sample,Sample,Sample,FAM,Ct\n"
 BIOMARK += "ID,Name,Type,rConc,Name,Value\n"
 
@@ -50,11 +54,14 @@ def workbook(**worksheets):
         f"* Chemistry = SYBR\n\n[Raw Data]\n{CURVES}\n[Results]\n{RESULTS}[Melt]\n{CURVES}",
         (SETTINGS + RESULTS).replace("\t", ",").replace("CT", "C\u0442").replace("\n", "\r\n"),
         WELLS.rename(columns=CFX).reset_index().to_csv(),
+        WELLS.rename(columns=ARIA).to_csv(),
+        PLATES + "Slope\t-3.3\tcycles/log decade\n",
+        WELLS.replace({"Undetermined": "-", True: "Checked"}).rename_axis("Color").to_csv(),
         workbook(Amplification=SETTINGS + CURVES, Results=SETTINGS + RESULTS),
         BIOMARK
         + WELLS[~WELLS["Omit"]][:-1].assign(Omit=1).iloc[:, [1, 3, 0, 2, 4]].to_csv(header=False),
     ],
-    ids=["QuantStudio", "StepOne", "CFX", "workbook", "Biomark"],
+    ids=["QuantStudio", "StepOne", "CFX", "AriaMx", "SDS", "LightCycler", "workbook", "Biomark"],
 )
 def test_wells_are_averaged_without_blanks_and_failures(tmp_path, export):
     study = read(tmp_path, export)
@@ -89,6 +96,7 @@ def test_olink_gives_npx_without_its_controls(tmp_path, save):
     [
         ("values.csv", "", 25, None),
         ("plate1_Ct.csv", "", 15, "ct"),
+        ("rawCtValues.csv", "", 25, "ct"),
         ("values.csv", "Raw Cq values\n", 25, "ct"),
         ("log2_intensities.csv", "", 25, "log"),
         ("KO_vs_CT_log2.csv", "", 25, None),
@@ -114,6 +122,12 @@ def test_a_word_in_the_columns_counts_only_if_all_have_it(tmp_path, names, scale
     assert ls.read_study(write(tmp_path / "values", frame.to_csv())).scale == scale
 
 
+def test_a_word_in_every_genes_name_or_in_a_row_of_units_counts(tmp_path):
+    frame = pd.DataFrame(CT + 0.5, pd.Index(SAMPLES, name="sample"), GENES)
+    assert read(tmp_path, frame.add_suffix("_Ct").to_csv()).scale == "ct"
+    assert read(tmp_path, frame.T.to_csv().replace("\n", "\n,Cq,Cq,Cq,Cq\n", 1)).scale == "ct"
+
+
 def test_a_long_table_of_delta_ct_has_no_sign(tmp_path):
     table = WELLS[:36:3].iloc[:, 1:3].assign(dCt=CT.ravel() - 22.5)
     assert read(tmp_path, table.to_csv(index=False)).scale == "log-or-ct"
@@ -121,6 +135,7 @@ def test_a_long_table_of_delta_ct_has_no_sign(tmp_path):
 
 def test_an_export_without_targets_is_refused(tmp_path):
     assert "its target" in refusal(tmp_path, WELLS.assign(**{"Target Name": ""}).to_csv())
+    assert "all rows share" in refusal(tmp_path, WELLS[:36].drop(columns="Target Name").to_csv())
 
 
 def test_methylation_probes_are_never_expression(tmp_path):

@@ -20,7 +20,7 @@ from studies_on_disk import (
 )
 
 import labelsift as ls
-from labelsift.io._reading import read_assay
+from labelsift.intake._assays import as_assays
 
 IN_ROWS = pd.DataFrame(VALUES, SAMPLES, GENES).rename_axis("sample")
 TUBES = ["S1", "S2", "S10", "WT_2"]
@@ -288,6 +288,11 @@ def test_an_sra_run_table_joins_as_it_is(tmp_path, name):
     assert list(read(tmp_path, named(names), RUN_TABLE, None).sheet["condition"]) == LABELS
 
 
+def read_assay(given, names):
+    main = ls.Study(None, pd.Index([]), pd.DataFrame(index=names), ())
+    return as_assays({"other": given}, main, None, None)["other"]
+
+
 @pytest.mark.parametrize("turned", [False, True])
 @pytest.mark.parametrize("features", [1, 3])
 @pytest.mark.parametrize(
@@ -304,6 +309,7 @@ def test_an_assay_takes_the_names_of_the_study(tmp_path, turned, features, main,
     assay = read_assay(write(tmp_path / "assay", (frame.T if turned else frame).to_csv()), names)
     assert list(assay.samples) == [names[1], frame.index[1], names[0], frame.index[3]]
     np.testing.assert_array_equal(assay.values, frame)
+    assert read_assay(frame, names).samples.equals(assay.samples)
 
 
 def test_an_assay_of_other_samples_is_not_joined(tmp_path):

@@ -84,13 +84,19 @@ def test_the_logarithm_of_zero_is_missing():
     assert np.argwhere(np.isnan(read("infinite", "sheet").values)).tolist() == [[0, 0]]
 
 
+def test_a_time_is_not_read_as_its_seconds():
+    assert read("Rle_assays").sheet["run"].iloc[0] == "2024-03-01 10:30:00"
+
+
 def test_integer64_keeps_its_values():
     study = read("integer64")
     assert_whole(study, np.where((SAMPLE == 3) & (GENE == 2), np.nan, COUNTS * 1e7))
     assert read("matrix", "integer64").sheet["patient"].iloc[0] == "9007199254740993"
 
 
-@pytest.mark.parametrize("name", ["nf_core", "unnamed_assays", "DataFrame_assays", "Rle"])
+@pytest.mark.parametrize(
+    "name", ["nf_core", "unnamed_assays", "DataFrame_assays", "Rle", "Rle_assays", "delayed"]
+)
 def test_the_counts_are_found_among_assays_of_any_form(name):
     assert_whole(read(name))
 

@@ -16,6 +16,7 @@ from studies_on_disk import (
     write,
 )
 from test_reading_instruments import workbook
+from test_reading_long import LONG
 
 import labelsift as ls
 from labelsift.io._files import read_sheet
@@ -31,7 +32,7 @@ def read_two(folder, *sheets, matrix=MATRIX):
 
 
 @pytest.mark.parametrize(
-    "form", ["age;;3{}|condition;;{}", "age: 3{}; condition: {}", "age=3{},condition={}"]
+    "form", ["age;;3{}|condition;;{}", "age: 3{}; condition: {}", "age=3{},condition={};"]
 )
 def test_packed_cells_become_columns(tmp_path, form):
     cells = [form.format(*each) for each in enumerate(LABELS)]
@@ -39,6 +40,11 @@ def test_packed_cells_become_columns(tmp_path, form):
     assert_clean(study)
     assert list(study.sheet.columns) == ["sample", "age", "condition"]
     assert list(study.sheet["age"]) == ["30", "31", "32", "33"]
+
+
+def test_recount3_may_pack_a_single_attribute(tmp_path):
+    sheet = sheet_of(SAMPLES, [f"condition;;{label}" for label in LABELS])
+    assert_clean(read(tmp_path, sheet=sheet.replace("condition", "sra.sample_attributes", 1)))
 
 
 def test_a_geo_cell_may_hold_several_characteristics(tmp_path):
@@ -106,6 +112,25 @@ def test_two_sheets_are_never_joined_by_their_row_numbers(tmp_path):
     assert list(study.sheet["sex"].fillna("")) == ["M", "", "F", "F"]
     assert (study.sheet["day"]["a"], study.sheet["day (other sheet)"]["a"]) == ("1", "2")
     assert "no row for 'b'" in notes(study)
+    assert "kept twice, since 'day' of 'a' is '1', '2'" in notes(study)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_sheets_that_disagree_on_a_cell_are_refused(tmp_path, order):
+    other = sheet_of(SAMPLES, ["Tumor", "NA", "tumor", "normal"])
+    with pytest.raises(ls.InputError, match=r"disagree: 'condition' of 'c' is .*'tumor'"):
+        read_two(tmp_path, *[TUBES, other][::order])
+
+
+@pytest.mark.parametrize("first", ["ab", "abc"])
+def test_samples_that_only_the_second_sheet_has_are_kept(tmp_path, first):
+    sheets = sheet_of(first, LABELS[: len(first)]), sheet_of("cd", LABELS[2:])
+    assert_clean(read_two(tmp_path, *sheets))
+
+
+def test_the_donors_column_may_have_another_name_in_each_sheet(tmp_path):
+    study = read_two(tmp_path, TUBES, "patient_id,sex\nP2,F\nP1,M\n")
+    assert list(study.sheet["sex"]) == list("MFMF")
 
 
 def test_two_sheets_are_not_joined_by_a_measure_that_both_have(tmp_path):
@@ -132,3 +157,13 @@ def test_a_workbook_has_its_samples_on_the_worksheet_that_lists_them(tmp_path, l
     path = write(tmp_path / "all.xlsx", workbook(Sheet1=MATRIX, Sheet2=genes, Sheet3=SHEET))
     assert_clean(ls.read_study(path, path if is_given else None, label))
     assert read_sheet(path).worksheet == "Sheet3"
+
+
+def test_neither_the_genes_annotation_nor_a_long_table_is_the_sheet(tmp_path):
+    genes = "gene\tgroup\nTP53\tx\nXIST\ty\nMAX\tx\n"
+    for worksheets in (
+        {"data": MATRIX, "annotation": genes, "phenotypes": SHEET},
+        {"Sheet1": LONG.to_csv(sep="\t", index=False), "Sheet2": SHEET},
+    ):
+        path = write(tmp_path / "all.xlsx", workbook(**worksheets))
+        assert_clean(ls.read_study(path, path))

@@ -26,4 +26,3 @@ pub fn clip(x: &mut Array2<f32>, deviations: f32) {
         azip!((value in row, &limit in &second) *value = value.max(-limit).min(limit));
     }
 }
-

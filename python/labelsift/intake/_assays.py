@@ -11,6 +11,7 @@ from labelsift._errors import InputError
 from labelsift._text import listing, quoted
 from labelsift.intake._objects import as_study
 from labelsift.model._study import Study
+from labelsift.runtime._progress import Progress
 
 
 def as_assays(
@@ -24,31 +25,33 @@ def as_assays(
     found = {}
     for name, given in assays.items():
         try:
-            if isinstance(given, str | os.PathLike):
-                from labelsift.io._reading import read_assay
-
-                found[name] = read_assay(given, main.samples, n_jobs=n_jobs, progress=progress)
-            else:
-                found[name] = _joined(as_study(given), main)
+            found[name] = _joined(given, main.samples, Progress(progress, n_jobs))
         except InputError as error:
             raise InputError(f"in the assay {quoted(name)}, {error}") from None
     return found
 
 
-def _joined(assay: Study, main: Study) -> Study:
-    """By name, even where one side's are numbers and the other's text. A plain array has none."""
-    if isinstance(assay.samples, pd.RangeIndex) and len(assay.samples) == len(main.samples):
-        return replace(assay, sheet=assay.sheet.set_axis(main.samples))
-    spellings = {str(name): name for name in main.samples.tolist()}
-    names = pd.Index(
-        [spellings.get(str(each), each) for each in assay.samples.tolist()], tupleize_cols=False
+def _joined(given: Any, samples: pd.Index, progress: Progress) -> Study:
+    """By name, as a sheet is joined. A plain array has no names, and goes by position."""
+    from labelsift.io import _join, _model, _names, _reading
+
+    wanted = list(map(str, samples.tolist()))
+    # Both sides may have additions of their own, as in S01_RNA and S01_protein.
+    sheet = _model.Sheet({"sample": wanted, "id": _names.cores(wanted)})
+    is_path = isinstance(given, str | os.PathLike)
+    assay = _reading.read_assay(given, sheet, progress) if is_path else as_study(given)
+    if (is_plain := isinstance(assay.samples, pd.RangeIndex)) and len(assay.sheet) == len(samples):
+        return replace(assay, sheet=assay.sheet.set_axis(samples))
+    names, own = assay.samples.tolist(), list(map(str, assay.samples.tolist()))
+    for column, cells in () if is_plain else sheet.columns.items():
+        for pairing in _join.pairings(_model.Sheet({column: cells}), own):
+            for at, rows in pairing.rows.items():
+                names[at] = samples[rows[0]]
+            renamed = assay.sheet.set_axis(pd.Index(names, tupleize_cols=False))
+            notes = (*assay.notes, *_join.join_notes(pairing, own, whole=False))
+            return replace(assay, sheet=renamed, notes=notes)
+    turned = "; samples must be in rows, so transpose it" * bool(assay.genes.isin(samples).any())
+    raise InputError(
+        f"there are no sample names in common with the study: it has {listing(own, 3)} and the "
+        f"study has {listing(wanted, 3)}{turned}"
     )
-    if isinstance(assay.samples, pd.RangeIndex) or not names.isin(main.samples).any():
-        turned = "; samples must be in rows, so transpose it" * bool(
-            assay.genes.isin(main.samples).any()
-        )
-        raise InputError(
-            f"no sample name is one of the study's: it has {listing(assay.samples, 3)} and the "
-            f"study has {listing(main.samples, 3)}{turned}"
-        )
-    return replace(assay, sheet=assay.sheet.set_axis(names))

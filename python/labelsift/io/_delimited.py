@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from labelsift import _core
 from labelsift._errors import InputError
-from labelsift.io._model import PREVIEW_ROWS, Body, Floats, Row
-from labelsift.io._source import Source
-from labelsift.io._unsupported import refuse_unsupported
+from labelsift.io._model import PREVIEW_ROWS, Floats, Row
+from labelsift.io._source import Source, refuse_unsupported
 from labelsift.runtime._memory import available_memory, require_memory, size
 from labelsift.runtime._threads import Runtime
 
@@ -42,6 +42,11 @@ class Layout:
     names: Sequence[str]
     max_bytes: int
     thousands: int | None = None
+
+
+def split_joined(joined: str) -> list[str]:
+    """The cells of a text column from the parser."""
+    return joined.split("\0")[:-1]
 
 
 class Delimited:
@@ -101,34 +106,27 @@ class Delimited:
         return Delimited(Source("\n".join(lines).encode()), self._runtime, self.delimiter)
 
     def load(
-        self, first_line: int, names: Sequence[str], *columns: Sequence[int], keyed: bool = False
-    ) -> Body:
+        self,
+        first_line: int,
+        names: Sequence[str],
+        *columns: Sequence[int],
+        keyed: bool = False,
+        split: Callable[[str], Any] = split_joined,
+    ) -> tuple[Floats, dict[int, Any]]:
         """As ``Table.load``, from ``first_line`` on. ``names`` names every column."""
-        values, joined = self.load_joined(first_line, names, *columns, keyed=keyed)
-        return Body(values, dict(zip(columns[1], map(split_joined, joined), strict=True)))
-
-    def load_joined(
-        self, first_line: int, names: Sequence[str], *columns: Sequence[int], keyed: bool = False
-    ) -> tuple[Floats, list[str]]:
-        """As :meth:`load`, with each text column left as one string for :func:`split_joined`."""
         roles = ["."] * len(names)
         for own, role in zip(columns, "nk" if keyed else "nt", strict=True):
             for column in own:
                 roles[column] = role
-        room = self._room(len(columns[0]))
-        layout = Layout(self.delimiter, first_line, "".join(roles), names, room)
-        runtime = self._runtime
+        layout = Layout(self.delimiter, first_line, "".join(roles), names, self._room(columns[0]))
+        runtime, source = self._runtime, self._source
         if report := runtime.on_progress:
-            source = self._source
             runtime = replace(runtime, on_progress=lambda *_: report(source.position, source.size))
-        values, joined, self.closing_remark, mark = _core.read_table(
-            self._blocks(), layout, runtime
-        )
+        values, texts, self.closing_remark, mark = _core.read_table(self._blocks(), layout, runtime)
         if mark is not None:
             del values
-            layout = replace(layout, thousands=mark)
-            values, joined, _, _ = _core.read_table(self._blocks(), layout, runtime)
-        return values, joined
+            values, *_ = _core.read_table(self._blocks(), replace(layout, thousands=mark), runtime)
+        return values, dict(zip(columns[1], map(split, texts), strict=True))
 
     def _blocks(self) -> Iterator[str]:
         return iter([self._head]) if self._complete else self._source.blocks()
@@ -138,21 +136,16 @@ class Delimited:
         rows = len(_core.row_widths(self._head, "\t", FEWEST_PREVIEW_ROWS + 1))
         return rows > (FEWEST_PREVIEW_ROWS if len(self._head) < MAX_HEAD_BYTES // 4 else 3)
 
-    def _room(self, numbers: int) -> int:
+    def _room(self, numbers: Sequence[int]) -> int:
         """The bytes that the values may take. Refuses at once a file that is far too large."""
         if self._source.kind == "text":
             if self._source.size < SMALL_FILE_BYTES:
                 return SMALL_FILE_ROOM
             lines = self._head.count("\n") * self._source.size // len(self._head)
             # Later rows may be longer and so fewer, hence the margin; the parser checks exactly.
-            if (needed := 8 * numbers * lines) > 2 * available_memory():
+            if (needed := 8 * len(numbers) * lines) > 2 * available_memory():
                 require_memory(needed, "reading it")
         return available_memory()
-
-
-def split_joined(joined: str) -> list[str]:
-    """The cells of a text column from the parser."""
-    return joined.split("\0")[:-1]
 
 
 def _growing_heads(source: Source) -> Iterator[tuple[str, bool]]:

@@ -2,7 +2,6 @@
 
 import io
 import re
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,9 @@ import pandas as pd
 
 from labelsift._core import CLEAR_MATCH
 from labelsift._errors import InputError
+from labelsift._text import quoted
 from labelsift.io._source import Source, about, refusing_damage
+from labelsift.io._vocabulary import described_in
 
 #: The header lies within this many characters.
 _HEAD = 2**20
@@ -32,17 +33,15 @@ class Comparison:
 
 def read_genotypes(path: Path) -> Comparison:
     """One tool's file, or a folder with a file for each sample."""
-    tools = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    tools = described_in("_genotypes.toml")
     files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
     tables = []
     for file in files or [path]:
         with about(file):
             if file.is_dir():
                 raise InputError("give a file of pairs, or a folder that holds only such files")
-            text = "".join(Source(file).blocks()).replace("\r", "")
-            starts = (
-                (name, re.search(f"(?m)^{t['line']}", text[:_HEAD])) for name, t in tools.items()
-            )
+            text = "".join(Source(file).blocks()).replace("\r\n", "\n").replace("\r", "\n")
+            starts = ((k, re.search(f"(?m)^{tools[k]['line']}", text[:_HEAD])) for k in tools)
             name, start = next((found for found in starts if found[1]), ("", None))
             if start is None:
                 raise InputError(
@@ -102,7 +101,10 @@ def _square(text: str, tool: dict[str, Any], path: Path, style: dict[str, Any]) 
 
 
 def _numbers(cells: Any) -> Any:
-    return pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float)
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if spoilt := [cell for cell in cells[numbers.isna()] if re.search(r"\d", str(cell))]:
+        raise InputError(f"it holds {quoted(spoilt[0])}, which is not a plain number")
+    return numbers.to_numpy(dtype=float)
 
 
 def _with_ratios(

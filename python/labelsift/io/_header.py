@@ -1,18 +1,20 @@
-"""Finding a text table's header among titles, comments and second header rows."""
+"""Finding a matrix's or a sheet's header among titles, comments and second header rows."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import compress, count, zip_longest
 
 import numpy as np
 
 from labelsift._errors import InputError
 from labelsift._text import quoted
+from labelsift.io import _vocabulary as words
 from labelsift.io._delimited import Delimited
-from labelsift.io._hints import Hints
-from labelsift.io._model import EMPTY, NUMBER, WORD, Row, Table
-from labelsift.io._vocabulary import SAMPLE_ANNOTATION, describes_genes, is_a, is_remark, names_rows
+from labelsift.io._join import Hints
+from labelsift.io._model import EMPTY, NUMBER, WORD, Row, Sheet, Table
+from labelsift.io._vocabulary import SAMPLE_ANNOTATION, SAMPLE_NAME, is_a
 
 VALUE = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?|NA|NaN")
 
@@ -35,7 +37,7 @@ def extent(rows: Sequence[Row]) -> tuple[int, int]:
 
 def find_table(text: Delimited, hints: Hints) -> Table:
     """The table in a text whose layout no format prescribes."""
-    head = _header_row(text.rows)
+    head = _matrix_header(text.rows)
     below = [row for row in text.rows if row.line > head.line]
     rows = [row for row in below if not row.is_comment] or below
     if not rows:
@@ -64,7 +66,7 @@ def find_table(text: Delimited, hints: Hints) -> Table:
     )
 
 
-def _header_row(rows: Sequence[Row]) -> Row:
+def _matrix_header(rows: Sequence[Row]) -> Row:
     """The first wide row. Above numbers, a last comment such as ``#gene a b`` is the header."""
     wide = wide_rows(rows)
     first = next((at for at, row in enumerate(wide) if not row.is_comment), None)
@@ -80,7 +82,7 @@ def _header_row(rows: Sequence[Row]) -> Row:
 def _holds_values(header: list[str], kinds: str, rows: Sequence[Row], hints: Hints) -> bool:
     """Whether a header is a row of values. Samples may be numbered, but then not at random."""
     cells = [name for name, kind in zip(header[1:], kinds[1:], strict=False) if kind == NUMBER]
-    is_named = describes_genes(header[0]) or names_rows(header[0])
+    is_named = words.describes_genes(header[0]) or words.names_rows(header[0])
     if is_named or not cells or not all(map(VALUE.fullmatch, cells)):
         return False
     if kinds[0] == WORD and (down := hints.listed([header[0], *(row.cells[0] for row in rows)])):
@@ -90,7 +92,7 @@ def _holds_values(header: list[str], kinds: str, rows: Sequence[Row], hints: Hin
 
 
 def _is_note(row: Row) -> bool:
-    return row.used == 1 and is_remark(row.cells[0])
+    return row.used == 1 and words.is_remark(row.cells[0])
 
 
 def _is_numeric(row: Row) -> bool:
@@ -130,7 +132,7 @@ def _aligned(head: Row, rows: Sequence[Row], kinds: str, hints: Hints) -> list[s
     """A name for each column. R writes none above the row names, so its header is one short."""
     header = [cell.strip() for cell in head.cells[: head.used]]
     width, used = extent(rows)
-    names_ids = describes_genes(header[0])
+    names_ids = words.describes_genes(header[0])
     if used == head.used + 1 and len(head.cells) < width:
         if names_ids and kinds[:2] == WORD + NUMBER:
             raise InputError(_unnamed(head, used))
@@ -149,4 +151,97 @@ def _unnamed(head: Row, columns: int) -> str:
         f"a column of values has no name: the header on line {head.line}, which starts with "
         f"{quoted(head.cells[0])}, does not name all {columns} columns. Put each sample's name "
         "above its values"
+    )
+
+
+def parse_sheet(text: Delimited, labels: Sequence[str]) -> Sheet:
+    """The sheet in a text. The ``labels`` asked for help to tell its header from a title."""
+    head = _sheet_header(text.rows, Hints(labels))
+    rows = [row for row in text.all_rows() if row.line > head.line and not _is_remark(row, head)]
+    if not rows:
+        raise InputError("it has a header but no samples")
+    header = [head.cells[0].lstrip("#"), *head.cells[1:]]
+    is_short = _is_one_short(head, rows)
+    if is_short:
+        header.insert(0, "")
+    for row in rows:
+        if row.used > len(header):
+            raise InputError(
+                f"line {row.line} has {row.used} cells, but the header on line {head.line} has "
+                f"{len(header)}. A cell that holds the separator needs quotes"
+            )
+    width = max(head.used + is_short, *(row.used for row in rows))
+    columns = list(zip_longest(header[:width], *(row.cells[:width] for row in rows), fillvalue=""))
+    return Sheet.of(
+        header[:width],
+        (column[1:] for column in columns),
+        delimiter=text.delimiter,
+        lines=[head.line, *(row.line for row in rows)],
+        header_is_short=is_short,
+    )
+
+
+def _is_remark(row: Row, head: Row) -> bool:
+    """A sample may be called ``#7``, so only a comment that is no whole row counts."""
+    return row.is_comment and (row.used == 1 or len(row.cells) < head.used)
+
+
+def _sheet_header(rows: Sequence[Row], hints: Hints) -> Row:
+    """The first row that names a label, or else the sample column, or else is wide.
+
+    Comments come second each time: cBioPortal describes its columns in some, and QIIME's header
+    is one.
+    """
+    wide = wide_rows(rows)
+    width, _ = extent([row for row in wide if not row.is_comment] or rows)
+    # R's header for a single column is as narrow as a title.
+    candidates = rows if width == 2 else wide
+    for test in [hints.is_label] * bool(hints.labels) + [cache(partial(is_a, SAMPLE_NAME))]:
+        for row in sorted(candidates, key=lambda row: row.is_comment):
+            if _names_a_column(row, rows, test):
+                return _top_of_turned(row, wide) if test(row.cells[0]) else row
+    if not (plain := [row for row in wide if not row.is_comment]):
+        raise InputError("it holds no table")
+    # A row that groups the columns may stand above their names.
+    rest = [row._replace(cells=row.cells[1:]) for row in plain]
+    named = [_names_a_column(row, rest, partial(is_a, SAMPLE_ANNOTATION)) for row in rest[:2]]
+    return plain[named == [False, True]]
+
+
+def _top_of_turned(found: Row, wide: Sequence[Row]) -> Row:
+    """The first row instead of ``found``, if classes run along the rows and not down them."""
+    rows = [row for row in wide if not row.is_comment and row.used >= found.used - 1]
+    grid = [row.cells[1 : found.used] for row in rows]
+    across, down = (
+        sum(len(own := [*filter(None, cells)]) - len({*own}) for cells in each)
+        for each in (grid, zip(*grid, strict=False))
+    )
+    names_samples = across <= down and any(is_a(SAMPLE_NAME, cell) for cell in found.cells)
+    is_header = found.is_comment or names_samples or len({row.cells[0] for row in rows}) < len(rows)
+    return found if is_header else min([found, *rows], key=lambda row: row.line)
+
+
+def _names_a_column(row: Row, rows: Sequence[Row], test: Callable[[str], bool]) -> bool:
+    """Whether a cell passes the test, and is not a value that other rows have too."""
+    if (at := next(compress(count(), map(test, row.cells)), None)) is None or row is rows[-1]:
+        return False
+    others = (other for other in rows if other is not row and not other.is_comment)
+    return all(other.cells[at : at + 1] != [row.cells[at]] for other in others)
+
+
+def _is_one_short(head: Row, rows: Sequence[Row]) -> bool:
+    """Whether the header lacks a cell above R's row names. Refuses one that only may."""
+    width, used = extent(rows)
+    first = [row.cells[0] for row in rows]
+    if used != head.used + 1 or not head.cells[0].strip() or len(set(first)) < len(first):
+        return False
+    names_first = words.names_rows(head.cells[0])
+    if len(head.cells) < width:
+        second = {row.cells[1] for row in rows if len(row.cells) > 1}
+        return not names_first or 2 * len(second) > len(rows) or all(map(str.isdigit, first))
+    if names_first or not all(row.used == used for row in rows):
+        return False
+    raise InputError(
+        f"the last column has no name, so {quoted(head.cells[0])} could name the first column or "
+        "the second. Put each name above its column"
     )

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, islice
+from typing import Any
 
 from labelsift._errors import InputError
 from labelsift._text import bare, fold, listing, quoted
 from labelsift.io._model import Columns, Sheet
-from labelsift.io._names import Matcher, owners
+from labelsift.io._names import Matcher, owners, plain
 from labelsift.io._vocabulary import ROW_NAME, SAMPLE_NAME, counts_rows, is_a
 from labelsift.model._sheet_columns import is_unrecorded
 
@@ -18,8 +19,6 @@ from labelsift.model._sheet_columns import is_unrecorded
 NAMED_IN_NOTES = 10
 #: Rows in which the names are sought, should the samples lie across the sheet.
 TURNED_ROWS = 30
-#: Whether a column looks like ids, and how many of them another sheet has.
-Rank = tuple[bool, int]
 
 
 @dataclass(frozen=True)
@@ -70,19 +69,58 @@ class Pairing:
         )
 
 
+@dataclass(frozen=True)
+class Hints:
+    """What the caller's other arguments reveal about a matrix: the label columns and the sheet."""
+
+    labels: Sequence[str] = ()
+    sheet: Sheet | None = None
+
+    @property
+    def has_names(self) -> bool:
+        """Whether there is a sheet that names samples."""
+        return self.sheet is not None and not self.sheet.by_position
+
+    @cached_property
+    def bare_labels(self) -> set[str]:
+        """The label columns without case and punctuation."""
+        return {bare(label) or label for label in self.labels}
+
+    def is_label(self, name: str) -> bool:
+        """Whether a label column of this name was asked for."""
+        return bare(name) in self.bare_labels
+
+    def pairing(self, names: Sequence[str]) -> Pairing | None:
+        """The sheet's column that fits these names best, unless it holds groups named like some."""
+        if self.sheet is None or not self.has_names:
+            return None
+        found = pairings(self.sheet, [name.strip() for name in names])
+        half = len(names) / 2
+        return next((each for each in found if each.names_samples or len(each.pairs) >= half), None)
+
+    def fit(self, names: Sequence[str]) -> tuple[int, int]:
+        """How many of the names the sheet lists, and how many of those with nothing added."""
+        pairs = found.pairs if (found := self.pairing(names)) else {}
+        return len(pairs), sum(bare(cell) == bare(names[at]) for at, cell in pairs.items())
+
+    def listed(self, names: Sequence[str]) -> set[int]:
+        """The positions of those names that the sheet lists as samples."""
+        return set(found.pairs) if (found := self.pairing(names)) else set()
+
+
 def pairings(sheet: Sheet, names: Sequence[str]) -> list[Pairing]:
     """The columns, or else the first rows, that could name these samples, the likeliest first."""
     down = _pairings(sheet, names)
     paired = max((len(each.pairs) for each in down), default=0)
     if len(sheet.header) < 3 or 2 * paired >= min(len(names), len(sheet.header)):
         return down
-    across = _pairings(sheet.turned(TURNED_ROWS), names)
+    across = _pairings(sheet.turned, names, TURNED_ROWS)
     return [each for each in across if len(each.pairs) > max(paired, 1)] or down
 
 
-def _pairings(sheet: Sheet, names: Sequence[str]) -> list[Pairing]:
-    matcher = Matcher(names)
-    columns = {name: list(map(str.strip, cells)) for name, cells in sheet.columns.items()}
+def _pairings(sheet: Sheet, names: Sequence[str], first: int | None = None) -> list[Pairing]:
+    matcher, tried = Matcher(names), islice(sheet.columns.items(), first)
+    columns = {name: list(map(str.strip, cells)) for name, cells in tried}
     found = [Pairing(sheet, name, cells, matcher.exact(cells)) for name, cells in columns.items()]
     if not any(_is_settled(each, len(names)) for each in found):
         found = [replace(each, pairs=matcher.renamed(each.cells)) for each in found]
@@ -136,10 +174,6 @@ def pair(sheet: Sheet, names: Sequence[str], *, shared: bool = False) -> Pairing
     paired = max((len(each.pairs) for each in found), default=0)
     if shared and (donors := _by_donor(sheet, names, paired)):
         return donors
-    if found and found[0].sheet is not sheet:
-        turned = sheet.turned()
-        columns = dict(zip(found[0].sheet.columns, turned.columns, strict=False))
-        found = [replace(each, sheet=turned, column=columns[each.column]) for each in found]
     if not found:
         column = next((name for name in sheet.columns if is_a(SAMPLE_NAME, name)), None)
         cells = sheet.columns[column or next(iter(sheet.columns))]
@@ -180,45 +214,61 @@ def joined_columns(pairing: Pairing, names: Sequence[str]) -> tuple[Columns, dic
 
 
 def combined(first: Sheet, second: Sheet) -> Sheet:
-    """The sheet that has the finer rows, with the columns of the other beside its own."""
-    if not (links := [*_links(first, second), *_links(second, first)]):
+    """The sheet that has the finer rows, with the other's columns and its further rows."""
+    links = [*_links(first, second), *_links(second, first)]
+    if not links and first.columns.keys() == second.columns.keys():
+        return Sheet({name: [*own, *second.columns[name]] for name, own in first.columns.items()})
+    if not links:
         raise InputError(
             "it shares no column of samples or donors with the sheet before it. It has "
             f"{listing(second.columns)}; that one has {listing(first.columns)}"
         )
-    _, base, names, pairing = max(links, key=lambda link: link[0])
-    columns, spelt = dict(base.columns), {bare(name): name for name in base.columns}
-    for name, cells in joined_columns(pairing, names)[0].items():
-        old = columns.get(own := spelt.get(bare(name), name), cells)
-        both = [(a or b, b or a) for a, b in zip(old, cells, strict=True)]
-        if all(fold(a) == fold(b) for a, b in both):
-            columns[own] = [a for a, _ in both]
-        elif name != pairing.column:
-            columns[f"{name} (other sheet)"] = cells
-    note = f"Two sheets were joined by {quoted(pairing.column)}."
-    if lacking := [name for at, name in enumerate(names) if name and at not in pairing.pairs]:
-        note += f" One has no row for {listing(dict.fromkeys(lacking))}."
-    return Sheet(columns, notes=(*first.notes, *second.notes, note))
+    _, base, other, key, keys, rows = max(links, key=lambda link: link[0])
+    notes = [*first.notes, *second.notes, f"Two sheets were joined by {quoted(key)}."]
+    if lacking := {own: 0 for own, row in zip(keys, rows, strict=True) if own and row is None}:
+        notes.append(f"One has no row for {listing(lacking)}.")
+    rows += (further := sorted({*range(len(other))} - {*rows}))
+    columns: Columns = {name: [*own, *[""] * len(further)] for name, own in base.columns.items()}
+    spelt = {bare(name): name for name in columns}
+    for name, cells in other.columns.items():
+        new = ["" if row is None else cells[row] for row in rows]
+        old = columns.get(own := spelt.get(bare(name), name), new)
+        both = [(_recorded(a), _recorded(b)) for a, b in zip(old, new, strict=True)]
+        differ = [at for at, (a, b) in enumerate(both) if a and b and plain(a) != plain(b)]
+        if name == key or not differ:
+            columns[own] = [a or b for a, b in both]
+            continue
+        clash = f"{quoted(own)} of {quoted(keys[differ[0]])} is {listing(both[differ[0]])}"
+        # Numberings, and columns with no value in common, are different things under one name.
+        if not counts_rows(cells) and {plain(a) for a, _ in both if a} & {*map(plain, new)}:
+            raise InputError(f"the sheets disagree: {clash}. Correct one, or rename its column")
+        columns[f"{name} (other sheet)"] = new
+        notes.append(f"A column that the sheets share was kept twice, since {clash}.")
+    return Sheet(columns, notes=tuple(notes))
 
 
-def _links(base: Sheet, other: Sheet) -> Iterator[tuple[Rank, Sheet, list[str], Pairing]]:
+def _recorded(cell: str) -> str:
+    return "" if is_unrecorded(cell) else cell.strip()
+
+
+def _links(base: Sheet, other: Sheet) -> Iterator[tuple[Any, ...]]:
     """Each column of ``base`` that finds single rows of ``other``, after its rank as a key."""
-    spelt = {bare(name): name for name in other.columns}
+    spelt, first = {bare(name): name for name in other.columns}, next(iter(other.columns))
     for position, (name, column) in enumerate(base.columns.items()):
-        cells = ["" if is_unrecorded(each) else each.strip() for each in column]
-        keys, twin = list(filter(None, dict.fromkeys(cells))), spelt.get(bare(name))
+        cells, twin = list(map(_recorded, column)), spelt.get(bare(name))
+        keys, key = list(filter(None, dict.fromkeys(cells))), twin or first
         is_name = position == 0 or is_a(SAMPLE_NAME, name)
-        if not (twin or is_name) or (counts_rows(cells) and is_a(ROW_NAME, name)):
+        # Ages that both sheets have may all differ too.
+        is_id = twin == first or any(map(str.isalpha, "".join(keys)))
+        if not (twin or is_name or is_id) or (counts_rows(cells) and is_a(ROW_NAME, name)):
             continue
         with suppress(InputError):
-            found = pair(Sheet({twin: other.columns[twin]}) if twin else other, keys, shared=True)
-            owner = {keys[at]: cell for at, cell in found.pairs.items()}
-            pairs = {at: owner[cell] for at, cell in enumerate(cells) if cell in owner}
-            whole = replace(found, sheet=other if twin else found.sheet, pairs=pairs)
-            # Ages that both sheets have may all differ too.
-            is_id = twin == next(iter(other.columns)) or any(map(str.isalpha, "".join(keys)))
-            if found.standing[1]:
-                yield (is_id, len(owner)), base, cells, whole
+            within = other if is_name and not twin else Sheet({key: other.columns[key]})
+            found = pair(within, keys, shared=True)
+            row_of = {keys[at]: rows[0] for at, rows in found.rows.items()}
+            if found.standing[1] and (twin or is_name or 2 * len(row_of) > len(keys)):
+                whole, rank = found.sheet if within is other else other, (is_id, len(row_of))
+                yield rank, base, whole, found.column, cells, list(map(row_of.get, cells))
 
 
 def join_notes(pairing: Pairing, names: Sequence[str], *, whole: bool = True) -> list[str]:
@@ -238,13 +288,10 @@ def join_notes(pairing: Pairing, names: Sequence[str], *, whole: bool = True) ->
         return notes
     if merged := sum(len(rows) > 1 for rows in pairing.rows.values()):
         notes.append(f"Samples with several rows in the sheet had them merged ({merged:,}).")
-    if unlisted := [name for at, name in enumerate(names) if at not in pairing.pairs]:
-        notes.append(
-            f"Only in the matrix, so without a label: {listing(unlisted, NAMED_IN_NOTES)}."
-        )
+    unlisted = [name for at, name in enumerate(names) if at not in pairing.pairs]
     matched = {"", *pairing.pairs.values()}
-    if absent := [cell for cell in dict.fromkeys(pairing.cells) if cell not in matched]:
-        notes.append(
-            f"Only in the sample sheet, so not checked: {listing(absent, NAMED_IN_NOTES)}."
-        )
-    return notes
+    absent = [cell for cell in dict.fromkeys(pairing.cells) if cell not in matched]
+    sides = {"matrix, so without a label": unlisted, "sample sheet, so not checked": absent}
+    return notes + [
+        f"Only in the {side}: {listing(own, NAMED_IN_NOTES)}." for side, own in sides.items() if own
+    ]

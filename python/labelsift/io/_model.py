@@ -1,8 +1,10 @@
 """What the readers hand on: a table of any origin, a matrix, and a sample sheet."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,13 +43,6 @@ class Row(NamedTuple):
         return self.cells[0].startswith(("#", "```"))
 
 
-class Body(NamedTuple):
-    """Loaded columns: the numbers as rows x columns, and the cells of each text column."""
-
-    values: Floats
-    texts: dict[int, list[str]]
-
-
 @dataclass(frozen=True)
 class Table:
     """Named columns whose meaning is still open."""
@@ -56,11 +51,13 @@ class Table:
     #: The kind of most of each column's first cells, and what gives those cells.
     kinds: str
     preview: Callable[[int], list[str]]
-    #: Reads the given number columns and text columns, both in ascending order. If ``keyed``, a
-    #: text column gives only its distinct cells, and their positions stand among the numbers.
-    load: Callable[..., Body]
+    #: Reads number columns as rows x columns, and text columns, both given in ascending order. If
+    #: ``keyed``, a text column gives its distinct cells, whose positions stand among the numbers.
+    load: Callable[..., tuple[Floats, dict[int, list[str]]]]
     #: Rows beside the header that describe the columns, such as each sample's class.
     side_rows: Sequence[list[str]] = ()
+    #: By column, how those cells start whose rows are decoys or controls.
+    marks: dict[int, re.Pattern[str]] = field(default_factory=dict)
 
 
 def typed_table(header: Sequence[str], kinds: str, rows: int, fetch: Callable[..., Any]) -> Table:
@@ -69,7 +66,7 @@ def typed_table(header: Sequence[str], kinds: str, rows: int, fetch: Callable[..
     def texts(column: int, most: int = PREVIEW_ROWS) -> list[str]:
         return [as_text(cell) for each in fetch([column], most) for cell in each.tolist()]
 
-    def load(numbers: Sequence[int], words: Sequence[int], keyed: bool = False) -> Body:
+    def load(numbers: Sequence[int], words: Sequence[int], keyed: bool = False) -> Any:
         if rows > _core.MAX_ROWS and not keyed:
             raise InputError(f"the table is longer than the limit of {_core.MAX_ROWS:,} rows")
         columns = sorted([*numbers, *words]) if keyed else numbers
@@ -78,13 +75,20 @@ def typed_table(header: Sequence[str], kinds: str, rows: int, fetch: Callable[..
         for target, at, cells in zip(values, columns, fetch(columns, rows), strict=True):
             if at in words:
                 cells, distinct = pd.factorize(cells, use_na_sentinel=False)
-                found[at] = [as_text(each).strip() for each in distinct.tolist()]
+                same, trimmed = pd.factorize(np.array([as_text(k).strip() for k in distinct], "O"))
+                cells, found[at] = same[cells], list(trimmed)
             try:
                 target[:] = cells
             except (TypeError, ValueError) as error:
                 raise InputError(f"column {quoted(header[at])} holds no number: {error}") from None
-        clear_infinities(values.T, [header[at] for at in columns])
-        return Body(values.T, found or {at: texts(at, rows) for at in words})
+        values[values == -np.inf] = np.nan  # the logarithm of zero
+        if (infinite := values == np.inf).any():
+            at, row = np.argwhere(infinite)[0]
+            raise InputError(
+                f"row {row + 1}, column {quoted(header[columns[at]])} holds inf, which is not a "
+                "finite number. Correct it, or make it missing"
+            )
+        return values.T, found or {at: texts(at, rows) for at in words}
 
     return Table([name.strip() for name in header], kinds, texts, load)
 
@@ -97,15 +101,19 @@ class Matrix:
     samples: list[str]
     genes: list[str]
     annotations: Columns = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    #: For a folder, the files that were read.
-    files: tuple[Path, ...] = ()
     #: Each gene's symbol or empty text, where the file gives symbols beside its ids.
-    symbols: list[str] | None = None
+    symbols: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+    #: The genes that the file marks as decoys or contaminants.
+    decoys: Collection[int] = ()
+    #: For a folder, the files that were read.
+    files: Sequence[Path] = ()
     scale: str | None = None
     #: Titles and the like, which may name the scale.
     words: str = ""
     has_transcripts: bool = False
+    #: A sample sheet that the same file holds apart from the values.
+    sheet: "Sheet | None" = None
 
 
 @dataclass(frozen=True)
@@ -134,23 +142,13 @@ class Sheet:
     def of(cls, header: Sequence[str], columns: Iterable[Sequence[str]], **more: Any) -> "Sheet":
         return cls(named_columns(header, columns), header, **more)
 
-    def turned(self, rows: int | None = None) -> "Sheet":
-        """The sheet that these rows, or the first few, make if the samples lie across them."""
+    @cached_property
+    def turned(self) -> "Sheet":
+        """The sheet that these rows make if the samples lie across them."""
         named = zip(self.header, self.columns.values(), strict=True)
-        header, *samples = ([name, *cells[:rows]] for name, cells in named)
+        header, *samples = ([name, *cells] for name, cells in named)
         note = "The sheet's samples are in columns."
         return Sheet.of(header, zip(*samples, strict=True), notes=(note,))
-
-
-def clear_infinities(values: Floats, names: Sequence[str]) -> None:
-    """Make the logarithms of zero missing in rows x named columns, and refuse other infinities."""
-    values[values == -np.inf] = np.nan
-    if (infinite := values == np.inf).any():
-        row, at = np.argwhere(infinite)[0]
-        raise InputError(
-            f"row {row + 1}, column {quoted(names[at])} holds {values[row, at]}, which is not a "
-            "finite number. Correct it, or make it missing"
-        )
 
 
 def named_columns(names: Sequence[str], columns: Iterable[Sequence[str]]) -> Columns:

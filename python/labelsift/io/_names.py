@@ -5,18 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import chain, zip_longest
+from operator import call
 from typing import TypeVar
 
 from labelsift._text import fold
+from labelsift.io._vocabulary import EXPORTS
 
 #: What aligners, counters and compressors append to a sample's name.
-FILE_ENDING = re.compile(
-    r"((^|[._-])(bam|sam|cram|cel|gz|bz2|xz|txt|tsv|csv|tab|sf|out|fastq|fq|sorted|sort|markdup"
-    r"|dedup|htseq|counts?|quant|abundance|genes|results|accepted_hits|sortedbycoord|star"
-    r"|featurecounts?|raw|mzml|wiff|htrms)"
-    r"|[._-]?(aligned|readspergene)){1,12}$",
-    re.IGNORECASE,
-)
+FILE_ENDING = re.compile(rf"(?i)({'|'.join(EXPORTS['file_endings'])}){{1,12}}$")
 #: No file's name is longer, so a longer text is left as it is.
 LONGEST_FILE_NAME = 255
 SEPARATORS = re.compile(r"[-_. ]+")
@@ -27,6 +23,8 @@ PART = re.compile(r"[^\W\d_]+\d*\+*|\d+\+*")
 #: So short a name stands inside others by chance.
 SLIGHT = re.compile(r"\d\d?|\D")
 
+#: A sheet's cells are spelt again for each list of names that is tried.
+_spelling = lru_cache(2**16)(call)
 Item = TypeVar("Item")
 Key = TypeVar("Key")
 
@@ -51,7 +49,7 @@ def loose(name: str) -> str:
     return R_PREFIX.sub("", SEPARATORS.sub(".", fold(stem(name))))
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """A folded name, and ``7`` for ``7.0``, as pandas writes a column of numbers with a gap."""
     whole = name.removesuffix(".0")
     return fold(whole if whole.isdigit() else name)
@@ -73,12 +71,12 @@ class Matcher:
     def renamed(self, cells: Sequence[str]) -> dict[int, str]:
         """The exact pairs, and then those that a renaming makes one-to-one."""
         pairs = self.exact(cells)
-        for of_name, of_cell in [(_plain, _plain), (fold, r_name), (r_name, fold), (loose, loose)]:
+        for of_name, of_cell in [(plain, plain), (fold, r_name), (r_name, fold), (loose, loose)]:
             free_cells = set(cells) - set(pairs.values()) - {""}
             if len(pairs) == len(self._names) or not free_cells:
                 break
             spelt = self._spelt(of_name)
-            found = _unique({cell: of_cell(cell) for cell in free_cells})
+            found = _unique({cell: _spelling(of_cell, cell) for cell in free_cells})
             free = {at: key for at, key in enumerate(spelt) if key in found and at not in pairs}
             pairs |= {at: found[key] for key, at in _unique(free).items()}
         return pairs

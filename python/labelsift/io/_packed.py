@@ -25,7 +25,8 @@ def unpacked(columns: Columns, kept: Iterable[str] = (), *, fewest_keys: int = 2
     for name, cells in columns.items():
         named = PAIRED.search(name)
         keys = {fold(key) for cell in set(cells) for key, _ in _pairs(cell) if key} if named else ()
-        if bare(name) in whole or not (len(keys) >= fewest_keys or _is_packed(cells)):
+        is_keyed = len(keys) >= fewest_keys or (keys and MARKS[0] in cells[0])
+        if bare(name) in whole or not (is_keyed or _is_packed(cells)):
             others[name] = cells
             continue
         channel = f" (ch{named[1]})" if named and named[1] not in (None, "1") else ""
@@ -51,7 +52,7 @@ def _pairs(cell: str) -> list[tuple[str, str]]:
     """The keys and values in a cell. A value may have no key."""
     mark = _mark(cell) or ":"
     between = r"\|" if mark == ";;" else rf"[;,|]\s*(?=[^\W\d][^:;,=|()]*(?:\(.*?\))?{mark})"
-    parts = (part.partition(mark) for part in re.split(between, cell) if part)
+    parts = (part.partition(mark) for part in re.split(between, cell.rstrip("; ")) if part)
     return [(key.strip(), value.strip()) if found else ("", key) for key, found, value in parts]
 
 

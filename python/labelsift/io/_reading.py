@@ -3,10 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,8 @@ from labelsift._errors import InputError
 from labelsift._text import bare, fold, listing, quoted
 from labelsift.io import _files as files
 from labelsift.io import _join as join
-from labelsift.io._hints import Hints
+from labelsift.io._leftovers import genes_only
 from labelsift.io._model import Columns, Matrix, Sheet, frame_columns
-from labelsift.io._names import cores
 from labelsift.io._packed import unpacked
 from labelsift.io._scale import with_scale
 from labelsift.io._source import about
@@ -76,7 +74,7 @@ def read_study(
     """
     matrix_path, labels = _path(path, "the matrix"), _labels(label)
     sheet, sheet_paths = _sheet(samples, labels)
-    hints, bar = Hints(labels, sheet), Progress(progress, n_jobs)
+    hints, bar = join.Hints(labels, sheet), Progress(progress, n_jobs)
     table = None if tx2gene is None else _path(tx2gene, "tx2gene")
     study, sheet = _read(matrix_path, hints, sheet_paths, bar, table)
     own = matrix_path if hints.sheet is None else "samples"
@@ -84,40 +82,28 @@ def read_study(
         return _labelled(study, labels) if sheet is None else _joined(study, sheet, labels)
 
 
-def read_assay(
-    path: PathLike, names: Iterable[Any], *, n_jobs: int | None = None, progress: bool | None = None
-) -> Study:
-    """Read a further assay. Its samples take the main study's ``names`` where they are found."""
-    path, wanted = _path(path, "the assay"), list(names)
-    # Both sides may have additions of their own, as in S01_RNA and S01_protein.
-    columns: Columns = {"sample": list(map(str, wanted)), "id": cores(list(map(str, wanted)))}
-    study, _ = _read(path, Hints((), Sheet(columns)), [], Progress(progress, n_jobs))
-    own = list(study.samples)
-    for name, cells in columns.items():
-        for pairing in join.pairings(Sheet({name: cells}), own):
-            main = {own[at]: wanted[rows[0]] for at, rows in pairing.rows.items()}
-            notes = (*study.notes, *join.join_notes(pairing, own, whole=False))
-            return replace(study, sheet=study.sheet.rename(index=main), notes=notes)
-    raise InputError(
-        f"{path}: it has no sample names in common with the study. The study has "
-        f"{listing(wanted)}; the assay has {listing(own)}"
-    )
+def read_assay(path: PathLike, names: Sheet, progress: Progress) -> Study:
+    """Read a further assay, in which these ``names`` tell the samples from the features."""
+    return _read(_path(path, "the assay"), join.Hints((), names), [], progress)[0]
 
 
 def _read(
-    path: Path, hints: Hints, others: list[Path], progress: Progress, tx2gene: Path | None = None
+    path: Path,
+    hints: join.Hints,
+    others: list[Path],
+    progress: Progress,
+    tx2gene: Path | None = None,
 ) -> tuple[Study, Sheet | None]:
     """The study as the matrix's file has it, and the sheet."""
     others = [*others, *filter(None, [tx2gene])]
-    with progress as bar:
-        matrix, sheet = files.read_values(path, hints, bar.stage("Reading"), ignore=others)
-    with about(path):
+    with about(path), progress as bar:
+        matrix = genes_only(files.read_values(path, hints, bar.stage("Reading"), others))
         frame = _frame(matrix.annotations, _checked_names(matrix), hints.labels)
         matrix = with_scale(by_gene(matrix, tx2gene), path.name)
     sources = tuple(dict.fromkeys([*(matrix.files or [path]), *others]))
-    genes, symbols = pd.Index(matrix.genes), pd.Index(matrix.symbols) if matrix.symbols else None
-    study = Study(matrix.values, genes, frame, (), matrix.notes, sources, symbols, matrix.scale)
-    return study, sheet
+    study = Study(matrix.values, pd.Index(matrix.genes), frame, (), matrix.notes, sources)
+    symbols = pd.Index(matrix.symbols) if any(matrix.symbols) else None
+    return replace(study, symbols=symbols, scale=matrix.scale), hints.sheet or matrix.sheet
 
 
 def _path(path: object, what: str) -> Path:
@@ -205,13 +191,9 @@ def _telling(names: list[str], columns: Columns) -> list[str]:
 
 def _frame(columns: Columns, names: list[str], labels: Sequence[str]) -> pd.DataFrame:
     columns = unpacked(columns, labels)
-    cells = np.empty((len(columns), len(names)), dtype=object)
-    for at, column in enumerate(columns.values()):
-        read = {
-            cell: np.nan if sheets.is_unrecorded(cell) else cell.strip() for cell in set(column)
-        }
-        cells[at] = [read[cell] for cell in column]
-    return pd.DataFrame(cells.T, pd.Index(names), pd.Index(list(columns)), dtype=object)
+    codes, distinct = pd.factorize(np.array([*columns.values()], object).ravel())
+    read = np.array([np.nan if sheets.is_unrecorded(k) else k.strip() for k in distinct], object)
+    return pd.DataFrame(read[codes].reshape(-1, len(names)).T, names, list(columns), dtype=object)
 
 
 def _labelled(study: Study, labels: Sequence[str]) -> Study:

@@ -1,6 +1,7 @@
 """What a file's own words say of a scale that its values leave open."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,13 +10,13 @@ import numpy as np
 from labelsift import _core
 from labelsift._errors import InputError
 from labelsift.io._model import Matrix
+from labelsift.io._vocabulary import WORD_BREAK
 from labelsift.runtime._threads import Runtime
 
 #: ΔCt is also written with its sign turned, so its name settles nothing.
 DELTA = re.compile(r"(\b(d+|neg\w*|minus)|delta|δ|∆) ?c[tq]s?\b")
 CYCLES = re.compile(r"\b(c[tqp]s?|crt|undetermined)\b|cycle threshold")
 LOGS = re.compile(r"\b(log\w*|ln|vsn|npx|lfq|intensit\w+|abundances?)\b")
-BREAK = re.compile(r"(?:[^\w∆]|_)+")
 #: No qPCR panel is larger.
 MAX_ASSAYS = 768
 METHYLATION_PROBE = re.compile(r"cg\d{8}")
@@ -28,15 +29,15 @@ def with_scale(matrix: Matrix, name: str) -> Matrix:
     """
     if matrix.scale or not isinstance(matrix.values, np.ndarray):
         return matrix
-    if METHYLATION_PROBE.match(matrix.genes[0]):
+    if METHYLATION_PROBE.match(matrix.genes[len(matrix.genes) // 2]):
         # Among M values, the probes in XIST would pass for its expression.
         is_share = not ((matrix.values < 0) | (matrix.values > 100)).any()
-        return replace(matrix, scale="beta") if is_share else replace(matrix, symbols=None)
+        return replace(matrix, scale="beta") if is_share else replace(matrix, symbols=())
     if len(matrix.genes) > MAX_ASSAYS:
         return matrix
-    first, *others = map(BREAK.split, matrix.samples)
-    shared = (word for word in first if all(word in own for own in others))
-    text = BREAK.sub(" ", " ".join([name, matrix.words, *shared])).lower()
+    sides = (matrix.samples, matrix.genes, *matrix.annotations.values())
+    shared = (word for names in sides for word in _shared_words(names))
+    text = WORD_BREAK.sub(" ", " ".join([name, matrix.words, *shared])).lower()
     is_delta, is_ct, is_log = (bool(each.search(text)) for each in (DELTA, CYCLES, LOGS))
     if is_delta or is_ct != is_log:
         with suppress(InputError):  # Unusable values are refused when they are prepared.
@@ -46,3 +47,7 @@ def with_scale(matrix: Matrix, name: str) -> Matrix:
             if plan.scale in ("log", "log-ratio") and (is_delta or is_ct):
                 return replace(matrix, scale="log-or-ct")
     return matrix
+
+
+def _shared_words(names: Sequence[str]) -> list[str]:
+    return [word for word in WORD_BREAK.split(names[0]) if all(word in own for own in names)]

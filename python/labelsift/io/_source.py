@@ -4,17 +4,17 @@ import codecs
 import io
 import math
 import re
-import stat
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import IO
+from typing import IO, Any
 
 from labelsift._errors import InputError
-from labelsift.io._unsupported import refuse_unsupported
+from labelsift.io._vocabulary import described_in
 from labelsift.runtime._memory import refusing_memory_errors
 
 #: First bytes are trusted over file names: browsers unpack a download and leave its ".gz".
@@ -28,6 +28,8 @@ SIGNATURES = {
     "h5ad": rb"\x89HDF",
 }
 COMPRESSORS = {"gzip": "isal.igzip", "bzip2": "bz2", "xz": "lzma"}
+UNSUPPORTED, EXPORT = described_in("_unsupported.toml"), "Export the table as tab-separated text"
+TELLING_BYTES = 4096  # enough for any of those
 #: Blocks start small, since most reads want only the head, and double until they fill the cache.
 FIRST_BLOCK, LARGEST_BLOCK = 2**15, 2**21
 #: Tables shrink 3 to 10 times, and the sparsest about 100 times; repeated text 1,000 times.
@@ -41,7 +43,7 @@ R_START = re.compile(rb"RD[XAB][23]\r?\n|[XB]\n\0{0,3}[\2\3]\0|A\r?\n[23]\r?\n\d
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NOT_TEXT = (
     "it holds bytes that are not text, and is no R file or uncompressed Excel, Parquet or h5ad "
-    "file. Its format is not supported: export the table as tab-separated text"
+    f"file. Its format is not supported. {EXPORT}"
 )
 
 
@@ -81,22 +83,27 @@ def optional(module: str, purpose: str) -> ModuleType:
 
 def kind_of(path: Path) -> str:
     """``folder``, ``xlsx``, ``text`` or a key of ``SIGNATURES``."""
-    mode = path.stat().st_mode
-    if stat.S_ISDIR(mode):
+    if path.is_dir():
         return "folder"
-    if not stat.S_ISREG(mode):
+    if path.exists() and not path.is_file():
         raise InputError("it is a pipe or a device, which cannot be read twice; save it to a file")
     with path.open("rb") as file:
         start = file.read(16)
     kind = next((kind for kind, magic in SIGNATURES.items() if re.match(magic, start)), "text")
     if kind == "zip":
-        import zipfile
-
         with refusing_damage("zip or Excel"), zipfile.ZipFile(path) as archive:
             if "xl/workbook.xml" in (names := archive.namelist()):
                 return "xlsx"
         refuse_unsupported("\n".join(names).encode())
     return kind
+
+
+def refuse_unsupported(start: bytes) -> None:
+    """Refuse a file that starts like a format that is not read, with the way to one that is."""
+    for name, known in UNSUPPORTED.items():
+        if re.match(known["start"].encode(), start[:TELLING_BYTES]):
+            advice = known.get("advice", EXPORT)
+            raise InputError(f"it is {name}, a format that is not supported. {advice}")
 
 
 def require_modest_expansion(unpacked: int, packed: int) -> None:
@@ -152,14 +159,11 @@ class Source:
                 require_modest_expansion(total, self.position)
                 yield block
 
-    def _unpacked(self, stored: IO[bytes]) -> IO[bytes]:
+    def _unpacked(self, stored: IO[bytes]) -> Any:
         if self.kind in COMPRESSORS:
-            stream: IO[bytes] = import_module(COMPRESSORS[self.kind]).open(stored)
-            return stream
+            return import_module(COMPRESSORS[self.kind]).open(stored)
         if self.kind != "zip":
             return stored
-        import zipfile
-
         archive = zipfile.ZipFile(stored)
         names = [name for name in archive.namelist() if not re.search("^__MACOSX/|/$", name)]
         if len(names) != 1:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,8 @@ from labelsift.io._model import Matrix
 from labelsift.io._source import Source, about
 from labelsift.runtime._threads import Runtime
 
-#: Names that give the gene and perhaps its symbol: GENCODE's, and those that number a gene's
-#: transcripts, as Trinity, StringTie and the genomes of Arabidopsis and maize do.
-NAMED = re.compile(
-    r"ENS\w*T\d[^|]*\|(?P<gene>ENS[^|]+)(?:(?:\|[^|]*){3}\|(?P<symbol>[^|]*))?.*"
-    r"|(?P<stem>.+_c\d+_g\d+(?=_i)|M?STRG\.\d+|AT[1-5CM]G\d{5}|Zm\w+(?=_T))(?:_i|_T|\.)\d+"
-)
+#: Names that give the gene and perhaps its symbol, and names that only a transcript has.
+NAMED = re.compile("|".join(words.EXPORTS["transcripts"]))
 UNNAMED = re.compile(r"ENS[A-Z]*T\d|[NX][MR]_\d|FBtr\d")
 VERSION = re.compile(r"(\.\d+)?(\|.*)?$")
 SPELLINGS: list[Callable[[str], str]] = [str, partial(VERSION.sub, "")]
@@ -36,7 +33,7 @@ def by_gene(matrix: Matrix, table: Path | None) -> Matrix:
     usual = names[len(names) // 2]  # Spike-ins stand at either end.
     if not (table or ((is_read or "|" in usual) and NAMED.fullmatch(usual))):
         note = "The rows are transcripts, which hide what genes show. Give --tx2gene to sum them."
-        is_said = matrix.has_transcripts or (is_read and UNNAMED.match(usual))
+        is_said = matrix.has_transcripts or ((is_read or "ENS" in usual) and UNNAMED.match(usual))
         return replace(matrix, notes=(*matrix.notes, note)) if is_said else matrix
     if not (isinstance(matrix.values, np.ndarray) and words.credible_scale("tpm", matrix.values)):
         if table:
@@ -47,18 +44,18 @@ def by_gene(matrix: Matrix, table: Path | None) -> Matrix:
             found = _in_table(table, names)
     else:
         matches = map(NAMED.fullmatch, names)
-        found = [each and (each["gene"] or each["stem"], each["symbol"] or "") for each in matches]
+        found = [each and (*filter(None, each.groups()), "")[:2] for each in matches]
     pairs = [own or (name, "") for own, name in zip(found, names, strict=True)]
     genes = [gene for gene, _ in pairs]
     sums = pd.DataFrame(matrix.values.T).groupby(np.array(genes), sort=False).sum(min_count=1)
     note = f"Summed {len(names):,} transcripts to {len(sums):,} genes"
     note += f"; {found.count(None):,} have no gene, and stand alone." if None in found else "."
-    own = words.gene_symbols(dict(pairs).values())
     summed = replace(matrix, values=sums.to_numpy().T, genes=list(sums.index))
-    return replace(summed, symbols=own if any(own) else None, notes=(*matrix.notes, note))
+    symbols = words.gene_symbols(dict(pairs).values())
+    return replace(summed, symbols=symbols, notes=(*matrix.notes, note))
 
 
-def _in_table(path: Path, names: list[str]) -> list[tuple[str, str] | None]:
+def _in_table(path: Path, names: list[str]) -> list[Any]:
     """Each transcript's gene and symbol. The table need have no header, and versions may differ."""
     rows = (row.cells for row in Delimited(Source(path), Runtime(1)).all_rows() if row.used > 1)
     texts = (list(map(str.strip, cells)) for cells in zip(*rows, strict=False))

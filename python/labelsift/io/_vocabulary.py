@@ -1,7 +1,10 @@
 """The names that people and pipelines give to columns and rows that hold no expression."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,13 @@ from numpy.typing import NDArray
 
 from labelsift._text import bare
 
+
+def described_in(name: str) -> dict[str, Any]:
+    """One of the tables that describe other programs' files."""
+    return tomllib.loads((Path(__file__).parent / name).read_text("utf-8"))
+
+
+EXPORTS = described_in("_formats/exports.toml")
 # Each pattern is matched against a whole name, in lower case and without punctuation.
 SAMPLE_NAME = re.compile("samples?(id|name|identifier|accession)?|geoaccession")
 ROW_NAME = re.compile(r"|id|name|x|index|rownames?|unnamed0|column\d+")
@@ -19,18 +29,7 @@ GENE_SYMBOL = re.compile(
     "(pr)?(gene|hgnc|hugo|mgi)?symbols?|(external|associated)?(gene|feature)(short)?names?"
     "|(pg)?genes?"
 )
-GENE_ANNOTATION = re.compile(
-    "(gene|transcript|tx|feature|probe|probeset|protein|exon|locus)s?"
-    "(ids?|names?|symbols?|length.*|(bio)?type|(start|end)(bp)?|version|title|description"
-    "|stableid(version)?|gccontent)?|transcriptcount|transcriptionstartsite(tss)?|version(gene)?"
-    "|ncbigene.*id|percentage(gene)?gccontent|(karyotype|cyto)?band|scaffold|contig|seqid"
-    "|(entrez|ensembl|hgnc|hugo|refseq|ncbi|uniprot|gc)(gene)?(id|symbol|content)?"
-    "|symbol|description|accession|biotype|(chr|chrom)[xy]?|chromosome.*|seqnames?|strand"
-    "|(start|end|stop)(pos|position)?|(eff|effective)?length|width"
-    "|basemean|aveexpr|logcpm|log2?(fc|foldchange)|lfcse|stat|[pq]val(ue)?|padj|adjpval|fdr"
-    "|(row|grand)?(total|sum|mean|average|median)|sd|stdev|variance"
-    "|n(proteotypic)?sequences|numberpsm|maxpepprob|referenceintensity"
-)
+GENE_ANNOTATION = re.compile("|".join(EXPORTS["gene_annotations"]))
 SAMPLE_ANNOTATION = re.compile(
     "(label|class|condition|group|target|treatment|outcome|status|batch|lane|plate|run|replicate"
     "|patient|donor|subject|individual|sex|gender|age|time|timepoint|day|dose|bmi|rin"
@@ -41,24 +40,13 @@ SAMPLE_ANNOTATION = re.compile(
 ANNOTATION_WORDS = 3
 #: A gene's or a sample's name has fewer words than a remark.
 REMARK_WORDS = 3
-#: The counters of HTSeq, STAR, featureCounts and samtools with any punctuation, and sums.
-SUMMARY_ROW = re.compile(
-    r"\0(?=[-x_. *ntamugs])"  # Most genes go no further than their first letter.
-    r"(?:x?__|x?[_. -]*(?:n[_. -]?)?(?:no.?features?|ambiguous(?:.readpair.position)?"
-    r"|(?:too.?)?low.?a?qual|not.?aligned|(?<=_)empty"
-    r"|alignment.?not.?unique|unmapped|multi.?mapp(?:ing|ed)|assigned|unassigned[^\0]*)(?=\0)"
-    r"|(?:\*|(?:grand )?totals?(?:[_. ](?:reads|counts))?|sum|mean|average)(?=\0))"
+#: Names are searched joined by NULs. Most genes go no further than their first letter.
+NO_GENE = re.compile(
+    rf"\0(?=[-_. *acdgmnrstux])(?:(?:{'|'.join(EXPORTS['summaries'])})(?=\0)|{EXPORTS['decoy']})",
+    re.IGNORECASE,
 )
-#: What a column of values may be called, the best first, with the scale that the name gives away.
-QUANTITIES = {
-    "npx": "log",
-    "c[tq\u0442]": "ct",
-    "(?:(?:raw|read|expected|est).?)?counts?|numreads": "counts",
-    "(?:(?:max)?lfq.?)?intensity": "intensity",
-    "tpm": "tpm",
-    "[fr]pkm|cpm": "tpm",
-    "abundances?|quantity|expr(?:ession)?|values?": None,
-}
+QUANTITIES: dict[str, str] = EXPORTS["quantities"]
+WORD_BREAK = re.compile(r"(?:[^\w∆]|_)+|(?<=[a-z])(?=[A-Z])")
 #: No logarithm or Ct value is larger.
 LARGEST_LOG = 64
 #: Words in the name of a worksheet or an R object that describes samples.
@@ -81,8 +69,7 @@ def names_rows(name: str) -> bool:
 
 def describes_genes(name: str) -> bool:
     """Whether a column of this name beside the samples is no sample."""
-    plain = bare(name)
-    return bool(GENE_ANNOTATION.fullmatch(plain) or GENE_ID.fullmatch(plain)) or plain == "id"
+    return bool(GENE_ANNOTATION.fullmatch(plain := bare(name)) or GENE_ID.fullmatch(plain))
 
 
 def describes_samples(name: str) -> bool:
@@ -92,14 +79,14 @@ def describes_samples(name: str) -> bool:
 
 
 def is_remark(cell: str) -> bool:
-    """Whether a cell with no values beside it is a note for the reader, and no name."""
-    return len(cell.split()) >= REMARK_WORDS or ": " in cell
+    """Whether a cell with no values beside it is blank or a note for the reader, and no name."""
+    return not 0 < len(cell.split()) < REMARK_WORDS or ": " in cell
 
 
 def credible_scale(scale: str | None, values: NDArray[np.float64]) -> str | None:
     """The scale that a name gives away, unless the values were transformed and kept the name."""
     if scale not in ("counts", "tpm", "intensity", "ratio") or not values.size:
-        return scale
+        return scale or None
     least, most = (each.reduce(values, axis=None) for each in (np.fmin, np.fmax))
     is_unlogged = scale == "ratio" or most > LARGEST_LOG or not (values > np.floor(values)).any()
     return scale if least >= 0 and is_unlogged else None
@@ -116,18 +103,19 @@ def gene_symbols(cells: Iterable[object]) -> list[str]:
     return ["" if text in NO_SYMBOL else text for text in texts]
 
 
-def symbols_in(genes: pd.DataFrame) -> list[str] | None:
+def symbols_in(genes: pd.DataFrame) -> list[str]:
     """The symbols in a frame that describes genes, as AnnData's ``var`` does."""
-    found = symbol_columns(genes.columns)
-    return gene_symbols(genes.iloc[:, found[0]]) if found else None
+    return [
+        each for at in symbol_columns(genes.columns) for each in gene_symbols(genes.iloc[:, at])
+    ]
 
 
-def summary_rows(names: Iterable[str]) -> list[int]:
-    """The positions of rows that count unassigned reads or add up other rows."""
+def non_genes(names: Iterable[str]) -> list[int]:
+    """The positions of counters of unassigned reads, sums, decoys and contaminants."""
     # One search of the joined names is several times faster than a look at each.
-    text = "\0".join(["", *names, ""]).lower()
+    text = "\0".join(["", *names, ""])
     rows, row, at = [], 0, 0
-    for found in SUMMARY_ROW.finditer(text):
+    for found in NO_GENE.finditer(text):
         row, at = row + text.count("\0", at, found.start()), found.start()
         rows.append(row)
     return rows

@@ -16,12 +16,11 @@ from labelsift._errors import InputError
 from labelsift._text import fold, quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._formats.exports import results
-from labelsift.io._header import wide_rows
-from labelsift.io._hints import Hints
+from labelsift.io._header import parse_sheet, wide_rows
+from labelsift.io._join import Hints
 from labelsift.io._model import NUMBER, WORD, Sheet, named_columns
-from labelsift.io._sheet import parse_sheet
 from labelsift.io._source import Source, about, optional, refusing_damage, require_modest_expansion
-from labelsift.io._vocabulary import SAMPLE_ANNOTATION, SAMPLE_NAME, SHEET_NAMES, is_a
+from labelsift.io._vocabulary import QUANTITIES, SAMPLE_ANNOTATION, SAMPLE_NAME, SHEET_NAMES, is_a
 from labelsift.model._sheet_columns import as_text
 from labelsift.runtime._memory import require_memory
 from labelsift.runtime._threads import Runtime
@@ -30,6 +29,9 @@ from labelsift.runtime._threads import Runtime
 MAX_CELLS = 100_000_000
 BYTES_PER_CELL = 100
 MATRIX_NAMES = re.compile("count|expr|matrix|intensit|tpm|fpkm|cpm|protein")
+#: Columns that a worksheet of samples has, and one that a long table has.
+ABOUT = re.compile(f"{SAMPLE_NAME.pattern}|{SAMPLE_ANNOTATION.pattern}")
+VALUE = re.compile("|".join(QUANTITIES))
 #: So many of the cells above a matrix may stand in another worksheet by chance.
 FEWEST_LISTED = 2
 #: The addresses of cells, and of those in row 1,000 or later.
@@ -49,9 +51,9 @@ class Workbook:
             with path.open("rb") as file:
                 self._book = calamine.CalamineWorkbook.from_filelike(file)
         self._runtime = runtime
-        self._first_columns: dict[str, int] = {}
-        self._cells: dict[str, int] = {}
-        self._text = cache(self._convert)
+        #: Each worksheet's number of cells, and the empty columns to its left.
+        self._extents: dict[str, tuple[int, int]] = {}
+        self._text: Callable[[str], Any] = cache(self._convert)
         self.names: list[str] = [
             each.name
             for each in self._book.sheets_metadata
@@ -60,18 +62,18 @@ class Workbook:
         ]
 
     def matrix_worksheet(self) -> tuple[str, Delimited]:
-        """The largest worksheet that is mostly numbers, trying those named like a matrix first."""
+        """The largest worksheet of values, trying those named like a matrix first."""
         likeness = partial(_likeness, wanted=MATRIX_NAMES, unwanted=SHEET_NAMES)
         filled: dict[str, Delimited] = {}
         for _, names in groupby(sorted(self.names, key=likeness), likeness):
             filled |= self._filled(list(names))
             if exported := [(name, own) for name in filled if (own := results(filled[name]))]:
                 return exported[0]
-            if numeric := [name for name, text in filled.items() if _is_mostly_numbers(text)]:
+            if numeric := [name for name, text in filled.items() if _holds_values(text)]:
                 break
         if not filled:
             raise InputError("it is empty")
-        name = max(numeric or filled, key=self._cells.__getitem__)
+        name = max(numeric or filled, key=self._extents.__getitem__)
         return name, filled[name]
 
     def sheet(self, labels: Sequence[str], *, beside: str | None = None) -> Sheet | None:
@@ -79,34 +81,33 @@ class Workbook:
 
         When looking ``beside`` a matrix's worksheet there may be none; otherwise the first will do.
         """
-        is_label, signs = Hints(labels).is_label, {}
         ranked = sorted(self.names, key=lambda name: _likeness(name, SHEET_NAMES, MATRIX_NAMES))
+        cells, is_label = {}, Hints(labels).is_label
         for name, text in self._filled([name for name in ranked if name != beside]):
-            cells = {cell for row in text.rows for cell in row.cells}
-            signs[name] = [bool(SHEET_NAMES.search(fold(name))), _names_samples(text)]
-            if any(map(is_label, cells)) if labels else all(signs[name]):
-                return self._parse(name, text, labels)
-        values = [text for _, text in self._filled(ranked) if _is_mostly_numbers(text)]
-        samples = {cell for own in values if not _names_samples(own) for cell in _header(own)}
-        texts = dict(self._filled([*signs]))
-        for name, text in texts.items():
-            listed = samples & {cell for row in text.rows for cell in row.cells} - {*_header(text)}
-            signs[name].insert(0, len(listed) > FEWEST_LISTED)
-        best = max(texts, key=lambda name: (signs[name], texts[name] not in values), default=None)
-        if best is None or (beside and not any(signs[best][:2])):
-            return None
-        return self._parse(best, texts[best], labels)
+            cells[name] = {cell for row in text.rows for cell in row.cells}
+            is_plain = SHEET_NAMES.search(fold(name)) and _has_column(text, SAMPLE_NAME)
+            if any(map(is_label, cells[name])) if labels else is_plain:
+                return self._parse(name, labels)
+        texts = dict(self._filled(ranked))
+        values = [text for text in texts.values() if _holds_values(text)]
+        samples = {cell for own in values if not _has_column(own, ABOUT) for cell in _header(own)}
 
-    def _parse(self, name: str, text: Delimited, labels: Sequence[str]) -> Sheet:
+        def signs(name: str) -> tuple[bool, ...]:
+            text, is_named = texts[name], bool(SHEET_NAMES.search(fold(name)))
+            lists = len(samples & cells[name] - {*_header(text)}) > FEWEST_LISTED
+            return lists, is_named, _has_column(text, ABOUT), text not in values
+
+        best = max(cells, key=signs, default=None)
+        return self._parse(best, labels) if best and (not beside or any(signs(best)[:2])) else None
+
+    def _parse(self, name: str, labels: Sequence[str]) -> Sheet:
         with about(f"worksheet {quoted(name)}"):
-            sheet = parse_sheet(text, labels)
+            sheet = parse_sheet(self._text(name), labels)
         with refusing_damage("Excel"):
-            merged = (
-                self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges or ()
-            )
-        first, lines = self._first_columns[name], sheet.lines[1:]
+            merged = self._book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
+        first, lines = self._extents[name][1], sheet.lines[1:]
         columns = [list(cells) for cells in sheet.columns.values()]
-        for (top, left), (bottom, right) in merged:
+        for (top, left), (bottom, right) in merged or ():
             rows = slice(bisect(lines, top), bisect(lines, bottom + 1))
             covered = columns[left - first : right - first + 1]
             for cells in covered if top + 1 in lines[rows][:1] else ():
@@ -119,32 +120,26 @@ class Workbook:
 
     def _convert(self, name: str) -> Delimited | None:
         with refusing_damage("Excel"):
-            worksheet = _interruptibly(
-                partial(self._book.get_sheet_by_name, name, load_merged_cells=False)
-            )
+            load = partial(self._book.get_sheet_by_name, name, load_merged_cells=False)
+            worksheet = _interruptibly(load)
             if worksheet.start is None:
                 return None
-            self._first_columns[name] = worksheet.start[1]
-            self._cells[name] = worksheet.height * worksheet.width
+            self._extents[name] = worksheet.height * worksheet.width, worksheet.start[1]
             content = "\n".join(map(_row_text, worksheet.iter_rows()))
-        if not content.strip():
-            return None
-        return Delimited(Source(content.encode()), self._runtime, "\t")
+        return Delimited(Source(content.encode()), self._runtime, "\t") if content.strip() else None
 
 
-def _is_mostly_numbers(text: Delimited) -> bool:
+def _holds_values(text: Delimited) -> bool:
     kinds = "".join(row.kinds for row in text.rows)
-    return kinds.count(NUMBER) > kinds.count(WORD)
+    return kinds.count(NUMBER) > kinds.count(WORD) or _has_column(text, VALUE)
 
 
 def _header(text: Delimited) -> list[str]:
     return [cell for row in wide_rows(text.rows)[:1] for cell in row.cells if cell]
 
 
-def _names_samples(text: Delimited) -> bool:
-    """Whether a column is called ``sample``, ``condition``, ``age`` or the like."""
-    kinds = (SAMPLE_NAME, SAMPLE_ANNOTATION)
-    return any(is_a(kind, name) for name in _header(text) for kind in kinds)
+def _has_column(text: Delimited, kind: re.Pattern[str]) -> bool:
+    return any(is_a(kind, name) for name in _header(text))
 
 
 def _row_text(row: list[Any]) -> str:
@@ -156,8 +151,6 @@ def _row_text(row: list[Any]) -> str:
 
 
 def _cell_text(value: object) -> str:
-    if type(value) is float:
-        return repr(value).removesuffix(".0")
     if isinstance(value, bool):
         return str(value).upper()
     # Without line ends inside cells, a row's line in the text is its number in the worksheet.

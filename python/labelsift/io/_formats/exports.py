@@ -1,12 +1,10 @@
 """Choosing the one quantity to read, in a table that has several for each sample."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import chain, product, takewhile
-from pathlib import Path
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -14,40 +12,55 @@ import numpy as np
 from labelsift._text import bare, quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._formats import long
-from labelsift.io._hints import Hints
-from labelsift.io._matrix import read_columns, read_matrix
+from labelsift.io._join import Hints
+from labelsift.io._matrix import matching, read_columns, read_matrix
 from labelsift.io._model import WORD, Matrix, Table
-from labelsift.io._vocabulary import QUANTITIES, credible_scale
+from labelsift.io._vocabulary import EXPORTS, QUANTITIES, credible_scale
 
-EXPORTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 TOOLS = EXPORTS["tools"]
-SECTION = re.compile(r'"?\[[\w ]+\]\W*')
-#: How some line starts in an export that has more than its table.
-SECTIONED = re.compile(f"Well|Chamber|{SECTION.pattern}")
+SECTION, SUMMARY = re.compile(r'"?\[[\w ]+\]\W*'), re.compile(r"Summary\W*|Slope\b.*")
+DECOYS = {EXPORTS["decoy_flags"]: r"(\+|true|1)$", EXPORTS["protein_columns"]: EXPORTS["decoy"]}
 
 
 def read(table: Table, hints: Hints) -> Matrix:
     """The matrix in any table: a known tool's, another with several quantities, or a plain one."""
     header = "\n".join(table.header)
     for tool, export in TOOLS.items():
-        if _pattern(export["sign"]).search(header) and (own := _read(tool, export, table, hints)):
+        is_signed = _pattern(export["sign"]).search(header)
+        if is_signed and (own := _read(tool, export, _marked(table, export), hints)):
             return own
+    table = _marked(table, {})
     return _read_unknown(table, hints) or long.read_any(table, hints) or read_matrix(table, hints)
 
 
 def results(text: Delimited) -> Delimited | None:
-    """The table of results alone, if the text is an instrument's export in sections."""
-    if not any(SECTIONED.fullmatch(row.cells[0]) for row in text.rows):
+    """The tables of results alone, if the text is an instrument's export in sections."""
+    if not any(_pattern(EXPORTS["sectioned"]).match(row.cells[0]) for row in text.rows):
         return None
-    mark, lines = text.delimiter, text.lines()
-    # Settings stand above and below the table, two cells to a line. Blanks keep the lines' numbers.
-    wide = [line if line.strip(f' "{mark}').count(mark) > 1 else "" for line in lines]
-    sign = _pattern("|".join(each["sign"] for each in TOOLS.values() if each.get("sections")))
-    for start, line in enumerate(wide):
-        if line and sign.search(line.replace('"', "").replace(mark, "\n")):
-            own = takewhile(lambda at: not SECTION.fullmatch(lines[at]), range(start, len(lines)))
-            return text.of_lines([*[""] * start, *(wide[at] for at in own)])
-    return None
+    mark, signs = re.escape(text.delimiter), (k["sign"] for k in TOOLS.values() if "sections" in k)
+    sign, dash = _pattern("|".join(signs)), re.compile(rf"(?<={mark})-(?={mark}|$)")
+    # Settings stand above and below the table, two cells to a line.
+    is_wide = re.compile(rf'([{mark}"\s]*[^{mark}"\s][^{mark}]*({mark}|$)){{3}}').match
+    kept, header, is_within = [], None, False
+    for line in text.lines():
+        if header and SECTION.fullmatch(line):
+            break
+        # Each plate or target may end in a summary, after which the next repeats the header.
+        is_within = line == header or (is_within and not SUMMARY.fullmatch(line))
+        is_row = is_within and is_wide(line) and line != header
+        kept.append(dash.sub("", line) if is_row else "")  # Blanks keep the lines' numbers.
+        if not header and is_wide(line) and sign.search(re.sub(mark, "\n", line.replace('"', ""))):
+            header, kept[-1], is_within = line, line.lstrip("#"), True
+    return text.of_lines(kept) if header else None
+
+
+def _marked(table: Table, export: dict[str, Any]) -> Table:
+    marks = {
+        at: re.compile(cells, re.IGNORECASE)
+        for column, cells in export.get("skip", DECOYS).items()
+        for at in matching(_pattern(column), table.header)
+    }
+    return replace(table, marks=marks)
 
 
 def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matrix | None:
@@ -60,12 +73,6 @@ def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matr
     patterns = {each: own for each, own in export["quantities"].items() if ("(" in each) != is_long}
     if not (found := [(own, patterns[each]) for each in patterns for own in _columns(each, table)]):
         return None
-    marks = {
-        at: re.compile(cells, re.IGNORECASE)
-        for column, cells in export.get("skip", EXPORTS["decoys"]).items()
-        for at, name in enumerate(table.header)
-        if _pattern(column).fullmatch(name)
-    }
     # A sheet may list the columns by their whole names.
     cells = {*map(bare, chain(*hints.sheet.columns.values()))} if hints.sheet else set()
     listed = [each for each in found if plain[min(each[0])] in cells]
@@ -76,14 +83,14 @@ def _read(tool: str, export: dict[str, Any], table: Table, hints: Hints) -> Matr
         renamed = (at for at in every if table.kinds[at] != WORD and plain[at] in cells)
         samples = {at: table.header[at] for at in sorted({*samples, *renamed})}
     if is_long:
-        matrix = long.read(table, (runs[0], ids[0], first), hints, scale, marks, symbols)
+        matrix = long.read(table, (runs[0], ids[0], first), hints, scale, symbols)
     else:
-        matrix = read_columns(table, samples, marks, ids[:1])
+        matrix = read_columns(table, samples, ids[:1])
     if scale in ("intensity", "ratio"):
         matrix.values[matrix.values == 0] = np.nan
         note += ", in which 0 means not measured"
     notes = (f"{note}.", *matrix.notes)
-    return replace(matrix, scale=credible_scale(scale or None, matrix.values), notes=notes)
+    return replace(matrix, scale=credible_scale(scale, matrix.values), notes=notes)
 
 
 def _read_unknown(table: Table, hints: Hints) -> Matrix | None:
@@ -98,7 +105,7 @@ def _read_unknown(table: Table, hints: Hints) -> Matrix | None:
         names = list(samples.values())
         has_twin = len(names) > 1 and sum([*own.values()] == names for own, _ in found) > 1
         if hints.fit(names)[0] > len(hints.listed(table.header)) if hints.has_names else has_twin:
-            matrix = read_columns(table, samples, {})
+            matrix = read_columns(table, samples)
             return replace(matrix, scale=credible_scale(scale, matrix.values))
     return None
 

@@ -5,7 +5,6 @@ from collections import defaultdict
 from labelsift._errors import InputError
 from labelsift._text import listing
 from labelsift.io._delimited import TITLE_ROWS, Delimited
-from labelsift.io._matrix import gene_names
 from labelsift.io._model import Columns, Matrix, Row, Sheet
 from labelsift.io._packed import append, unpacked
 
@@ -14,7 +13,7 @@ BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 MAX_DESCRIPTION_ROWS = 10_000
 #: Fields that are the same text for every sample, or say nothing about it.
 BOILERPLATE = ("contact_", "data_", "protocol", "relation", "supplementary_file")
-NAME = "geo_accession"
+NAME, FILES = "geo_accession", "series_supplementary"
 
 
 def _key(row: Row) -> str:
@@ -26,10 +25,8 @@ def read(text: Delimited) -> Matrix:
     if not table:
         raise InputError("it ends before its table of values")
     if len(table) > 1 and _key(table[1]) == END:
-        files = [
-            row.cells[row.used - 1] for row in description if "series_supplementary" in _key(row)
-        ]
-        named = f" ({listing(url.rpartition('/')[2] for url in files)})" if files else ""
+        urls = (row.cells[row.used - 1] for row in description if FILES in _key(row))
+        named = f" ({files})" if (files := listing(url.rpartition("/")[2] for url in urls)) else ""
         raise InputError(
             "this GEO series has an empty table, as is usual for sequencing: the values are in "
             f"its supplementary files{named}. Give the one with the counts as the matrix, and "
@@ -43,7 +40,7 @@ def read(text: Delimited) -> Matrix:
     values, cells = text.load(table[0].line + 1, header, range(1, len(header)), [0])
     if END not in (text.closing_remark or "").lower():
         raise InputError(f"it is truncated: the table does not end with {END}")
-    return Matrix(values.T, names, gene_names([cells[0]], len(values)), columns)
+    return Matrix(values.T, names, cells[0], columns)
 
 
 def recognises(text: Delimited) -> bool:
@@ -53,9 +50,7 @@ def recognises(text: Delimited) -> bool:
 def read_sheet(text: Delimited) -> Sheet:
     """The description alone, as the sheet for one of the series' supplementary files."""
     description, _ = _parts(text)
-    samples = max(row.used - 1 for row in description)
-    columns = _sample_columns(description, samples)
-    if not columns:
+    if not (columns := _sample_columns(description, max(row.used - 1 for row in description))):
         raise InputError("it describes no samples")
     return Sheet(columns)
 

@@ -29,7 +29,7 @@ def read(path: Path, runtime: Runtime) -> Matrix:
     if values.shape != (len(obs), len(var)):
         raise InputError(f"X has shape {values.shape}, for {len(obs)} samples and {len(var)} genes")
     samples, genes = (list(map(as_text, frame.index.tolist())) for frame in (obs, var))
-    return Matrix(values, samples, genes, frame_columns(obs), notes, symbols=symbols_in(var))
+    return Matrix(values, samples, genes, frame_columns(obs), symbols_in(var), notes)
 
 
 def read_sheet(path: Path) -> Sheet:

@@ -10,9 +10,9 @@ import pandas as pd
 from labelsift._errors import InputError
 from labelsift._text import bare, listing, quoted
 from labelsift.io import _vocabulary as words
-from labelsift.io._hints import Hints
-from labelsift.io._matrix import Marks, matching, without_summaries
-from labelsift.io._model import NUMBER, WORD, Floats, Matrix, Table
+from labelsift.io._join import Hints
+from labelsift.io._matrix import Places, matching
+from labelsift.io._model import NUMBER, WORD, Columns, Floats, Matrix, Table
 from labelsift.io._vocabulary import is_a
 from labelsift.runtime._memory import require_memory
 
@@ -55,7 +55,7 @@ def read_any(table: Table, hints: Hints) -> Matrix | None:
     sample = max(columns, key=like_samples)
     gene = max((at for at in columns if at != sample), key=like_genes)
     rest = (at for at in columns if kinds[at] == NUMBER and at not in (sample, gene))
-    values = named[:1] or [(at, None) for at in rest if not _describes(header[at], hints)]
+    values = named[:1] or [(at, "") for at in rest if not _describes(header[at], hints)]
     cells, signs = table.preview(sample), (like_samples(sample), like_genes(gene))
     # Where the first rows show no sample twice, the columns' names must leave no doubt.
     is_clear = len({*cells}) < DISTINCT_SHARE * len(cells) or (
@@ -63,7 +63,7 @@ def read_any(table: Table, hints: Hints) -> Matrix | None:
     )
     if len(values) != 1 or not (is_clear and all(map(any, signs))):
         return None
-    matrix = read(table, (sample, gene, values[0][0]), hints, values[0][1], {})
+    matrix = read(table, (sample, gene, values[0][0]), hints, values[0][1])
     scale = words.credible_scale(values[0][1], matrix.values)
     return replace(matrix, scale=scale, words=header[values[0][0]])
 
@@ -73,15 +73,10 @@ def _describes(name: str, hints: Hints) -> bool:
 
 
 def read(
-    table: Table,
-    roles: Sequence[int],
-    hints: Hints,
-    scale: str | None,
-    marks: Marks,
-    symbolic: Sequence[int] = (),
+    table: Table, roles: Sequence[int], hints: Hints, scale: str | None, symbolic: Places = ()
 ) -> Matrix:
     """The matrix in the columns of samples, genes and values, without the rows that are marked."""
-    (sample, gene, value), header = roles, table.header
+    (sample, gene, value), header, marks = roles, table.header, table.marks
     symbolic = symbolic or [at for at in words.symbol_columns(header) if at not in (sample, value)]
     free = (at for at in range(len(header)) if at not in (*roles, *marks))
     others = [at for at in free if _is_about(table, at, sample, hints)]
@@ -103,21 +98,21 @@ def read(
         for at in (sample, gene):
             used, cells[at] = np.unique(cells[at], return_inverse=True)
             names[at] = [names[at][int(code)] for code in used]
-    if len(names[gene]) == len(cells[gene]) > len(names[sample]) > 1:
+    is_one_word = len(names[gene]) == 1 and not words.describes_genes(header[gene])
+    if is_one_word or len(names[gene]) == len(cells[gene]) > len(names[sample]) > 1:
+        cause = "all rows" if is_one_word else "no two rows"
         raise InputError(
-            f"no two rows share their {quoted(header[gene])}. Call the genes' column 'gene'"
+            f"{cause} share their {quoted(header[gene])}. Call the genes' column 'gene'"
         )
     require_memory(8 * len(names[sample]) * len(names[gene]), "reading it")
     values, numbers = np.full((len(names[sample]), len(names[gene])), np.nan), cells[value]
     if scale in ("intensity", "ct"):
         numbers[(numbers == 0) | ((numbers >= FAILED_WELL) & (scale == "ct"))] = np.nan
-    row = _place(numbers, values, cells[sample], cells[gene])
-    if row is not None and scale == "ct":
-        wells = pd.Series(numbers).groupby([cells[sample], cells[gene]]).transform("mean")
-        values[:] = np.nan
-        row = _place(wells.to_numpy(), values, cells[sample], cells[gene])
+    if scale == "ct" and len(numbers) > len(np.unique([cells[sample], cells[gene]], axis=1).T):
+        wells = pd.Series(numbers).groupby([cells[sample], cells[gene]])
+        numbers = wells.transform("mean").to_numpy()
         notes.append("Replicate wells were averaged.")
-    if row is not None:
+    if (row := _place(numbers, values, cells[sample], cells[gene])) is not None:
         twice, where = (quoted(names[at][int(cells[at][row])]) for at in (gene, sample))
         raise InputError(
             f"it has several values for {twice} in sample {where}. Sum or average them, or give "
@@ -129,10 +124,9 @@ def read(
         agrees = _place(cells[at], codes, cells[owner]) is None
         return [names[at][code] for code in codes.astype(int)] if agrees else []
 
-    described = {header[at]: own for at in others if (own := by(sample, at))}
+    described: Columns = {header[at]: own for at in others if (own := by(sample, at))}
     symbols = [symbol for at in symbolic for symbol in words.gene_symbols(by(gene, at))]
-    matrix = Matrix(values, names[sample], names[gene], {**described}, (*notes,), symbols=symbols)
-    return without_summaries(matrix)
+    return Matrix(values, names[sample], names[gene], described, symbols, tuple(notes))
 
 
 def _is_about(table: Table, column: int, sample: int, hints: Hints) -> bool:

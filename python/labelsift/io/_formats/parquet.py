@@ -1,5 +1,6 @@
 """Parquet: typed columns, of which some may be a pandas index."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -28,9 +29,8 @@ def read_table(path: Path, runtime: Runtime) -> Table:
     rows, names = file.metadata.num_rows, [field.name for field in fields]
     if not fields or not rows:
         raise InputError("it is empty")
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"it has the column {quoted(twice)} twice")
+    if twice := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise InputError(f"it has the column {quoted(twice[0])} twice")
     kinds = "".join(NUMBER if str(each.type).startswith(NUMBER_TYPES) else WORD for each in fields)
 
     def fetch(columns: Sequence[int], most: int) -> Iterator[Any]:
@@ -59,4 +59,4 @@ def read_table(path: Path, runtime: Runtime) -> Table:
 
 def read_sheet(path: Path) -> Sheet:
     table = read_table(path, Runtime(1))
-    return Sheet.of(table.header, table.load([], range(len(table.header))).texts.values())
+    return Sheet.of(table.header, table.load([], range(len(table.header)))[1].values())

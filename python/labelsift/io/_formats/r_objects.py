@@ -7,6 +7,7 @@ two columns of the same name.
 import math
 import re
 import warnings
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -108,13 +109,10 @@ class RObject:
             ids = list(map(id, self.node.value))
             nodes = dict(zip(ids, self.node.value, strict=True))
             return list(map({key: self._text(nodes[key]) for key in nodes}.__getitem__, ids))
-        if self.is_a("Rle"):
-            cells, runs = self.attributes["values"].cells(), self.attributes["lengths"].node.value
-            require_memory(8 * int(runs.sum()), "reading it")
-            return list(np.array(cells, object).repeat(runs))
         if self.type not in VECTORS:
             return []
-        values = self._numbers().astype("datetime64[D]") if self.is_a("Date") else self._numbers()
+        unit = "D" if self.is_a("Date") else "s" if self.is_a("POSIXct") else None
+        values = self._numbers().astype(f"datetime64[{unit}]") if unit else self._numbers()
         if levels := self.cells("levels"):
             return [levels[code - 1] if code else "" for code in values.tolist()]
         shown = map(as_text, values.tolist())
@@ -131,10 +129,9 @@ class RObject:
 
     @property
     def holds_numbers(self) -> bool:
-        return self.type in ("INT", "REAL") and not self.is_a("factor", "Date")
-
-    def array(self) -> NDArray[Any]:
-        return self.floats() if self.holds_numbers else np.array(self.cells(), object)
+        if self.type == "LGL":  # as R reads a column of NA alone
+            return bool(np.ma.getmaskarray(self.node.value).all())
+        return self.type in ("INT", "REAL") and not self.is_a("factor", "Date", "POSIXct")
 
     def floats(self) -> NDArray[np.float64]:
         """With an ordinary NaN for R's NA, on which NumPy would warn."""
@@ -145,27 +142,28 @@ class RObject:
     @property
     def shape(self) -> tuple[int, ...]:
         """The rows and columns of a matrix of numbers. Empty for anything else."""
-        is_matrix = self.holds_numbers or self.is_a("dgCMatrix")
+        is_matrix = self.holds_numbers or self.is_a("dgCMatrix", "dgeMatrix")
         shape = self.cells("dim") or self.cells("Dim") if is_matrix else []
         return tuple(map(int, shape)) if len(shape) == 2 else ()
 
-    def matrix(self) -> tuple[NDArray[np.float64], list[str], list[str]]:
-        """A matrix's or a frame's values, and the names of its rows and of its columns."""
+    def arrays(self) -> list[tuple[str, NDArray[Any]]]:
+        """A matrix's or a frame's named columns. Those of text hold objects."""
         if not self.shape:
-            # R reads a column of NA alone as logical.
-            own = [(a, b) for a, b in self.columns if a and (b.holds_numbers or b.type == "LGL")]
-            values = np.array([each.floats() for _, each in own]).T
-            return values, dict(self.columns).get("", self).cells(), [name for name, _ in own]
+            return [
+                (name, each.floats() if each.holds_numbers else np.array(each.cells(), object))
+                for name, each in self.columns
+            ]
         require_memory(8 * math.prod(self.shape), "reading it")
-        if self.holds_numbers:
-            values = self.array().reshape(self.shape, order="F")
-        else:
+        if self.is_a("dgCMatrix"):
             i, p, x = (self.attributes[slot].node.value for slot in "ipx")
-            values = np.zeros(self.shape)
+            values = np.zeros(self.shape, order="F")
             values[i, np.repeat(np.arange(len(p) - 1), np.diff(p))] = x
+        else:
+            values = self.attributes.get("x", self).floats().reshape(self.shape, order="F")
         names = self.find("dimnames Dimnames")
         rows, columns = [each.cells() for _, each in names.members] if names else ([], [])
-        return values, rows, columns
+        genes = np.array(rows or [""] * len(values), object)
+        return [("", genes), *zip(columns or [""] * self.shape[1], values.T, strict=True)]
 
     @property
     def columns(self) -> list[tuple[str, "RObject"]]:
@@ -175,8 +173,16 @@ class RObject:
         # R stores the row names 1, 2, 3 as NA and their number.
         found = [("", names)] if names and not np.ma.is_masked(names.node.value) else []
         found = found + frame.members if frame else []
-        plain = ((name, each) for name, each in found if each.type in VECTORS or each.is_a("Rle"))
-        return [(name, each) for name, each in plain if not each.shape]
+        expanded = ((name, each._expanded()) for name, each in found)
+        return [(name, each) for name, each in expanded if each.type in VECTORS and not each.shape]
+
+    def _expanded(self) -> "RObject":
+        """An Rle as the vector that it stands for."""
+        if not self.is_a("Rle"):
+            return self
+        node, runs = self.attributes["values"].node, self.attributes["lengths"].node.value
+        require_memory(8 * int(runs.sum()), "reading it")
+        return RObject(replace(node, value=np.repeat(node.value, runs)), self.encoding)
 
     def _text(self, node: Any) -> str:
         encoding = ENCODINGS.get(node.info.gp & sum(ENCODINGS), self.encoding)

@@ -7,10 +7,14 @@ formulas and more. Here, whatever is not edited keeps its bytes.
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from copy import copy
 from datetime import date, time, timedelta
+from functools import partial
 from typing import Any
-from xml.dom import minidom
+from xml.etree.ElementTree import Element, TreeBuilder, tostring
+from xml.parsers import expat
 
 #: A row and a column, from 1.
 Place = tuple[int, int]
@@ -33,106 +37,84 @@ def repacked(content: bytes, parts: Mapping[str, bytes]) -> bytes:
 
 
 class WorksheetXml:
-    """One worksheet's part. minidom keeps the prefixes of namespaces, on which Excel relies."""
+    """One worksheet's part. Namespaces are left unresolved, as Excel relies on their prefixes."""
 
     def __init__(self, xml: bytes) -> None:
         from openpyxl.utils import coordinate_to_tuple
 
-        self.document: Any = minidom.parseString(xml)
-        (self.data,) = _named(self.document, "sheetData")
-        self.rows: dict[int, Any] = {}
-        self.cells: dict[int, dict[int, Any]] = {}
+        parser, tree = expat.ParserCreate(), TreeBuilder()
+        parser.StartElementHandler, parser.EndElementHandler = tree.start, tree.end
+        parser.CharacterDataHandler = tree.data
+        parser.Parse(xml, True)
+        self.root = tree.close()
+        self.prefix = self.root.tag.removesuffix("worksheet")
+        self.rows: dict[int, Element] = defaultdict(partial(self._element, "row"))
+        self.cells: dict[Place, Element] = defaultdict(partial(self._element, "c"))
         line = 0
-        for row in _named(self.data, "row"):  # An address may be left to follow from the last.
-            line, at = int(row.getAttribute("r") or line + 1), 0
-            self.rows[line], self.cells[line] = row, {}
-            for cell in _named(row, "c"):
-                at = coordinate_to_tuple(ref)[1] if (ref := cell.getAttribute("r")) else at + 1
-                self.cells[line][at] = cell
-                cell.setAttribute("r", _address((line, at)))
+        for row in self._all("row"):  # An address may be left to follow from the last.
+            line, at = int(row.get("r") or line + 1), 0
+            self.rows[line] = row
+            for cell in self._all("c", row):
+                at = coordinate_to_tuple(ref)[1] if (ref := cell.get("r")) else at + 1
+                self.cells[line, at] = cell
 
     def write(self, sources: Mapping[Place, Place | str], typed: Any) -> None:
         """Give each place a new text, or the old cell of another place with its style and link."""
-        for formula in _named(self.data, "f"):  # One that others share may be overwritten.
-            if formula.getAttribute("t") == "shared":
-                text = str(typed[formula.parentNode.getAttribute("r")].value)
-                formula.parentNode.replaceChild(self._element("f", text[1:]), formula)
-        old = {k: self._cell(k).cloneNode(True) for k in sources.values() if not isinstance(k, str)}
+        for place, cell in self.cells.items():  # A formula that others share may be overwritten.
+            for formula in (each for each in self._all("f", cell) if each.get("t") == "shared"):
+                formula.attrib, formula.text = {}, str(typed.cell(*place).value)[1:]
+        old = {k: copy(self.cells[k]) for k in sources.values() if not isinstance(k, str)}
         for place, source in sources.items():
-            cell = self._cell(place)
+            cell = self.cells[place]
             if isinstance(source, str):
-                inline = self._element("is", self._element("t", source))
-                inline.firstChild.setAttribute("xml:space", "preserve")
-                _fill(cell, "inlineStr" if source else "n", [inline] if source else [])
+                inline = self._element("is")
+                inline.append(self._element("t", source, {"xml:space": "preserve"}))
+                cell[:], cell.attrib["t"] = ([inline], "inlineStr") if source else ([], "n")
             else:
-                copy = old[source].cloneNode(True)
-                _fill(cell, copy.getAttribute("t") or "n", _named(copy, "v") + _named(copy, "is"))
-                cell.setAttribute("s", copy.getAttribute("s") or "0")
+                cell[:] = [*self._all("v", old[source]), *self._all("is", old[source])]
+                cell.attrib = {"t": old[source].get("t", "n"), "s": old[source].get("s", "0")}
         leftmost_last = sorted(sources, key=lambda place: -place[1])
-        heirs = {_address(sources[k]): k for k in leftmost_last if sources[k] in sources}
-        for link in _named(self.document, "hyperlink"):
-            if heir := heirs.get(link.getAttribute("ref")):
-                link.setAttribute("ref", _address(heir))
+        heirs = {_address(sources[k]): _address(k) for k in leftmost_last if sources[k] in sources}
+        for link in self._all("hyperlink"):
+            link.set("ref", heirs.get(link.attrib["ref"], link.attrib["ref"]))
 
     def show(self, shown: Any) -> None:
         """Store the value of openpyxl's cell beside the formula in the same place."""
         from openpyxl.utils.datetime import to_excel
 
-        cell, value, kind = self._cell((shown.row, shown.column)), shown.value, shown.data_type
+        cell, value, kind = self.cells[shown.row, shown.column], shown.value, shown.data_type
         if isinstance(value, date | time | timedelta):
             value, kind = to_excel(value, shown.parent.parent.epoch), "n"
-        stored = (
-            [] if value is None else [self._element("v", str(+value if kind == "b" else value))]
-        )
-        for formula in _named(cell, "f"):
-            formula.setAttribute("ca", "1")  # to be computed on opening
-            _fill(cell, "str" if kind == "s" else kind, [formula, *stored])
+        if (formula := next(self._all("f", cell), None)) is not None:
+            formula.set("ca", "1")  # to be computed on opening
+            cell[:], cell.attrib["t"] = [formula], "str" if kind == "s" else kind
+            if value is not None:
+                cell.append(self._element("v", str(+value if kind == "b" else value)))
 
     def xml(self, parted: Collection[str] = ()) -> bytes:
         """The part as it now is, without these merged areas and without hints of its extent."""
-        for area in _named(self.document, "mergeCell"):
-            if area.getAttribute("ref") in parted:
-                area.parentNode.removeChild(area)
-        for areas in _named(self.document, "mergeCells"):
-            areas.setAttribute("count", str(count := len(_named(areas, "mergeCell"))))
-            if not count:
-                areas.parentNode.removeChild(areas)
-        for hint in _named(self.document, "dimension"):
-            hint.parentNode.removeChild(hint)
-        return bytes(self.document.toxml("utf-8"))
+        for row in self.rows.values():
+            del row[:]
+            row.attrib.pop("spans", None)
+        for place in sorted(self.cells):
+            self.cells[place].set("r", _address(place))
+            self.rows[place[0]].set("r", str(place[0]))
+            self.rows[place[0]].append(self.cells[place])
+        next(self._all("sheetData"))[:] = [self.rows[line] for line in sorted(self.rows)]
+        for areas in self._all("mergeCells"):
+            areas[:] = [area for area in areas if area.get("ref") not in parted]
+            areas.set("count", str(len(areas)))
+        idle = [*self._all("dimension"), *(own for own in self._all("mergeCells") if not len(own))]
+        self.root[:] = [child for child in self.root if child not in idle]
+        return bytes(tostring(self.root, "utf-8", xml_declaration=True))
 
-    def _cell(self, place: Place) -> Any:
-        line, at = place
-        row = self._child(self.data, self.rows, line, "row", str(line))
-        if row.hasAttribute("spans"):
-            row.removeAttribute("spans")
-        return self._child(row, self.cells.setdefault(line, {}), at, "c", _address(place))
+    def _all(self, name: str, parent: Element | None = None) -> Iterator[Element]:
+        return (self.root if parent is None else parent).iter(self.prefix + name)
 
-    def _child(self, parent: Any, known: dict[int, Any], at: int, name: str, address: str) -> Any:
-        if at not in known:
-            following = known.get(min((each for each in known if each > at), default=0))
-            known[at] = parent.insertBefore(self._element(name), following)
-            known[at].setAttribute("r", address)
-        return known[at]
-
-    def _element(self, name: str, content: Any = "") -> Any:
-        tag = self.data.tagName.replace("sheetData", name)
-        element = self.document.createElementNS(self.data.namespaceURI, tag)
-        is_text = isinstance(content, str)
-        element.appendChild(self.document.createTextNode(content) if is_text else content)
+    def _element(self, name: str, text: str = "", attributes: Any = ()) -> Element:
+        element = Element(self.prefix + name, dict(attributes))
+        element.text = text
         return element
-
-
-def _named(parent: Any, name: str) -> list[Any]:
-    return list(parent.getElementsByTagNameNS("*", name))
-
-
-def _fill(cell: Any, kind: str, children: Iterable[Any]) -> None:
-    for child in list(cell.childNodes):
-        cell.removeChild(child)
-    for child in children:
-        cell.appendChild(child)
-    cell.setAttribute("t", kind)
 
 
 def _address(place: Any) -> str:

@@ -1,12 +1,12 @@
 """Editing delimited text within its own dialect, and writing any other sheet as text."""
 
-import csv
 import gzip
-import io
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+
+import pandas as pd
 
 from labelsift import _core
 from labelsift._errors import InputError
@@ -66,6 +66,5 @@ def as_tsv(edit: Edit, samples: Sequence[str]) -> bytes:
     rows = edit.applied([list(columns), *zip(*columns.values(), strict=True)], str)
     if edit.sheet.by_position:
         rows = [row and [name, *row] for name, row in zip(["sample", *samples], rows, strict=True)]
-    buffer = io.StringIO()
-    csv.writer(buffer, delimiter="\t", lineterminator="\n").writerows(filter(None, rows))
-    return buffer.getvalue().encode()
+    table = pd.DataFrame(filter(None, rows))
+    return table.to_csv(sep="\t", header=False, index=False, lineterminator="\n").encode()
