@@ -95,6 +95,10 @@ def test_a_first_gene_without_a_count_is_no_header(tmp_path):
     for sample in SAMPLES:
         write(tmp_path / f"{sample}.txt", "x\tNA\ny\t2\nz\t3\n")
     assert list(ls.read_study(tmp_path).genes) == list("xyz")
+    for sample in SAMPLES:
+        write(tmp_path / f"{sample}.txt", "ENSG1\t#VALUE!\nENSG2\t2\nENSG3\t3\n")
+    with pytest.raises(ls.InputError, match=r"line 1.*#VALUE!"):
+        ls.read_study(tmp_path)
 
 
 def test_typed_tables_lose_what_a_spreadsheet_left_in_them(tmp_path):

@@ -40,11 +40,9 @@ SAMPLE_ANNOTATION = re.compile(
 ANNOTATION_WORDS = 3
 #: A gene's or a sample's name has fewer words than a remark.
 REMARK_WORDS = 3
-#: Names are searched joined by NULs. Most genes go no further than their first letter.
-NO_GENE = re.compile(
-    rf"\0(?=[-_. *acdgmnrstux])(?:(?:{'|'.join(EXPORTS['summaries'])})(?=\0)|{EXPORTS['decoy']})",
-    re.IGNORECASE,
-)
+SUMMARIES, DECOY = "|".join(EXPORTS["summaries"]), EXPORTS["decoy"]
+#: Names are searched joined by NULs.
+NO_GENE = re.compile(rf"(?i)\0(?={EXPORTS['starts']})(?:({SUMMARIES})(?=\0)|{DECOY})")
 QUANTITIES: dict[str, str] = EXPORTS["quantities"]
 WORD_BREAK = re.compile(r"(?:[^\w∆]|_)+|(?<=[a-z])(?=[A-Z])")
 #: No logarithm or Ct value is larger.

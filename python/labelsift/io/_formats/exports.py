@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import chain, product
+from itertools import chain, compress, count, product
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from labelsift._text import bare, quoted
 from labelsift.io._delimited import Delimited
 from labelsift.io._formats import long
 from labelsift.io._join import Hints
-from labelsift.io._matrix import matching, read_columns, read_matrix
+from labelsift.io._matrix import read_columns, read_matrix
 from labelsift.io._model import WORD, Matrix, Table
 from labelsift.io._vocabulary import EXPORTS, QUANTITIES, credible_scale
 
@@ -58,7 +58,7 @@ def _marked(table: Table, export: dict[str, Any]) -> Table:
     marks = {
         at: re.compile(cells, re.IGNORECASE)
         for column, cells in export.get("skip", DECOYS).items()
-        for at in matching(_pattern(column), table.header)
+        for at in compress(count(), map(_pattern(column).match, table.header))
     }
     return replace(table, marks=marks)
 

@@ -80,9 +80,11 @@ def _layout(text: Delimited) -> tuple[int, list[str], list[int], list[int]]:
     wide = [row for row in wide_rows(rows) if not row.is_comment]
     first = next((row for row in wide[:3] if NUMBER in row.kinds and row.used > 1), None)
     if first is not None:
-        # A header has several words. A row with one is a gene whose count is missing.
-        header = wide[0].cells[: wide[0].used] if first is not wide[0] else []
-        header = header if WORD in wide[0].kinds[1:] else []
+        # A first gene may have a gap or a fault for its count. Its name has the next one's form.
+        forms = {row.line: re.sub(r"\d+", "0", row.cells[0]) for row in rows}
+        top = next(row for row in rows if row in wide or forms[row.line] == forms[first.line])
+        is_header = WORD in top.kinds[1:] and forms[top.line] != forms[first.line]
+        header = top.cells[: top.used] if is_header else []
         plain = list(map(bare, header))
         named = [at for at, name in enumerate(plain) if name in EXPORTS["count_columns"]]
         genes = plain.index("geneid") if "geneid" in plain else max(first.kinds.find(WORD), 0)
@@ -95,7 +97,7 @@ def _layout(text: Delimited) -> tuple[int, list[str], list[int], list[int]]:
         after = plain.index("length") + 1 if "length" in plain else 1
         if first.kinds.find(NUMBER, after) == first.used - 1 and plain[:1] != ["status"]:
             is_named = not header and first.kinds.rstrip() == WORD + WORD + NUMBER
-            line = first.line if header else wide[0].line
+            line = first.line if header else top.line
             return line, [""] * first.used, [first.used - 1], [0, *symbolic, *[1] * is_named]
     raise InputError("it does not hold one count for each gene")
 

@@ -14,7 +14,7 @@ from labelsift.io._formats import exports
 from labelsift.io._formats.r_objects import RObject, parse
 from labelsift.io._join import Hints
 from labelsift.io._matrix import read_columns
-from labelsift.io._model import NUMBER, WORD, Matrix, Sheet, Table, typed_table
+from labelsift.io._model import EMPTY, NUMBER, PREVIEW_ROWS, WORD, Matrix, Sheet, Table, typed_table
 from labelsift.io._source import Source, refusing_damage
 
 #: Where Bioconductor's classes keep their parts, and what they call their matrices.
@@ -85,7 +85,7 @@ def _from_container(holder: RObject) -> Matrix:
     ways = product(PARTS["best"].items(), assays)
     name, scale = next((own, scale) for (pattern, scale), own in ways if re.fullmatch(pattern, own))
     table = _table(assays[name])
-    numbers = {at: own for at, own in enumerate(table.header) if table.kinds[at] == NUMBER}
+    numbers = {at: own for at, own in enumerate(table.header) if table.kinds[at] != WORD}
     matrix = read_columns(table, numbers)
     frames = (holder.find(PARTS[part]) for part in ("samples", "genes"))
     sheet, about = (frame.columns if frame else [] for frame in frames)
@@ -107,7 +107,8 @@ def _from_container(holder: RObject) -> Matrix:
 
 def _table(holder: RObject) -> Table:
     header, cells = zip(*holder.arrays(), strict=True)
-    kinds = "".join(WORD if each.dtype == object else NUMBER for each in cells)
+    heads = (each[:PREVIEW_ROWS] for each in cells)
+    kinds = "".join(WORD if k.dtype == object else EMPTY if all(k != k) else NUMBER for k in heads)
     return typed_table(header, kinds, len(cells[0]), lambda own, n: (cells[at][:n] for at in own))
 
 
