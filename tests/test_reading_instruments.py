@@ -128,6 +128,15 @@ def test_a_word_in_every_genes_name_or_in_a_row_of_units_counts(tmp_path):
     assert read(tmp_path, frame.T.to_csv().replace("\n", "\n,Cq,Cq,Cq,Cq\n", 1)).scale == "ct"
 
 
+@pytest.mark.parametrize("code", [-1, 50])
+def test_a_code_for_failed_wells_does_not_make_ct_values_intensities(tmp_path, code):
+    ct = np.random.default_rng(0).normal(np.linspace(18, 36, 48), 1, (24, 48))
+    frame = pd.DataFrame(np.where(ct > 35, code, ct)).add_prefix("G").rename("S{}".format)
+    study = read(tmp_path, frame.T.to_csv(), None, None)
+    np.testing.assert_array_equal(np.isnan(study.values), ct > 35)
+    assert ls.detect(study, ["x", "y"] * 12).settings["scale"] == "ct"
+
+
 def test_a_long_table_of_delta_ct_has_no_sign(tmp_path):
     table = WELLS[:36:3].iloc[:, 1:3].assign(dCt=CT.ravel() - 22.5)
     assert read(tmp_path, table.to_csv(index=False)).scale == "log-or-ct"

@@ -1,7 +1,6 @@
 """What a file's own words say of a scale that its values leave open."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,6 +18,9 @@ CYCLES = re.compile(r"\b(c[tqp]s?|crt|undetermined)\b|cycle threshold")
 LOGS = re.compile(r"\b(log\w*|ln|vsn|npx|lfq|intensit\w+|abundances?)\b")
 #: No qPCR panel is larger.
 MAX_ASSAYS = 768
+#: Ct values lie between these. A failed well may be given the last cycle, or -1 or the like.
+FIRST_CYCLE, LAST_CYCLE = 3, 50
+FAILED_WELLS = (LAST_CYCLE, -1, -999)
 METHYLATION_PROBE = re.compile(r"cg\d{8}")
 
 
@@ -35,8 +37,14 @@ def with_scale(matrix: Matrix, name: str) -> Matrix:
         return replace(matrix, scale="beta") if is_share else replace(matrix, symbols=())
     if len(matrix.genes) > MAX_ASSAYS:
         return matrix
-    sides = (matrix.samples, matrix.genes, *matrix.annotations.values())
-    shared = (word for names in sides for word in _shared_words(names))
+    for code in (code for code in FAILED_WELLS if code in matrix.values):
+        cycles = matrix.values[(matrix.values != code) & ~np.isnan(matrix.values)]
+        if ((cycles > FIRST_CYCLE) & (cycles < LAST_CYCLE)).all() and (cycles % 1).any():
+            matrix.values[matrix.values == code] = np.nan
+            matrix = replace(matrix, notes=(*matrix.notes, f"{code} was read as missing."))
+    sides = (matrix.samples, matrix.genes, matrix.annotations.get("second header", [""]))
+    firsts = ((word, names) for names in sides for word in WORD_BREAK.split(names[0]))
+    shared = (word for word, names in firsts if all(word in each for each in names))
     text = WORD_BREAK.sub(" ", " ".join([name, matrix.words, *shared])).lower()
     is_delta, is_ct, is_log = (bool(each.search(text)) for each in (DELTA, CYCLES, LOGS))
     if is_delta or is_ct != is_log:
@@ -47,7 +55,3 @@ def with_scale(matrix: Matrix, name: str) -> Matrix:
             if plan.scale in ("log", "log-ratio") and (is_delta or is_ct):
                 return replace(matrix, scale="log-or-ct")
     return matrix
-
-
-def _shared_words(names: Sequence[str]) -> list[str]:
-    return [word for word in WORD_BREAK.split(names[0]) if all(word in own for own in names)]

@@ -48,10 +48,8 @@ def plan(
 
     def place(at: int) -> str:
         lines, own = pairing.sheet.lines, rows.get(names[at])
-        row = (
-            ", which has no row," if not own else f", in row {lines[own[0] + 1]}," if lines else ""
-        )
-        return f"sample {quoted(names[at])}{row}"
+        row = f", in row {lines[own[0] + 1]}," if own and lines else ""
+        return f"sample {quoted(names[at])}{row if own else ', which has no row,'}"
 
     dropped = {row for name in drop for row in sheets.rows_of(rows, name)}
     edit, frame = Edit(sheet, pairing.sheet is not sheet, {}, dropped, {}), pd.DataFrame(columns)
