@@ -1,9 +1,10 @@
-"""Trains the default detector's network, and writes its weights into the crate.
+"""Trains the default detector's networks, and writes their weights into the crate.
 
     python benches/train DATA
 
-DATA holds corpus/, studies/ and data/, as docs/studies.md describes. Needs PyTorch. Episodes are
-played with the latest weights, so that later rounds see the beliefs that they will meet in use.
+DATA holds corpus/, studies/ and data/, as docs/studies.md describes. Needs PyTorch. The networks
+first learn without the set-aside studies, and then go on with all. Episodes are played with the
+latest weights, so that later rounds see the beliefs that they will meet in use.
 """
 
 import argparse
@@ -15,27 +16,28 @@ import torch
 from episodes import Source
 from network import Batch, Network, Reading
 from numpy.typing import NDArray
-from studies import Study, studies
+from studies import PARTS, Study, studies
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from labelsift import _core
 
 WEIGHTS = Path(__file__).parents[2] / "src/posterior/learnt/weights.bin"
-#: Rounds in one step of the optimiser, and the generations in which episodes are drawn.
-BATCH, GENERATIONS = 32, 8
-RATE, DECAY = 4e-3, 0.05
+#: Networks whose tables are averaged, and rounds in one step of the optimiser.
+NETWORKS, BATCH = 3, 32
+DECAY = 0.05
+#: Each stage's generations and learning rate, and the episodes and steps of a generation.
+STAGES = (10, 4e-3), (3, 1.5e-3)
+EPISODES, STEPS = 6000, 900
 
 #: An episode, and the readings of one of its rounds.
 Lesson = tuple[_core.Episode, list[Reading]]
 
 
-def lessons(
-    source: Source, weights: NDArray[np.float32], episodes: int, rounds: int = 3
-) -> list[Lesson]:
-    """Some rounds of new episodes. Of many, a few are drawn."""
+def lessons(source: Source, weights: NDArray[np.float32], later_rounds: int) -> list[Lesson]:
+    """The first round of new episodes, and at most so many of their later ones."""
     found = []
-    for episode, played in (source.play(weights) for _ in range(episodes)):
-        later = source.rng.permutation(len(played) - 1)[: rounds - 1] + 1
+    for episode, played in (source.play(weights) for _ in range(EPISODES)):
+        later = source.rng.permutation(len(played) - 1)[:later_rounds] + 1
         for readings in (played[at] for at in (0, *later)):
             found.append((episode, [*map(Reading.of, readings)]))
     return found
@@ -60,50 +62,43 @@ def losses(network: Network, batch: list[Lesson]) -> tuple[NDArray[np.float64], 
     ) / len(batch)
 
 
-def train(
-    all_studies: list[Study], episodes: int, steps: int, seed: int, start: Network | None = None
-) -> Network:
-    """One network: the running mean of its weights."""
-    torch.manual_seed(seed)
-    source, network, pool = Source(all_studies, seed), start or Network(), []
-    optimiser = torch.optim.AdamW(
-        network.parameters(), RATE, (0.9, 0.98), weight_decay=DECAY, fused=True
-    )
-    mean, began = (
-        AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99)),
-        time.process_time(),
-    )
-    for generation in range(GENERATIONS):
-        is_untrained = generation == 0 and start is None
-        new = lessons(
-            source, mean.module.weights(), episodes // GENERATIONS, 1 if is_untrained else 3
+class Pupil:
+    """One network with its optimiser, and the running mean of its weights."""
+
+    def __init__(self) -> None:
+        self.network = Network()
+        self.mean = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.995))
+        self.optimiser = torch.optim.AdamW(
+            self.network.parameters(), betas=(0.9, 0.98), weight_decay=DECAY, fused=True
         )
+
+    def step(self, batch: list[Lesson], rate: float) -> None:
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.zero_grad()
+        losses(self.network, batch)[1].backward()
+        if torch.isfinite(torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1)):
+            self.optimiser.step()
+            self.mean.update_parameters(self.network)
+
+
+def weights_of(pupils: list[Pupil]) -> NDArray[np.float32]:
+    return np.concatenate([pupil.mean.module.weights() for pupil in pupils]).astype("<f4")
+
+
+def train(pupils: list[Pupil], own: list[Study], pool: list[Lesson], stage: int) -> None:
+    """One stage. Its episodes join the ``pool``."""
+    source, (generations, rate) = Source(own, stage), STAGES[stage]
+    for generation in range(generations):
+        new = lessons(source, weights_of(pupils), 2 if pool else 0)
         with torch.no_grad():
-            loss = np.mean(
-                [
-                    losses(mean.module, new[at : at + BATCH])[0].mean()
-                    for at in range(0, min(len(new), 2000), BATCH)
-                ]
-            )
-        print(
-            f"{time.process_time() - began:.0f} s: loss {loss:.3f} on new episodes",
-            flush=True,
-        )
+            loss = losses(pupils[0].mean.module, new[:1000])[0].mean()
+        print(f"{time.process_time():.0f} s: loss {loss:.3f} on new episodes", flush=True)
         pool += new
-        for step in range(
-            generation * steps // GENERATIONS, (generation + 1) * steps // GENERATIONS
-        ):
-            optimiser.param_groups[0]["lr"] = RATE * min(
-                1, (step + 1) / 50, 1.6 * (1 - step / steps)
-            )
-            optimiser.zero_grad()
-            losses(network, [pool[at] for at in source.rng.integers(len(pool), size=BATCH)])[
-                1
-            ].backward()
-            if torch.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 1)):
-                optimiser.step()
-                mean.update_parameters(network)
-    return mean.module
+        for step in range(generation * STEPS, (generation + 1) * STEPS):
+            share = min(1, (step + 1) / 50, 1.6 * (1 - step / (generations * STEPS)))
+            for pupil in pupils:
+                drawn = source.rng.integers(len(pool), size=BATCH)
+                pupil.step([pool[at] for at in drawn], rate * share)
 
 
 def main() -> None:
@@ -113,17 +108,20 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     parser.add_argument(
-        "--without-set-aside", action="store_true", help="to measure on those studies"
+        "--to-measure", type=Path, help="where to keep the weights that saw no set-aside study"
     )
-    parser.add_argument("--episodes", type=int, default=120_000)
-    parser.add_argument("--steps", type=int, default=24_000)
-    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)
-    found = studies(options.data, with_set_aside=not options.without_set_aside)
-    train(found, options.episodes, options.steps, options.seed).weights().astype("<f4").tofile(
-        options.out
-    )
+    torch.manual_seed(0)
+    everything, pupils, pool = studies(options.data), [Pupil() for _ in range(NETWORKS)], []
+    aside = PARTS.index[PARTS["part"] == "aside"]
+    train(pupils, [study for study in everything if study.name not in aside], pool, 0)
+    if options.to_measure:
+        weights_of(pupils).tofile(options.to_measure)
+    # Half of what they now learn from holds the set-aside studies too.
+    del pool[: len(pool) * 2 // 3]
+    train(pupils, everything, pool, 1)
+    weights_of(pupils).tofile(options.out)
 
 
 if __name__ == "__main__":

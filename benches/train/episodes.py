@@ -14,9 +14,32 @@ from labelsift.runtime._threads import Runtime
 #: Exchanges and slips in a study, and the share of large studies that are careless. There are more
 #: than users meet, and the sum that is trained under is told so.
 RATES = _core.TRAINING_RATES
-COHORT_SIZES = [6, 6, 6, 8, 8, 10, 12, 12, 14, 18, 18, 24, 24, 30, 40, 50, 70, 100, 140, 200]
+COHORT_SIZES = [
+    6,
+    6,
+    6,
+    8,
+    8,
+    10,
+    12,
+    12,
+    14,
+    18,
+    18,
+    24,
+    24,
+    30,
+    40,
+    40,
+    50,
+    70,
+    70,
+    100,
+    140,
+    200,
+]
 #: The shares of draws from experiments, from cohorts, and with made-up effects.
-SOURCES = (0.42, 0.38, 0.2)
+SOURCES = (0.38, 0.44, 0.18)
 MAX_CLASSES, MAX_LABELS = 30, 3
 
 
@@ -91,15 +114,30 @@ def of_cohort(study: Study, rng: Generator) -> Study:
     return keeping(drawn, rows[:count])
 
 
-def made_up(study: Study, rng: Generator) -> Study:
-    """A random design, whose effects are added to what varies within a study's groups."""
-    count, groups = min(rng.choice(COHORT_SIZES[2:-1]), len(study.values)), combined(*study.labels)
+def within_groups(study: Study, count: int, genes: int, rng: Generator) -> NDArray[np.float32]:
+    """What varies within a study's groups, in some samples and at most so many genes."""
+    groups = combined(*study.labels)
     rows = np.lexsort((rng.random(len(groups)), rng.permutation(groups.max() + 1)[groups]))[:count]
     noise, groups = study.values[rows, :2500], groups[rows]
-    noise = noise[:, rng.permutation(noise.shape[1])[: rng.choice([30, 300, 1000, 2500, 2500])]]
+    noise = noise[:, rng.permutation(noise.shape[1])[:genes]]
     for group in np.unique(groups):
         noise[groups == group] -= noise[groups == group].mean(axis=0) * (0.9 + 0.1 * rng.random())
-    noise = rng.permutation(noise - noise.mean(axis=0))
+    return rng.permutation(noise - noise.mean(axis=0))
+
+
+def blurred(values: NDArray[np.float32], other: Study, rng: Generator) -> NDArray[np.float32]:
+    """With the noise of another study added, so that no study is known by its odd samples."""
+    noise = within_groups(other, len(values), values.shape[1], rng)
+    genes, values = rng.permutation(values.shape[1])[: noise.shape[1]], values.copy()
+    gain = rng.uniform(0.2, 1) * values[:, genes].std(axis=0).mean() / (noise.std() + 1e-6)
+    values[:, genes] += noise * np.float32(gain)
+    return values
+
+
+def made_up(study: Study, rng: Generator) -> Study:
+    """A random design, whose effects are added to what varies within a study's groups."""
+    count = min(rng.choice(COHORT_SIZES[2:-1]), len(study.values))
+    noise = within_groups(study, count, rng.choice([30, 300, 1000, 2500, 2500]), rng)
     spreads = noise.std(axis=0) + 0.1 * noise.std()
     if rng.random() < 0.5:
         spreads = spreads ** rng.choice([0, 1]) * np.median(spreads) ** rng.choice([0, 1])
@@ -205,10 +243,10 @@ class Source:
     def __init__(self, studies: list[Study], seed: int) -> None:
         studies = [each for each in studies if all(map(has_replicates, each.labels))]
         self.rng, sizes = np.random.default_rng(seed), Counter(study.family for study in studies)
-        self.kinds = []
+        self.kinds, self.cohorts = [], [study for study in studies if not study.is_experiment]
         for draw, own in (
             (of_experiment, [study for study in studies if study.is_experiment]),
-            (of_cohort, [study for study in studies if not study.is_experiment]),
+            (of_cohort, self.cohorts),
             (made_up, studies + [study for study in studies if len(study.values) > 60]),
         ):
             weights = np.array(
@@ -231,6 +269,9 @@ class Source:
                 values = values[
                     :, rng.permutation(values.shape[1])[: max(20, int(share * values.shape[1]))]
                 ]
+            other = self.cohorts[rng.integers(len(self.cohorts))]
+            if draw is not made_up and rng.random() < 0.3 and len(other.values) >= len(values):
+                values = blurred(values, other, rng)
             study = study if rng.random() < 0.85 else replace(study, subjects=None)
             recorded = planted(true, are_main, study, rng)
             subjects = None if study.subjects is None else recorded.pop()

@@ -73,11 +73,10 @@ def read(folder: Path, roles: dict[str, str]) -> Study:
     )
 
 
-def studies(data: Path, *, with_set_aside: bool) -> list[Study]:
+def studies(data: Path) -> list[Study]:
     """Those of the three collections under ``data``."""
     return [
         read(folder, roles)
         for root in ("corpus", "studies", "data")
         for folder, roles in listed(data / root)
-        if with_set_aside or PARTS["part"].get(folder.name) != "aside"
     ]
