@@ -70,14 +70,20 @@ pub fn impact(
     let Some(design) = Design::choose(sheet, column, &repaired) else {
         return Ok(None);
     };
-    let count = |cells: &[&[Cell]], left_out: &[bool]| {
-        job.install(|| design.changed_genes(&values, cells, left_out, job))
-    };
+    let sheets = [
+        (&recorded, &[][..]),
+        (&recorded, suspects),
+        (&repaired, &[]),
+    ];
+    let count =
+        |(cells, left_out): (&Vec<_>, _)| design.changed_genes(&values, cells, left_out, job);
+    let counts: Vec<usize> =
+        job.install(|| sheets.into_par_iter().map(count).collect::<Result<_>>())?;
     Ok(Some(Impact {
         column,
-        recorded: count(&recorded, &[])?,
-        without_suspects: count(&recorded, suspects)?,
-        repaired: count(&repaired, &[])?,
+        recorded: counts[0],
+        without_suspects: counts[1],
+        repaired: counts[2],
     }))
 }
 
@@ -183,7 +189,14 @@ impl<'a> Design<'a> {
             let rows: Vec<&[f32]> = (units.iter().zip(&averages))
                 .map(|(unit, average)| average.as_deref().unwrap_or_else(|| row(unit[0])))
                 .collect();
-            let ((totals, full), (_, reduced)) = (with.fit(&rows), without.fit(&rows));
+            let (totals, full) = with.fit(&rows);
+            let reduced = match without.rank {
+                1 => totals
+                    .iter()
+                    .map(|total| total * total / rows.len() as f64)
+                    .collect(),
+                _ => without.fit(&rows).1,
+            };
             let mut squares = vec![0.0; genes.len()];
             add_rows(&mut squares, rows.iter().copied(), |value| value * value);
             let fits = (0..genes.len()).map(|gene| GeneFit {

@@ -1,5 +1,6 @@
 //! A few genes that are far too high in one sample, as from a piece of another tissue.
 
+use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -85,12 +86,16 @@ fn count<'a>(rows: &Rows, group: &'a [usize]) -> Vec<Counts<'a>> {
 }
 
 /// Each gene's second highest value in the group, after multiplying by `sign`.
+#[multiversion(targets("x86_64+avx2"))]
 fn runners_up(rows: &Rows, group: &[usize], sign: f32) -> Vec<f32> {
     let mut firsts = vec![f32::NEG_INFINITY; rows.genes()];
     let mut seconds = firsts.clone();
     for &member in group {
         for ((first, second), value) in firsts.iter_mut().zip(&mut seconds).zip(rows.row(member)) {
-            (*first, *second) = (first.max(sign * value), second.max(first.min(sign * value)));
+            let value = sign * value;
+            let lower = if value < *first { value } else { *first };
+            *first = if value > *first { value } else { *first };
+            *second = if lower > *second { lower } else { *second };
         }
     }
     seconds

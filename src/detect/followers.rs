@@ -1,6 +1,6 @@
 //! Columns that the checked ones determine, and that therefore change with them.
 
-use super::{combined, is_assay, is_marked, replicated};
+use super::{complete_records, is_assay, is_marked, replicated};
 use crate::posterior::{Cell, Posterior, Role, Sheet, Standing};
 
 /// Labels that are tried together as a column's parents. More would tell every sample apart.
@@ -40,7 +40,7 @@ pub fn follows(sheet: &Sheet, posterior: &Posterior, unchecked: &[Unchecked]) ->
     let labels = (classes.iter().copied()).filter(|&at| sheet.columns[at].role != Role::Subject);
     let labels: Vec<usize> = labels.take(MAX_PARENTS).collect();
     let joined = |parents: &[usize]| {
-        combined(
+        complete_records(
             &Vec::from_iter(parents.iter().map(|&at| cells[at])),
             samples,
         )

@@ -25,6 +25,7 @@ use crate::error::{Result, require};
 use crate::identity::{self, Assay, Clues, Likeness, Link};
 use crate::impact::Impact;
 use crate::knowledge;
+use crate::numeric::groups::combined;
 use crate::posterior::{self, Cell, Column, Posterior, Role, Sheet};
 use crate::prepare::{Plan, Source};
 use crate::threads::Job;
@@ -240,18 +241,14 @@ fn identifying<'a>(sheet: &'a Sheet, options: &'a Options) -> Vec<&'a [Cell]> {
 }
 
 /// A code for each combination of cells, and none where any column has none.
-fn combined(columns: &[&[Cell]], samples: usize) -> Vec<Cell> {
-    let mut codes = vec![Some(0); samples];
-    for cells in columns {
-        let mut seen = rustc_hash::FxHashMap::default();
-        for (code, cell) in codes.iter_mut().zip(*cells) {
-            let next = seen.len();
-            *code = code
-                .zip(*cell)
-                .map(|both| *seen.entry(both).or_insert(next));
-        }
-    }
+fn complete_records(columns: &[&[Cell]], samples: usize) -> Vec<Cell> {
+    let is_whole = |sample: usize| columns.iter().all(|cells| cells[sample].is_some());
+    let codes = combined(samples, columns.iter().copied())
+        .into_iter()
+        .enumerate();
     codes
+        .map(|(sample, code)| is_whole(sample).then_some(code))
+        .collect()
 }
 
 /// The number of samples that share their code with another, and of those that have one.

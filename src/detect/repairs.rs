@@ -53,6 +53,7 @@ pub fn complete(
     let mut repairs = std::mem::take(&mut posterior.repairs);
     repairs.sort_by_key(is_narrow);
     let mut found: Vec<_> = repairs.into_iter().map(|each| mender.mend(each)).collect();
+    found.retain(|(repair, _)| !repair.changes.is_empty());
     found.sort_by(|a, b| b.0.probability.total_cmp(&a.0.probability));
     let sides;
     (posterior.repairs, sides) = found.into_iter().unzip();

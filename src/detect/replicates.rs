@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Flag, FlagKind, Prepared, Suggested, combined, replicated};
+use super::{Flag, FlagKind, Prepared, Suggested, complete_records, replicated};
 use crate::checks::{self, Screening};
 use crate::error::Result;
 use crate::numeric::groups::members;
@@ -31,7 +31,7 @@ pub fn grouping(sheet: &Sheet, posterior: &Posterior) -> Vec<usize> {
     let usable = sheet.tubes.iter().flatten().count() as f64;
     let mut groups = vec![Some(0); sheet.tubes.len()];
     candidates.retain(|&at| {
-        let finer = combined(&[&groups, &sheet.columns[at].cells], groups.len());
+        let finer = complete_records(&[&groups, &sheet.columns[at].cells], groups.len());
         let is_kept = replicated(finer.iter().copied()).0 as f64 >= REPLICATED * usable;
         if is_kept {
             groups = finer;
@@ -56,7 +56,7 @@ impl<'a> Groups<'a> {
             sheet,
             posterior,
             labels,
-            codes: combined(&cells, sheet.tubes.len()),
+            codes: complete_records(&cells, sheet.tubes.len()),
         }
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::followers::{self, Unchecked};
-use super::{Flag, FlagKind, combined, replicated};
+use super::{Flag, FlagKind, complete_records, replicated};
 use crate::checks::{self, Map};
 use crate::posterior::{Cell, Posterior, Sheet, Verdict};
 
@@ -71,7 +71,7 @@ fn cut_column(
             .iter()
             .filter(|&&at| Some(at) != except)
             .map(|&at| cells(at));
-        combined(&Vec::from_iter(others), sheet.tubes.len())
+        complete_records(&Vec::from_iter(others), sheet.tubes.len())
     };
     // The factors explain it together where one acts only beside another, but not where it would
     // have to act in opposite directions, as it seems to when its codes are exchanged in one level.
