@@ -138,7 +138,7 @@ impl<'a> Model<'a> {
 
     /// The batch columns that expression shows: those to remove before these cells are judged, and
     /// those that would take the column with them.
-    pub fn batches_of(&self, cells: &[Cell]) -> (Vec<usize>, Vec<usize>) {
+    fn batches_of(&self, cells: &[Cell]) -> (Vec<usize>, Vec<usize>) {
         let (mut removed, mut confounded, mut strata) =
             (Vec::new(), Vec::new(), vec![Some(0); cells.len()]);
         for (at, batch) in self
@@ -165,12 +165,8 @@ impl<'a> Model<'a> {
     }
 
     /// A batch that stays in explains why a row resembles the class that most of that batch has.
-    fn excused(&self, cells: &[Cell], classes: usize) -> Vec<(usize, usize)> {
-        let batches = self
-            .batches_of(cells)
-            .1
-            .into_iter()
-            .map(|at| &self.sheet.batches[at].levels);
+    fn excused(&self, cells: &[Cell], classes: usize, confounded: &[usize]) -> Vec<(usize, usize)> {
+        let batches = confounded.iter().map(|&at| &self.sheet.batches[at].levels);
         let of_level = |rows: Vec<usize>| {
             let mut sizes = vec![0; classes];
             rows.iter()
@@ -196,19 +192,36 @@ impl<'a> Model<'a> {
             .map(|at| explained(cells, &records[at]).1 > CONFOUNDED)
     }
 
+    /// The main labels that are also judged as one: all, or of too many the plainest that are shown.
+    fn joined(&self, main: &[usize], records: &Records) -> Result<Vec<usize>> {
+        if main.len() <= Joint::MOST {
+            return Ok(main.to_vec());
+        }
+        let evidence = main.iter().map(|&at| self.banks.evidence(&records[at]));
+        let evidence: Vec<f64> = evidence.collect::<Result<_>>()?;
+        let best = ranked(&evidence, Joint::MOST).into_iter();
+        Ok(best
+            .filter(|&at| evidence[at] > SHOWN)
+            .map(|at| main[at])
+            .collect())
+    }
+
     pub fn learners(&self, records: &Records) -> Result<Learners> {
         let main = self
             .sheet
             .positions(|column| column.is_main && column.role == Role::Label);
-        let joint = Joint::new(main.iter().copied().take(Joint::MOST).collect(), records);
+        let joint = Joint::new(self.joined(&main, records)?, records);
         let cells = joint.cells(records);
         let in_pairs = members(cells.iter().copied())
             .iter()
             .filter(|rows| rows.len() > 1)
             .map(Vec::len)
             .sum::<usize>();
-        let is_finer = main.iter().all(|&at| joint.len() > self.levels(at).len());
-        let is_useful = main.len() > 1
+        let is_finer = joint
+            .columns
+            .iter()
+            .all(|&at| joint.len() > self.levels(at).len());
+        let is_useful = joint.columns.len() > 1
             && is_finer
             && 2 * in_pairs > cells.len()
             && cells.len() * joint.len() <= MAX_CELLS;
@@ -238,13 +251,15 @@ impl<'a> Model<'a> {
                 .subjects()
                 .filter(|_| follows == Some(false))
                 .map(|at| &records[at][..]);
-            let parts = self.parts(cells, subjects)?;
-            let excused = self.excused(cells, classes);
+            let (removed, confounded) = self.batches_of(cells);
+            let parts = self.parts(cells, &removed, subjects)?;
+            let excused = self.excused(cells, classes, &confounded);
             Ok((!parts.is_empty()).then_some(Learner {
                 parts,
                 classes,
                 traits,
                 excused,
+                confounded,
             }))
         };
         let of_column = |(at, column): (usize, &Column)| match column.role.is_learnt() {
@@ -293,7 +308,12 @@ impl<'a> Model<'a> {
     }
 
     /// A class of one says nothing about its row, and would draw its label to any odd one.
-    fn parts(&self, cells: &[Cell], subjects: Option<&[Cell]>) -> Result<Vec<Part>> {
+    fn parts(
+        &self,
+        cells: &[Cell],
+        batches: &[usize],
+        subjects: Option<&[Cell]>,
+    ) -> Result<Vec<Part>> {
         let members = members(cells.iter().copied());
         let classes = Vec::from_iter((0..members.len()).filter(|&class| members[class].len() > 1));
         let groups = match classes.len() {
@@ -305,7 +325,7 @@ impl<'a> Model<'a> {
                 self.job,
             )?,
         };
-        let batches = self.batches_of(cells).0;
+
         let part = |group: Vec<usize>| {
             let classes = Vec::from_iter(group.into_iter().map(|at| classes[at]));
             let mut rows = Vec::from_iter(
@@ -316,7 +336,7 @@ impl<'a> Model<'a> {
             rows.sort_unstable();
             let subjects = subjects.map(|all| rows.iter().map(|&row| all[row]).collect());
             Ok(Part {
-                bank: self.banks.get((rows, batches.clone(), subjects))?,
+                bank: self.banks.get((rows, batches.to_vec(), subjects))?,
                 classes,
             })
         };

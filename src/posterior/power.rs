@@ -1,17 +1,20 @@
 //! How many exchanges would be caught: some are planted, and go through the same rounds and sum.
 //!
-//! Pairs are put in order of difficulty by the tables, and planted at even ranks from the hardest on.
-//! Once one is surely caught the easier ones are taken to be, and if the easiest is not, none is.
+//! Pairs are put in order of difficulty by the tables, and planted at even ranks: the hardest, and
+//! then by bisection. One that is surely caught stands for the easier, and a hopeless one for the harder.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::findings::Posterior;
 use super::model::Model;
+use super::rounds::Trial;
 use super::sheet::{Cell, Role, Sheet};
 use super::sum::narrow::units;
 use super::sum::score::{Records, Scorer, Table};
 use super::sum::{Scope, columns_of, scope_of};
-use super::verdicts::{SURE, WORTH_A_LOOK, named};
+use super::verdicts::{SURE, named};
 use super::wide::Explanation;
 use crate::error::Result;
 use crate::numeric::groups::members;
@@ -19,6 +22,8 @@ use crate::numeric::groups::members;
 /// Pairs that are drawn, and the ranks among them that may be planted.
 const DRAWS: usize = 256;
 const RANKS: usize = 10;
+/// A planted exchange whose probability is this near to 0 or 1 speaks for others.
+const HOPELESS: f64 = 0.05;
 
 /// Fills in the share of each column and of the study. An exchange with a sample that could not be
 /// judged is missed.
@@ -168,12 +173,17 @@ fn caught_share(
             scope_of(columns_of(struck(a, b)).filter(|&at| !stays(at, a, b))),
         );
         columns_of(moved).for_each(|column| planted[column].swap(a, b));
-        let relearnt = model.learn(
-            &found.learners,
-            &planted,
-            Some((&learnt, moved | 1 << planted.len())),
-            |_| (),
-        )?;
+        let is_joint = found
+            .learners
+            .joint
+            .iter()
+            .any(|joint| scope_of(joint.columns.iter().copied()) & moved != 0);
+        let trial = Trial {
+            earlier: &learnt,
+            scope: moved | Scope::from(is_joint) << planted.len(),
+            rows: &[a, b],
+        };
+        let relearnt = model.learn(&found.learners, &planted, Some(trial), |_| ())?;
         let (stated, units) = (
             relearnt.sum.of_rows(planted[0].len(), Scope::MAX),
             units(&model.sheet, &relearnt.tables, &planted),
@@ -191,20 +201,41 @@ fn caught_share(
         };
         Ok(together(a).min(together(b)))
     };
-    let (ranks, mut caught) = (RANKS.min(pairs.len()), 0.0);
+    let ranks = RANKS.min(pairs.len());
     let at = |rank: usize| chance(pairs[(2 * rank + 1) * pairs.len() / (2 * ranks)].1);
-    for rank in 0..ranks {
-        let chance = at(rank)?;
-        if chance > SURE.sqrt() {
-            return Ok((caught + (ranks - rank) as f64) / ranks as f64);
-        }
-        if rank == 0 && chance < WORTH_A_LOOK && at(ranks - 1)? < WORTH_A_LOOK {
-            break;
-        }
-        // One that is only just named stands for others that are only just missed.
-        caught += ((chance - 0.47) / 0.08).clamp(0.0, 1.0);
+    Ok(caught(0..ranks, 0, &at)? / ranks.max(1) as f64)
+}
+
+/// How many of these ranks would be caught, given each one's `chance`. That at `tried` is planted.
+fn caught(
+    ranks: Range<usize>,
+    tried: usize,
+    chance: &(impl Fn(usize) -> Result<f64> + Sync),
+) -> Result<f64> {
+    if ranks.is_empty() {
+        return Ok(0.0);
     }
-    Ok(caught / ranks.max(1) as f64)
+    let own = chance(tried)?;
+    let among =
+        |ranks: Range<usize>| caught(ranks.clone(), ranks.start.midpoint(ranks.end), chance);
+    let (harder, easier) = rayon::join(
+        || {
+            if own < HOPELESS {
+                Ok(0.0)
+            } else {
+                among(ranks.start..tried)
+            }
+        },
+        || {
+            if own > 1.0 - HOPELESS {
+                Ok((ranks.end - tried - 1) as f64)
+            } else {
+                among(tried + 1..ranks.end)
+            }
+        },
+    );
+    // One that is only just named stands for others that are only just missed.
+    Ok(harder? + ((own - 0.47) / 0.08).clamp(0.0, 1.0) + easier?)
 }
 
 /// All pairs within groups that `is_wanted` accepts, or an even sample of them. If there are none,

@@ -6,7 +6,7 @@ use super::model::Model;
 use super::safety::is_safe;
 use super::sheet::Cell;
 use super::sum::accident::{Accident, Extent};
-use super::sum::narrow::Event;
+use super::sum::events::Event;
 use super::sum::score::{Records, Scorer};
 use super::sum::{Scope, columns_of, scope_of};
 use super::verdicts::{TIE, WORTH_A_LOOK};

@@ -1,9 +1,11 @@
 //! The rounds in which tables are learnt: each takes its classes from the sum on the one before.
 
-use super::learnt::{Learner, Move, Reading};
-use super::model::{Learners, Model};
+use super::learnt::inputs::FEW_ROWS;
+use super::learnt::{Move, Reading};
+use super::model::{Learners, Model, SHOWN};
 use super::sheet::{Column, Role};
-use super::sum::narrow::{self, Event, Sum};
+use super::sum::events::Event;
+use super::sum::narrow::{self, Sum};
 use super::sum::score::{Records, Table, Tables};
 use super::sum::{Scope, columns_of};
 use crate::error::Result;
@@ -24,113 +26,108 @@ pub struct Learnt {
     pub sum: Sum,
 }
 
+/// A trial on a sheet that has been learnt: what is to be learnt anew, and the rows that matter.
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub earlier: &'a Learnt,
+    pub scope: Scope,
+    pub rows: &'a [usize],
+}
+
 impl Model<'_> {
-    /// Learns the tables of a sheet. With `earlier`, only the columns in its scope are learnt anew.
-    /// `watch` sees each round.
+    /// Learns the tables of a sheet. `watch` sees each round.
     pub fn learn(
         &self,
         learners: &Learners,
         records: &Records,
-        earlier: Option<(&Learnt, Scope)>,
-        mut watch: impl FnMut(&Learnt),
+        trial: Option<Trial>,
+        mut watch: impl FnMut(&[Arc<Vec<Reading>>]),
     ) -> Result<Learnt> {
         let joint = learners.joint.as_ref().map(|joint| joint.cells(records));
         let cells = Vec::from_iter(records.iter().chain(&joint));
         let subjects = self.sheet.subjects().map(|at| &records[at][..]);
-        let mut last: Option<(Learnt, Vec<Vec<Move>>)> = None;
+        let (rows, watched) = (records[0].len(), trial.map_or(&[][..], |trial| trial.rows));
+        let is_told = self.sheet.expected_error_rate.is_some() && trial.is_none();
+        let mut readings = trial.map_or(vec![Arc::default(); learners.all.len()], |trial| {
+            trial.earlier.readings.clone()
+        });
+        let (mut believed, mut doubts) = (Vec::<Vec<Move>>::new(), vec![0.0; rows]);
         for round in 1.. {
-            let read = |(at, learner): (usize, &Option<Learner>)| match (learner, earlier) {
-                (Some(_), Some((learnt, scope))) if scope >> at & 1 == 0 => {
-                    Ok(learnt.readings[at].clone())
-                }
-                (Some(learner), _) => {
-                    let previous = last
-                        .as_ref()
-                        .map(|(learnt, moves)| (&learnt.readings[at][..], &moves[at][..]));
+            let is_open = |at: usize| {
+                learners.all[at].is_some() && trial.is_none_or(|trial| trial.scope >> at & 1 == 1)
+            };
+            let read = |(at, earlier): (usize, &Arc<Vec<Reading>>)| match &learners.all[at] {
+                Some(learner) if is_open(at) && (is_told || !is_blank(earlier)) => {
+                    let previous = believed.get(at).map(|moves| (&earlier[..], &moves[..]));
                     learner
                         .read((cells[at], subjects), previous, self.networks, self.job)
                         .map(Arc::new)
                 }
-                (None, _) => Ok(Arc::default()),
+                _ => Ok(earlier.clone()),
             };
-            let readings: Vec<_> = learners
-                .all
+            readings = readings
                 .par_iter()
                 .enumerate()
                 .map(read)
                 .collect::<Result<_>>()?;
+            watch(&readings);
             let mut tables = self.tables(learners, &readings);
-            if let Some((learnt, _)) = earlier {
-                let is_silent = |at: &usize| matches!(learnt.tables.columns[*at], Table::Silent);
-                (0..records.len())
-                    .filter(is_silent)
-                    .for_each(|at| tables.columns[at] = Table::Silent);
+            for (table, earlier) in tables
+                .columns
+                .iter_mut()
+                .zip(trial.iter().flat_map(|trial| &trial.earlier.tables.columns))
+            {
+                if matches!(earlier, Table::Silent) {
+                    *table = Table::Silent;
+                }
             }
-            let sum = narrow::sum(&self.sheet, &self.generous, &tables, records);
-            let learnt = Learnt {
-                readings,
-                tables,
-                sum,
-            };
-            let units = narrow::units(&self.sheet, &learnt.tables, records);
-            let moves = moves(
-                &one_of_each_tie(&learnt.sum.events, &units),
-                &learnt.tables,
-                records,
-            );
-            let before = last.as_ref().map(|each| &each.1);
-            let is_settled = |at: usize| {
-                learners.all[at].is_none()
-                    || largest_change(
-                        before.map_or(&[], |each| &each[at]),
-                        &moves[at],
-                        records[0].len(),
-                    ) < SETTLED
-            };
-            watch(&learnt);
-            let is_told = self.sheet.expected_error_rate.is_some() && earlier.is_none();
-            let is_last = round
-                >= ROUNDS
+            let sum_under = |prior| narrow::sum(&self.sheet, prior, &tables, records, watched);
+            if (0..readings.len()).any(is_open) {
+                let sum = sum_under(&self.generous);
+                let before = std::mem::replace(&mut doubts, sum.of_rows(rows, Scope::MAX));
+                // A row that is not yet sure to be wrong, but may be, is what another round is for.
+                let is_moving = |row: usize| {
+                    (watched.is_empty() || watched.contains(&row))
+                        && (doubts[row] - before[row]).abs() > SETTLED
+                        && (round > 1 || 1.0 - doubts[row] > SETTLED / 16.0)
+                };
+                let most = ROUNDS
                     * if is_told {
                         4
                     } else {
-                        1 + usize::from(learnt.sum.careless > 0.5)
+                        1 + usize::from(sum.careless > 0.5)
                     };
-            let is_done = is_last || !is_told && (0..moves.len()).all(is_settled);
-            let (stated, rows) = (
-                narrow::sum(&self.sheet, &self.prior, &learnt.tables, records),
-                units.len(),
-            );
-            let [doubts, beliefs] = [&learnt.sum, &stated].map(|sum| sum.of_rows(rows, Scope::MAX));
-            // A row that is not yet sure to be wrong, but may be, is what another round is for.
-            if is_done
-                || doubts
-                    .iter()
-                    .zip(beliefs)
-                    .all(|(&doubt, belief)| doubt < SETTLED || 1.0 - belief < SETTLED / 8.0)
-            {
-                return Ok(Learnt {
-                    sum: stated,
-                    ..learnt
-                });
+                if round < most && (is_told || (0..rows).any(is_moving)) {
+                    let units = narrow::units(&self.sheet, &tables, records);
+                    believed = moves(&one_of_each_tie(&sum.events, &units), &tables, records);
+                    continue;
+                }
             }
-            last = Some((learnt, moves));
+            let sum = sum_under(&self.prior);
+            return Ok(Learnt {
+                readings,
+                tables,
+                sum,
+            });
         }
         unreachable!("the last round returns")
     }
 
-    /// What was learnt, and what is known.
+    /// What was learnt, and what is known. Beside a column that expression shows, a blank one has
+    /// only noise to add.
     pub fn tables(&self, learners: &Learners, readings: &[Arc<Vec<Reading>>]) -> Tables {
         let rows = self.tubes.samples.len();
+        let is_any_shown = readings.iter().any(|own| !own.is_empty() && !is_blank(own));
         let learnt = |at: usize| {
             learners.all[at]
                 .as_ref()
+                .filter(|_| !(is_any_shown && is_blank(&readings[at])))
                 .map(|learner| learner.table(rows, &readings[at]))
         };
         let table = |(at, column): (usize, &Column)| match (column.role, &column.pairs) {
-            (Role::Subject, Some(pairs)) => Table::Subjects(pairs.clone()),
+            (Role::Subject, Some(pairs)) if !pairs.is_blank() => Table::Subjects(pairs.clone()),
             (Role::Assay, Some(pairs)) => Table::Entries(pairs.clone()),
-            (Role::Subject | Role::Assay, None) => Table::Silent,
+            (Role::Subject | Role::Assay, _) => Table::Silent,
             _ => with_known(learnt(at), column).map_or(Table::Silent, Table::of_classes),
         };
         Tables {
@@ -142,6 +139,18 @@ impl Model<'_> {
                 .zip(learnt(self.sheet.columns.len()).map(Arc::new)),
         }
     }
+}
+
+/// Whether a column was read, and no view shows it. In a small study, an exchange alone can do that.
+fn is_blank(readings: &[Reading]) -> bool {
+    let rows: usize = readings
+        .iter()
+        .map(|part| part.inputs.classes.nrows())
+        .sum();
+    rows > FEW_ROWS
+        && readings
+            .iter()
+            .all(|part| f64::from(part.inputs.evidence) < SHOWN)
 }
 
 /// Tables add. Of those that read the same profile and agree on a row's likelier class, only the
@@ -227,17 +236,4 @@ pub fn moves(events: &[Event], tables: &Tables, records: &Records) -> Vec<Vec<Mo
         }
     }
     moves
-}
-
-fn largest_change(before: &[Move], after: &[Move], rows: usize) -> f64 {
-    let mut changes = vec![0.0f64; rows];
-    before
-        .iter()
-        .for_each(|&(row, _, probability)| changes[row] -= probability);
-    after
-        .iter()
-        .for_each(|&(row, _, probability)| changes[row] += probability);
-    changes
-        .into_iter()
-        .fold(0.0, |top, each| top.max(each.abs()))
 }

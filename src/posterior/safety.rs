@@ -6,6 +6,7 @@ use super::model::Model;
 use super::repairs::{Kind, Repair};
 use super::sheet::{Cell, Role};
 use super::standing::confusion;
+use super::sum::events::Event;
 use super::sum::score::{Records, Scorer};
 use super::sum::{Scope, scope_of};
 use super::verdicts::SURE;
@@ -130,7 +131,7 @@ fn explains_misfit(
         confusion(believed, column, &classes) < 1.5 * FEW
     };
     // What is left are the slips, which no safe repair mends unless markers show them.
-    let is_left = |event: &&super::sum::narrow::Event| {
+    let is_left = |event: &&Event| {
         event.is_slip()
             && changed
                 .iter()

@@ -52,6 +52,12 @@ impl Pairs {
                 .all(|&(other, ratio)| other < samples && ratio.is_finite())
     }
 
+    /// Whether no ratio is far enough from 0 to matter.
+    pub(super) fn is_blank(&self) -> bool {
+        let listed = self.listed.iter().flatten().map(|each| &each.1);
+        listed.chain(&self.unlisted).all(|ratio| ratio.abs() < 0.5)
+    }
+
     pub(super) fn listed(&self, row: usize, other: usize) -> Option<f32> {
         let own = &self.listed[row];
         own.binary_search_by_key(&other, |each| each.0)

@@ -49,12 +49,9 @@ pub fn play(
         require!(!model.positions.is_empty(), "no column can be judged");
         let (records, mut rounds) = (model.recorded(), Vec::new());
         let learners = model.learners(&records)?;
-        let learnt = model.learn(&learners, &records, None, |learnt| {
+        let learnt = model.learn(&learners, &records, None, |readings| {
             rounds.push(Vec::from_iter(
-                learnt
-                    .readings
-                    .iter()
-                    .flat_map(|parts| parts.iter().cloned()),
+                readings.iter().flat_map(|parts| parts.iter().cloned()),
             ));
         })?;
         // A table whose ratios count its cells shows which cell each entry takes.
@@ -91,7 +88,11 @@ pub fn play(
         let episode = Episode {
             prior: Prior::new(&model.sheet, model.prior.strata, Rates::GENEROUS),
             sheet: model.sheet,
-            tables: learnt.tables,
+            // The joint table is filled in with the others, even where the rounds found it blank.
+            tables: Tables {
+                joint: learners.joint.map(|joint| (joint, Arc::default())),
+                ..learnt.tables
+            },
             true_records,
             sources,
             counts,
@@ -125,7 +126,7 @@ impl Episode {
                 (None, None) => {}
             }
         }
-        let sum = narrow::sum(&self.sheet, &self.prior, &tables, &records);
+        let sum = narrow::sum(&self.sheet, &self.prior, &tables, &records, &[]);
         let loss = sum.log_sum + tables.score(&records) - tables.score(&self.true_records);
         let joint = tables
             .joint
@@ -180,6 +181,7 @@ pub fn sum_on(sheet: &Sheet, strata: Vec<usize>) -> Result<(f64, Vec<f64>)> {
         &Prior::new(sheet, strata, Rates::USUAL),
         &tables,
         &records,
+        &[],
     );
     Ok((sum.log_sum, sum.of_rows(rows, u64::MAX)))
 }

@@ -10,7 +10,8 @@ use super::repairs::repairs;
 use super::rounds::one_of_each_tie;
 use super::sheet::{Cell, Role, Sheet};
 use super::standing::{confusion, is_only_subjects, is_seen};
-use super::sum::narrow::{Event, units};
+use super::sum::events::Event;
+use super::sum::narrow::units;
 use super::sum::score::{Records, Scorer};
 use super::sum::{Scope, columns_of};
 use super::wide::Explanation;
@@ -158,7 +159,13 @@ pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posteri
             (0..tubes.len()).any(|row| is_wrong[row] && (columns.len() == 1 || speaks(row)));
         out.standing = match confusion(&scorer, column, &Vec::from_iter(0..levels.len())) {
             _ if disordered >> column & 1 == 1 && disorder > 0.5 => Standing::OutOfOrder,
-            confusion if confusion.is_nan() && own.role.is_learnt() => Standing::TooFew,
+            confusion
+                if confusion.is_nan()
+                    && own.role.is_learnt()
+                    && found.learners.all[column].is_none() =>
+            {
+                Standing::TooFew
+            }
             confusion
                 if is_alone
                     || confusion < CONFUSED && !is_only_subjects(model, &believed, column)? =>
@@ -170,7 +177,7 @@ pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posteri
         let is_checked = matches!(out.standing, Standing::Checked | Standing::OutOfOrder);
         checked |= Scope::from(is_checked) << column;
         let learner = found.learners.all[column].as_ref();
-        out.confounded = learner.map_or(Vec::new(), |_| model.batches_of(&own.cells).1);
+        out.confounded = learner.map_or(Vec::new(), |learner| learner.confounded.clone());
         let scores =
             learner.map(|learner| learner.scores(tubes.len(), &found.learnt.readings[column]));
         let has_gaps =

@@ -1,7 +1,7 @@
 //! Wide accidents in the sum. Each changes so many rows that the tables must be learnt again.
 //!
 //! A table that was learnt on the mended sheet favours that sheet. So, as every table is capped by
-//! its own chance of being wrong, an accident gets no more from it than half of what it adds to the
+//! its own chance of being wrong, an accident gets no more from it than most of what it adds to the
 //! marginal likelihood of the columns, which favours neither.
 
 use std::sync::Arc;
@@ -14,22 +14,23 @@ use super::sheet::Role;
 use super::sum::accident::{Accident, MIN_ROWS};
 use super::sum::narrow::{self, Sum};
 use super::sum::proposals::proposals;
-use super::sum::score::{Records, Scorer, Table, Tables};
+use super::sum::score::{Joint, Records, Scorer, Table, Tables};
 use super::sum::{Scope, columns_of};
 use super::verdicts::{TIE, WORTH_A_LOOK};
 use crate::error::Result;
-use crate::numeric::groups::explained;
+use crate::numeric::groups::{combined, explained};
 use crate::numeric::kernels::{log_sum_exp, logistic};
 
 /// Wide accidents in one study, and accounts that are summed for each, at most.
 const MAX_ACCIDENTS: usize = 6;
 const ACCOUNTS: usize = 16;
-/// Candidates whose ends are moved.
-const CLIMBS: usize = 3;
+
 /// A stretch or a plate needs more rows that gain by it than two exchanges could mend.
 const WITNESSES: usize = 5;
 /// The share of the marginal likelihood that is believed, as samples are not independent.
-const TEMPERING: f64 = 0.5;
+const TEMPERING: f64 = 0.75;
+/// A column borrows from another if it shares this many rows' worth more of its variance with it.
+const BORROWED: f64 = 3.0;
 /// Makes a left-out score, which is 1 apart between two classes, a rough log ratio.
 const ROUGH: f32 = 4.0;
 
@@ -81,17 +82,30 @@ pub fn explain(model: &Model) -> Result<Explanation> {
         let mended = study(&first.records)?;
         let is_row_move =
             first.accident.stretch().is_some() || matches!(first.accident, Accident::Turn(_));
-        if is_row_move && witnesses(&mended.1.tables, &records, &first.records) < WITNESSES {
+        if is_row_move && !has_witnesses(&mended.1.tables, &records, &first.records) {
             break;
         }
         let mut accounts = accounts(model, &mended.1.tables, &records, &candidates);
-        let weigh =
-            |records: &Records| narrow::sum(&model.sheet, &model.prior, &mended.1.tables, records);
+        let weigh = |records: &Records| {
+            narrow::sum(&model.sheet, &model.prior, &mended.1.tables, records, &[])
+        };
         let sums = Vec::from_iter(accounts.iter().map(|each| weigh(&each.0.records)));
         let whole = |records: &Records| weigh(records).log_sum + mended.1.tables.score(records);
-        let unmended = renamed(model, &records, &first.records)
-            .map_or(f64::NEG_INFINITY, |other| whole(&other))
-            .max(whole(&records));
+        // Rows that move as whole groups only rename them, where a recode shows in how columns add up.
+        let open = model
+            .sheet
+            .positions(|column| column.role.is_learnt() && !column.is_trusted());
+        let main = open
+            .iter()
+            .copied()
+            .filter(|&at| is_row_move && model.sheet.columns[at].is_main);
+        let namings = [
+            open.iter().map(|&at| vec![at]).collect(),
+            vec![main.collect()],
+        ];
+        let others = namings.map(|groups| renamed(&records, &first.records, &groups));
+        let others = others.iter().filter(|&other| *other != *records);
+        let unmended = others.map(whole).fold(whole(&records), f64::max);
         accounts
             .iter_mut()
             .zip(&sums)
@@ -147,56 +161,67 @@ pub fn explain(model: &Model) -> Result<Explanation> {
     })
 }
 
-/// The rows that fit clearly better once the sheet is mended.
-fn witnesses(tables: &Tables, records: &Records, mended: &Records) -> usize {
-    let mut gains = vec![0.0; records[0].len()];
+/// Whether enough rows fit clearly better once the sheet is mended, and in some column most of those
+/// that change. Where classes overlap, a stretch can gain merely by following a drift along the rows.
+fn has_witnesses(tables: &Tables, records: &Records, mended: &Records) -> bool {
+    let (mut gains, mut is_clear) = (vec![0.0; records[0].len()], false);
+    let witnesses = |gains: &[f64]| gains.iter().filter(|&&gain| gain > TIE.ln()).count();
     for (table, (old, new)) in tables.columns.iter().zip(records.iter().zip(mended)) {
-        let changes = table.parts(new).into_iter().zip(table.parts(old));
+        let parts = table.parts(new).into_iter().zip(table.parts(old));
+        let own = Vec::from_iter(parts.map(|(new, old)| new - old));
+        let changed = old.iter().zip(new).filter(|(old, new)| old != new).count();
+        is_clear |= 3 * witnesses(&own) > 2 * changed;
         gains
             .iter_mut()
-            .zip(changes)
-            .for_each(|(gain, (new, old))| *gain += new - old);
+            .zip(own)
+            .for_each(|(gain, own)| *gain += own);
     }
-    gains.into_iter().filter(|&gain| gain > TIE.ln()).count()
+    is_clear && witnesses(&gains) >= WITNESSES
 }
 
-/// A learnt table does not know which class is which. This is the sheet with its classes under the
-/// names that most of their rows have in `mended`, if that renames any.
-fn renamed(model: &Model, records: &Records, mended: &Records) -> Option<Records> {
-    let mut renamed = records.clone();
-    for column in model
-        .sheet
-        .positions(|column| column.role.is_learnt() && !column.is_trusted())
-    {
-        let mut pairs = Vec::from_iter(
-            records[column]
+/// A learnt table does not know which class is which. This is the sheet with the classes of each
+/// group of columns under the names that most of their rows have in `mended`.
+fn renamed(records: &Records, mended: &Records, groups: &[Vec<usize>]) -> Records {
+    let (mut renamed, rows) = (records.clone(), records[0].len());
+    for columns in groups {
+        let [old, new] =
+            [records, mended].map(|sheet| combined(rows, columns.iter().map(|&at| &sheet[at][..])));
+        let is_whole = |&row: &usize| {
+            columns
                 .iter()
-                .zip(&mended[column])
-                .filter_map(|(&old, &new)| old.zip(new)),
-        );
-        pairs.sort_unstable();
-        let mut overlaps = Vec::from_iter(pairs.chunk_by(|a, b| a == b));
-        overlaps.sort_by_key(|same| (std::cmp::Reverse(same.len()), same[0].0 != same[0].1));
-        let levels = model.levels(column).len();
-        let (mut names, mut is_taken) = (vec![None; levels], vec![false; levels]);
-        for (old, new) in overlaps
-            .iter()
-            .map(|same| same[0])
-            .chain((0..levels).map(|level| (level, level)))
-        {
-            if names[old].is_none() && !std::mem::replace(&mut is_taken[new], true) {
-                names[old] = Some(new);
+                .all(|&at| records[at][row].and(mended[at][row]).is_some())
+        };
+        let mut whole = Vec::from_iter((0..rows).filter(is_whole));
+        whole.sort_by_key(|&row| (old[row], new[row]));
+        let mut overlaps =
+            Vec::from_iter(whole.chunk_by(|&a, &b| (old[a], new[a]) == (old[b], new[b])));
+        let is_changed = |row: usize| {
+            columns
+                .iter()
+                .any(|&at| records[at][row] != mended[at][row])
+        };
+        overlaps.sort_by_key(|same| (std::cmp::Reverse(same.len()), is_changed(same[0])));
+        // For each recorded class, a row that has its new name. Those left over take what is free.
+        let (mut names, mut is_taken) = (vec![None; rows], vec![false; rows]);
+        for row in overlaps.iter().map(|same| same[0]) {
+            if names[old[row]].is_none() && !std::mem::replace(&mut is_taken[new[row]], true) {
+                names[old[row]] = Some(row);
             }
         }
-        let mut unused = (0..levels).filter(|&level| !is_taken[level]);
-        names
-            .iter_mut()
-            .for_each(|name| *name = name.or_else(|| unused.next()));
-        renamed[column]
-            .iter_mut()
-            .for_each(|cell| *cell = cell.and_then(|class| names[class]));
+        let mut free = whole
+            .iter()
+            .copied()
+            .filter(|&row| !std::mem::replace(&mut is_taken[new[row]], true));
+        for &row in &whole {
+            names[old[row]] = names[old[row]].or_else(|| free.next());
+            if let Some(name) = names[old[row]] {
+                columns
+                    .iter()
+                    .for_each(|&at| renamed[at][row] = mended[at][name]);
+            }
+        }
     }
-    (renamed != *records).then_some(renamed)
+    renamed
 }
 
 /// The accident in each scope that it could have struck, with the log of its prior.
@@ -237,9 +262,9 @@ fn borrows(model: &Model, records: &Records, mended: &Records, column: usize) ->
     let others = model
         .sheet
         .positions(|other| !matches!(other.role, Role::Subject | Role::Assay));
-    others
-        .into_iter()
-        .any(|other| likeness(mended, other) - likeness(records, other) > WORTH_A_LOOK)
+    others.into_iter().any(|other| {
+        (likeness(mended, other) - likeness(records, other)) * records[0].len() as f64 > BORROWED
+    })
 }
 
 /// The proposals, each with the most that its log odds can be, the highest first.
@@ -250,7 +275,17 @@ fn candidates(
     records: &Records,
 ) -> Result<Vec<(Account, f64)>> {
     let rows = records[0].len();
-    let rough = |(at, table): (usize, &Table)| match &learners.all[at] {
+    // An accident can leave a column blank, but of many columns most are blank anyway.
+    let main = model
+        .sheet
+        .positions(|column| column.is_main && column.role == Role::Label);
+    let searched = |at: usize| {
+        let is_silent = matches!(learnt.tables.columns[at], Table::Silent);
+        learners.all[at]
+            .as_ref()
+            .filter(|_| main.len() <= Joint::MOST || !is_silent)
+    };
+    let rough = |(at, table): (usize, &Table)| match searched(at) {
         Some(learner) => {
             let scores = learner.scores(rows, &learnt.readings[at]) * ROUGH;
             with_known(Some(scores), &model.sheet.columns[at])
@@ -271,13 +306,15 @@ fn candidates(
     };
     let mut scopes = Vec::from_iter(model.prior.scopes.iter().map(|each| each.0));
     scopes.dedup();
-    let proposals = proposals(&model.sheet, &Scorer::new(&rough, records), &scopes);
+    let view = |&at: &usize| Some((at, searched(at)?.coordinates(rows)?));
+    let views = Vec::from_iter(main.iter().filter_map(view).take(Joint::MOST));
+    let proposals = proposals(&model.sheet, &Scorer::new(&rough, records), &scopes, &views);
     if proposals.is_empty() {
         return Ok(Vec::new());
     }
     let marginal = |column: usize, cells: &[_]| {
-        let parts = learners.all[column]
-            .iter()
+        let parts = searched(column)
+            .into_iter()
             .flat_map(|learner| &learner.parts);
         TEMPERING * parts.map(|part| part.evidence(cells)).sum::<f64>()
     };
@@ -308,9 +345,26 @@ fn candidates(
             marginal(column, cells) - recorded[column],
         )
     };
+    let wrong = learnt.sum.of_rows(rows, Scope::MAX);
+    // Slips could have changed the same rows, at the rate that the other rows show.
+    let most = |mended: &Records| {
+        let is_kept = |&row: &usize| {
+            records
+                .iter()
+                .zip(mended)
+                .all(|(old, new)| old[row] == new[row])
+        };
+        let (kept, errors) = (0..rows)
+            .filter(is_kept)
+            .fold((0, 0.0), |(kept, errors), row| {
+                (kept + 1, errors + wrong[row])
+            });
+        (rows - kept) as f64 * (rows as f64 / f64::max(errors - 1.0, 1e-9)).ln()
+    };
     let limited = |(accident, column): &(Accident, Option<usize>)| {
         let mut gains = vec![None; records.len()];
         let mut accounts = in_scopes(model, records, accident, *column);
+        accounts.retain(|(account, prior)| logistic(prior + most(&account.records)) > WORTH_A_LOOK);
         for (account, odds) in &mut accounts {
             let changed =
                 columns_of(account.scope).filter(|&at| account.records[at] != records[at]);
@@ -331,32 +385,8 @@ fn candidates(
             .check()
             .map(|()| accounts.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)))
     };
-    let weighed = |proposals: &[(Accident, Option<usize>)]| {
-        let found: Vec<_> = proposals.par_iter().map(limited).collect::<Result<_>>()?;
-        let mut found = Vec::from_iter(found.into_iter().flatten());
-        found.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(found)
-    };
-    let mut found: Vec<(Account, f64)> = weighed(&proposals)?;
-    // A stretch that gains, but too little, may only have the wrong ends.
-    for best in found
-        .iter_mut()
-        .take(CLIMBS)
-        .filter(|best| !matches!(best.0.accident, Accident::Recode(..)))
-    {
-        while best.1 < 0.0 && best.1 > best.0.accident.prior(&model.sheet, 0).ln() + TEMPERING {
-            let around = best
-                .0
-                .accident
-                .neighbours(&model.sheet)
-                .into_iter()
-                .map(|accident| (accident, None));
-            match weighed(&Vec::from_iter(around))?.into_iter().next() {
-                Some(next) if next.1 > best.1 => *best = next,
-                _ => break,
-            }
-        }
-    }
+    let found: Vec<_> = proposals.par_iter().map(limited).collect::<Result<_>>()?;
+    let mut found = Vec::from_iter(found.into_iter().flatten());
     found.sort_by(|a, b| b.1.total_cmp(&a.1));
     Ok(found)
 }

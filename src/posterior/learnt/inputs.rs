@@ -13,6 +13,7 @@ use super::kernel::{Fit, Indicators, View};
 use super::single::{Genes, POOLS};
 use crate::error::Result;
 use crate::numeric::components::Components;
+use crate::numeric::kernels::sums;
 use crate::threads::Job;
 
 pub const VIEWS: usize = KERNELS + 2 * WEIGHTINGS + POOLS;
@@ -26,7 +27,7 @@ pub const TRAITS: usize = 6;
 const WIDTH: usize = 5;
 /// Up to this many rows, each cell's exchanges with its `PARTNERS` likeliest partners are weighed
 /// exactly. In more, two slips hardly affect each other.
-const EXACT_PAIRS: usize = 32;
+pub const FEW_ROWS: usize = 32;
 const PARTNERS: usize = 3;
 /// The network has seen no more rows than this, so it is never told of more.
 const LARGEST: f32 = 200.0;
@@ -48,6 +49,8 @@ pub struct Inputs {
     pub own: Array2<f32>,
     /// Rows x classes: the left-out scores of the kernel that fits best.
     pub scores: Arc<Array2<f32>>,
+    /// The log evidence of the view that shows the column best.
+    pub evidence: f32,
 }
 
 /// What a round starts from. Rows are the bank's.
@@ -82,6 +85,10 @@ pub fn squash(x: f32) -> f32 {
     2.0 * ((1.0 + x.abs()).sqrt().sqrt() - 1.0).copysign(x)
 }
 
+fn bounded(x: f32) -> f32 {
+    if x.is_nan() { 0.0 } else { x.clamp(-8.0, 8.0) }
+}
+
 struct Reader<'a> {
     round: &'a Round<'a>,
     classes: Array2<usize>,
@@ -91,6 +98,8 @@ struct Reader<'a> {
     mates: Vec<Option<usize>>,
     /// What the batches alone predict.
     baseline: Array2<f32>,
+    /// The beliefs, less that.
+    targets: Array2<f32>,
     half_free: f64,
 }
 
@@ -136,7 +145,7 @@ impl Reader<'_> {
 
     fn of_genes(&self, bank: &Bank) -> Vec<Reading> {
         let (rows, width) = self.classes.dim();
-        let is_exact = self.round.previous.is_none() && rows <= EXACT_PAIRS;
+        let is_exact = self.round.previous.is_none() && rows <= FEW_ROWS;
         let changes = rows * (width + usize::from(is_exact) * PARTNERS * (width - 1));
         let genes = Genes::new(bank, self.round.belief, changes);
         let all = Vec::from_iter(self.rows())
@@ -196,7 +205,7 @@ impl Reader<'_> {
             }
         }
         let (mut exchanges, mut weighed) = (Vec::with_capacity(slips.len()), Vec::new());
-        weighed.resize(if rows <= EXACT_PAIRS { rows * rows } else { 0 }, None);
+        weighed.resize(if rows <= FEW_ROWS { rows * rows } else { 0 }, None);
         for ((row, classes), slips) in self.rows().zip(slips.chunks(width)) {
             exchanges.push(0.0);
             for (&class, &slip) in classes.iter().zip(slips).skip(1) {
@@ -216,31 +225,23 @@ impl Reader<'_> {
         exchanges
     }
 
-    /// The correlation of centred scores with the classes that `share` gives.
-    fn agreement(&self, scores: &Array2<f32>, share: impl Fn(usize, usize) -> f32) -> f32 {
-        let (mut both, mut own, mut theirs) = (0.0, 1e-12, 1e-12);
-        for (((row, class), &score), &usual) in scores.indexed_iter().zip(&self.baseline) {
-            let target = share(row, class) - usual;
-            (both, own, theirs) = (
-                both + score * target,
-                own + score * score,
-                theirs + target * target,
-            );
-        }
-        both / (own.sqrt() * f32::sqrt(theirs))
+    /// The correlation of centred scores with centred classes.
+    fn agreement(scores: &Array2<f32>, targets: &Array2<f32>) -> f32 {
+        let [scores, targets] = [scores, targets].map(|each| each.as_slice().expect("row-major"));
+        let [both, own, theirs] = sums(scores, targets, |a, b| [a * b, a * a, b * b]);
+        (both / ((own + 1e-12) * (theirs + 1e-12)).sqrt()) as f32
     }
 
     fn fit(&self, scores: &Array2<f32>) -> f32 {
-        self.agreement(scores, |row, class| self.round.belief[(row, class)] as f32)
+        Self::agreement(scores, &self.targets)
     }
 
     /// Scores as they stand: normal about their class's mean, with one variance.
     fn of_scores(&self, scores: &Array2<f32>) -> Reading {
-        let (belief, count) = (self.round.belief, scores.ncols() as f32);
-        let targets = belief.mapv(|each| each as f32) - &self.baseline;
+        let (targets, count) = (&self.targets, scores.ncols() as f32);
         let (fit, slope) = (
             self.fit(scores),
-            (scores * &targets).sum() / (targets.pow2().sum() + 1e-9),
+            (scores * targets).sum() / (targets.pow2().sum() + 1e-9),
         );
         let (scores, left) = (
             scores * (fit * fit / slope.abs().max(1e-6)),
@@ -352,6 +353,7 @@ impl Inputs {
                 .map(|((row, _), &class)| (round.mates)(row, class).1)
                 .collect(),
             baseline: flat.left_out(),
+            targets: round.belief.mapv(|each| each as f32) - flat.left_out(),
             half_free: 0.5 * bank.batches.free().max(1) as f64,
             classes,
             round,
@@ -387,14 +389,15 @@ impl Inputs {
             .iter()
             .max_by(|a, b| a.evidence.total_cmp(&b.evidence));
         let best = best.expect("there are kernels");
+        let given = Array2::from_shape_fn((rows, count), |(row, class)| {
+            f32::from(round.given[row] == class)
+        }) - &reader.baseline;
         let of_view = |(reading, &fit): (&Reading, &f32)| {
             [
                 squash(shrink * reading.evidence / 2.0),
                 squash(8.0 * reading.evidence / (free * (count - 1) as f32)),
                 2.0 * fit,
-                2.0 * reader.agreement(&reading.scores, |row, class| {
-                    f32::from(round.given[row] == class)
-                }),
+                2.0 * Reader::agreement(&reading.scores, &given),
                 squash(shrink * (reading.evidence - best.evidence)),
                 4.0 * (fit - best_fit),
                 -0.5 * (1.001 - fit).max(1e-3).ln(),
@@ -433,13 +436,7 @@ impl Inputs {
                     unit * score,
                     leverage,
                 ];
-                *out = numbers.map(|each| {
-                    if each.is_nan() {
-                        0.0
-                    } else {
-                        each.clamp(-8.0, 8.0)
-                    }
-                });
+                *out = numbers.map(bounded);
             }
         }
 
@@ -471,15 +468,13 @@ impl Inputs {
             own: Array2::from(Vec::from_iter(
                 reader.classes.indexed_iter().enumerate().map(of_cell),
             )),
-            views: views.mapv(|each| {
-                if each.is_nan() {
-                    0.0
-                } else {
-                    each.clamp(-8.0, 8.0)
-                }
-            }),
+            views: views.mapv(bounded),
             classes: reader.classes.clone(),
             scores: Arc::new(best.scores.clone()),
+            evidence: readings
+                .iter()
+                .map(|each| each.evidence)
+                .fold(f32::MIN, f32::max),
             context,
             cells,
         }

@@ -57,6 +57,15 @@ impl View {
         }
     }
 
+    /// Rows x the first components, each weighted by how much the second kernel makes of it.
+    pub fn coordinates(&self) -> Array2<f32> {
+        const KEPT: usize = 16;
+        let (excess, count) = (&self.kernels[1].excess, KEPT.min(self.vectors.ncols()));
+        Array2::from_shape_fn((self.vectors.nrows(), count), |(row, at)| {
+            (self.vectors[(row, at)] * (excess[count - 1] - excess[at]).max(0.0).sqrt()) as f32
+        })
+    }
+
     /// The view of no genes, whose only kernel is the identity.
     pub fn flat(batches: &Batches) -> Self {
         let nothing = Components {

@@ -59,6 +59,8 @@ pub struct Learner {
     pub traits: [f32; TRAITS],
     /// Rows, each with a class that it may rightly resemble.
     pub excused: Vec<(usize, usize)>,
+    /// The batch columns that could not be removed.
+    pub confounded: Vec<usize>,
 }
 
 impl Learner {
@@ -186,6 +188,19 @@ impl Learner {
             table[cell] = table[cell].min(0.0);
         }
         table
+    }
+
+    /// Rows x a few broad components, which never saw a label. Many classes have none.
+    pub fn coordinates(&self, rows: usize) -> Option<Array2<f32>> {
+        let [Part { bank, .. }] = &self.parts[..] else {
+            return None;
+        };
+        let own = bank.views[2].coordinates();
+        let mut all = Array2::zeros((rows, own.ncols()));
+        for (&row, own) in bank.rows.iter().zip(own.outer_iter()) {
+            all.row_mut(row).assign(&own);
+        }
+        Some(all)
     }
 
     /// Rows x classes: the indicators as the other rows predict them, less their means.

@@ -1,11 +1,13 @@
 //! The sum over sheets: every accident that could have led to the recorded one, weighed on tables.
 
 pub mod accident;
+pub mod events;
 mod matching;
 pub mod narrow;
 pub mod prior;
 pub mod proposals;
 pub mod score;
+mod spread;
 
 /// A set of columns, one bit for each.
 pub type Scope = u64;

@@ -5,52 +5,18 @@
 //! same evidence speaks for both accounts, and must not be spent twice.
 
 use ndarray::Array2;
-use rustc_hash::FxHashMap;
 
+use super::events::{Event, Weighed, exchanges, slips};
 use super::matching;
 use super::prior::{Prior, Regime, WIDE};
 use super::score::{Records, Scorer, Table, Tables};
 use super::{Scope, columns_of, scope_of};
 use crate::numeric::groups::members;
-use crate::numeric::kernels::{log_sum_exp, logistic, ranked};
-use crate::posterior::sheet::{Cell, Column, Role, Sheet};
+use crate::numeric::kernels::{log_sum_exp, logistic};
+use crate::posterior::sheet::{Column, Role, Sheet};
 
-/// An accident with a log likelihood ratio below this is left out of the sum.
-const NEGLIGIBLE: f64 = -8.0;
-/// Each row is paired with this many of the most doubtful, and with that many that suit it.
-const PARTNERS: (usize, usize) = (96, 8);
 /// Keeps products of weights finite.
-const MAX_LOG_WEIGHT: f64 = 120.0;
-
-/// A change to one or two rows.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Event {
-    /// The two rows that exchange their cells, the lower first, or twice the one that slipped.
-    pub rows: [usize; 2],
-    pub scope: Scope,
-    /// The true cell, after a slip.
-    pub to: Cell,
-    pub probability: f64,
-}
-
-impl Event {
-    pub fn is_slip(&self) -> bool {
-        self.rows[0] == self.rows[1]
-    }
-
-    pub fn touched(&self) -> &[usize] {
-        &self.rows[usize::from(self.is_slip())..]
-    }
-
-    /// What one of its rows has in a column afterwards.
-    pub fn cell(&self, records: &Records, column: usize, row: usize) -> Cell {
-        match self.scope >> column & 1 == 1 {
-            true if self.is_slip() => self.to,
-            true => records[column][self.rows[0] + self.rows[1] - row],
-            false => records[column][row],
-        }
-    }
-}
+pub const MAX_LOG_WEIGHT: f64 = 120.0;
 
 #[derive(Clone)]
 pub struct Sum {
@@ -128,9 +94,16 @@ pub fn units(sheet: &Sheet, tables: &Tables, records: &Records) -> Vec<usize> {
     units
 }
 
-pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> Sum {
+/// If some rows are `watched`, only their exchanges count.
+pub fn sum(
+    sheet: &Sheet,
+    prior: &Prior,
+    tables: &Tables,
+    records: &Records,
+    watched: &[usize],
+) -> Sum {
     let (scorer, units) = (Scorer::new(tables, records), units(sheet, tables, records));
-    let ordered = in_order(&scorer, prior, &units);
+    let ordered = in_order(&scorer, prior, &units, watched);
     let is_learnt = |column: &Column| column.role.is_learnt() && column.known.is_empty();
     // Only where slips are many could a label be unrelated to the split that its table shows.
     let is_open = prior.unrelated > 0.0 && ordered.careless > prior.unrelated;
@@ -140,7 +113,10 @@ pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> 
         Vec::new()
     };
     let with_shuffled = |sum: Sum, (columns, log_prior, are_wrong): (Vec<usize>, f64, bool)| {
-        let shuffles = columns.into_iter().map(|at| (at, shuffled(&scorer, at)));
+        let read = columns
+            .into_iter()
+            .filter(|&at| scorer.speaking >> at & 1 == 1);
+        let shuffles = read.map(|at| (at, shuffled(&scorer, at, !are_wrong)));
         let shuffles = Vec::from_iter(shuffles.filter(|each| each.1.0 > 0.0));
         if shuffles.is_empty() {
             return sum;
@@ -150,7 +126,7 @@ pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> 
         others
             .joint
             .take_if(|(joint, _)| scope_of(joint.columns.iter().copied()) & scope != 0);
-        let mut other = in_order(&Scorer::new(&others, records), prior, &units);
+        let mut other = in_order(&Scorer::new(&others, records), prior, &units, watched);
         for (_, (log_ratio, events)) in shuffles {
             other.log_sum += log_ratio;
             other
@@ -186,7 +162,7 @@ pub fn sum(sheet: &Sheet, prior: &Prior, tables: &Tables, records: &Records) -> 
 }
 
 /// The log ratio of a column whose cells were dealt at random, and what is then wrong in it.
-fn shuffled(scorer: &Scorer, column: usize) -> (f64, Vec<Event>) {
+fn shuffled(scorer: &Scorer, column: usize, is_learnt: bool) -> (f64, Vec<Event>) {
     let (cells, table) = (&scorer.records[column], &scorer.tables.columns[column]);
     let rows = Vec::from_iter((0..cells.len()).filter(|&row| cells[row].is_some()));
     let (count, mut log_ratio, mut events) = (rows.len() as f64, 0.0, Vec::new());
@@ -214,9 +190,13 @@ fn shuffled(scorer: &Scorer, column: usize) -> (f64, Vec<Event>) {
             events.push(slip(None, logistic(-2.0 * own)));
             continue;
         }
-        let classes = scorer.members[column].iter().enumerate();
-        let terms = classes
-            .map(|(class, rows)| table.entry(row, Some(class)) + (rows.len() as f64 / count).ln());
+        // A learnt table already holds how common each true class is.
+        let share = |class: usize| {
+            let class = cells[row].filter(|_| is_learnt).unwrap_or(class);
+            scorer.members[column][class].len() as f64 / count
+        };
+        let classes = 0..scorer.members[column].len();
+        let terms = classes.map(|class| table.entry(row, Some(class)) + share(class).ln());
         let mean = log_sum_exp(terms.clone());
         log_ratio += mean - own;
         events.extend(
@@ -229,184 +209,17 @@ fn shuffled(scorer: &Scorer, column: usize) -> (f64, Vec<Event>) {
     (log_ratio, events)
 }
 
-/// An event, and the log of its likelihood ratio times its share among those of its kind.
-type Weighed = (Event, f64);
-
-fn slips(scorer: &Scorer, prior: &Prior) -> Vec<Weighed> {
-    let mut found = Vec::new();
-    for column in (0..scorer.records.len()).filter(|&at| prior.regimes[0].slips[at] > 0.0) {
-        let (table, cells) = (&scorer.tables.columns[column], &scorer.records[column]);
-        let levels = scorer.members[column].len() as f64;
-        // An entry that is not its own sample's is a stranger's, or another sample's a second time.
-        let mut elsewhere = vec![
-            0.5;
-            if matches!(table, Table::Entries(_)) {
-                cells.len()
-            } else {
-                0
-            }
-        ];
-        if let Table::Entries(pairs) = table {
-            for (row, &(entry, ratio)) in pairs
-                .listed
-                .iter()
-                .enumerate()
-                .flat_map(|(row, own)| own.iter().map(move |each| (row, each)))
-            {
-                elsewhere[entry] += f64::from(cells[row] != Some(entry))
-                    * 0.5
-                    * f64::from(ratio).min(MAX_LOG_WEIGHT).exp()
-                    / levels;
-            }
-        }
-        for (row, own) in cells
-            .iter()
-            .enumerate()
-            .filter_map(|(row, cell)| Some((row, (*cell)?)))
-        {
-            let wish = scorer.wish(column, row).0;
-            let mut add = |to: Cell, share: f64| {
-                let log_ratio = scorer.slip(column, row, to);
-                if log_ratio > NEGLIGIBLE || to == wish || to.is_none() {
-                    let event = Event {
-                        rows: [row; 2],
-                        scope: 1 << column,
-                        to,
-                        probability: 0.0,
-                    };
-                    found.push((event, log_ratio + share.ln()));
-                }
-            };
-            match table {
-                Table::Classes(table) => {
-                    let (classes, share) =
-                        (0..table.ncols() - 1, ((table.ncols() - 2) as f64).recip());
-                    classes
-                        .filter(|&class| class != own)
-                        .for_each(|class| add(Some(class), share));
-                }
-                Table::Subjects(_) => {
-                    add(None, 0.5);
-                    wish.into_iter()
-                        .for_each(|subject| add(Some(subject), 0.5 / levels));
-                }
-                Table::Entries(_) => add(None, elsewhere[own]),
-                Table::Silent => {}
-            }
-        }
-    }
-    found
-}
-
-/// Each pair's prior falls as the rows grow, so it needs that much more.
-fn negligible(rows: usize) -> f64 {
-    NEGLIGIBLE + 1.6 * (rows as f64 / 20.0).max(1.0).ln()
-}
-
-/// The pairs of rows whose exchange could matter, the lower row first.
-fn pairs(scorer: &Scorer) -> Vec<[usize; 2]> {
-    let (records, rows) = (scorer.records, scorer.records[0].len());
-    let mut wishing: FxHashMap<(usize, Cell, Cell), Vec<usize>> = FxHashMap::default();
-    let mut bound = |row: usize| {
-        let (mut gains, mut top) = (scorer.joint_bound(row), f64::NEG_INFINITY);
-        for (column, cells) in records.iter().enumerate() {
-            let (wish, gain) = scorer.wish(column, row);
-            (gains, top) = (gains + gain.max(0.0), top.max(gain));
-            if gain > 0.0 && rows > PARTNERS.0 {
-                wishing
-                    .entry((column, cells[row], wish))
-                    .or_default()
-                    .push(row);
-            }
-        }
-        gains + top.min(0.0)
-    };
-    let bounds = Vec::from_iter((0..rows).map(&mut bound));
-    let doubtful = ranked(&bounds, PARTNERS.0);
-    let mut pairs = Vec::new();
-    for (row, bound) in bounds.iter().enumerate() {
-        let partners = doubtful
-            .iter()
-            .take_while(|&&other| bound + bounds[other] > negligible(rows));
-        pairs.extend(partners.map(|&other| [row.min(other), row.max(other)]));
-    }
-    for (&(column, own, wish), rows) in &wishing {
-        let members = wish
-            .and_then(|level| scorer.members[column].get(level))
-            .filter(|rows| rows.len() <= PARTNERS.1);
-        let Some(partners) = members.or(wishing.get(&(column, wish, own))) else {
-            continue;
-        };
-        for (at, &row) in rows.iter().enumerate() {
-            let near =
-                (at..at + PARTNERS.1.min(partners.len())).map(|at| partners[at % partners.len()]);
-            pairs.extend(near.map(|other| [row.min(other), row.max(other)]));
-        }
-    }
-    pairs.sort_unstable();
-    pairs.dedup();
-    pairs
-}
-
-fn exchanges(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Vec<Weighed> {
-    // Between two classes of two, exchanging two rows that are alike would leave both as mixed.
-    let mut mates = vec![None; units.len()];
-    for (second, &first) in units.iter().enumerate().filter(|each| each.0 != *each.1) {
-        (mates[first], mates[second]) = (Some(second), Some(first));
-    }
-    let are_alike = |a: usize, b: usize| {
-        [(a, b), (b, a)]
-            .iter()
-            .all(|&(row, other)| scorer.tables.nearest.get(row) == Some(&Some(other)))
-    };
-    let has_subjects = scorer
-        .tables
-        .columns
-        .iter()
-        .any(|table| matches!(table, Table::Subjects(_)));
-    let is_futile = |&[a, b]: &[usize; 2]| {
-        !has_subjects
-            && mates[a]
-                .zip(mates[b])
-                .is_some_and(|(c, d)| are_alike(a, b) && are_alike(c, d))
-    };
-    let (mut found, mut scopes) = (Vec::new(), Vec::<(Scope, f64)>::new());
-    for [a, b] in pairs(scorer).into_iter().filter(|pair| !is_futile(pair)) {
-        // An empty cell would take any other without cost, so it is no reason for an exchange.
-        let differing = scorer.differing(a, b);
-        let is_filled = |&at: &usize| scorer.records[at][a].and(scorer.records[at][b]).is_some();
-        let deciding = scope_of(columns_of(differing & prior.deciding).filter(is_filled));
-        scopes.clear();
-        for &(scope, share) in prior.scopes.iter().filter(|each| each.0 & deciding != 0) {
-            match scopes.iter_mut().find(|each| each.0 == scope & differing) {
-                Some(same) => same.1 += share,
-                None => scopes.push((scope & differing, share)),
-            }
-        }
-        for &(scope, share) in &scopes {
-            let log_ratio = scorer.exchange(a, b, scope);
-            if log_ratio > negligible(units.len()) {
-                let event = Event {
-                    rows: [a, b],
-                    scope,
-                    to: None,
-                    probability: 0.0,
-                };
-                found.push((event, log_ratio + (share * prior.of_pair(a, b)).ln()));
-            }
-        }
-    }
-    found
-}
-
-fn in_order(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Sum {
+fn in_order(scorer: &Scorer, prior: &Prior, units: &[usize], watched: &[usize]) -> Sum {
     let ends = |event: &Event| {
         let [a, b] = event.rows.map(|row| units[row]);
         [a.min(b), a.max(b)]
     };
-    let (mut slips, mut exchanges) = (slips(scorer, prior), exchanges(scorer, prior, units));
+    let (mut slips, mut exchanges) = (
+        slips(scorer, prior),
+        exchanges(scorer, prior, units, watched),
+    );
     slips.sort_by_key(|(event, _)| (units[event.rows[0]], event.scope));
-    exchanges.sort_by_key(|(event, _)| ends(event));
+    exchanges.sort_by_cached_key(|(event, _)| ends(event));
     let is_together = |a: &Weighed, b: &Weighed| {
         ends(&a.0) == ends(&b.0) && (!a.0.is_slip() || a.0.scope == b.0.scope)
     };
@@ -421,7 +234,13 @@ fn in_order(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Sum {
             .map(|levels| levels.iter().map(Vec::len).sum::<usize>()),
     );
     let written = prior.scopes.iter().map(|each| each.1).sum::<f64>();
-    let sums = prior.regimes.iter().map(|regime| {
+    let is_seen = |regime: &&Regime| {
+        regime
+            .careless_in
+            .is_none_or(|at| scorer.speaking >> at & 1 == 1)
+    };
+    let regimes = Vec::from_iter(prior.regimes.iter().filter(is_seen));
+    let sums = regimes.iter().map(|regime| {
         let (log_sum, shares) = of_regime(regime, units.len(), &slips, &exchanges);
         let unslipped = counts
             .iter()
@@ -452,11 +271,10 @@ fn in_order(scorer: &Scorer, prior: &Prior, units: &[usize]) -> Sum {
         });
     Sum {
         events: events.collect(),
-        careless: prior
-            .regimes
+        careless: regimes
             .iter()
             .zip(&weights)
-            .map(|(regime, weight)| f64::from(regime.is_careless) * weight)
+            .map(|(regime, weight)| f64::from(regime.careless_in.is_some()) * weight)
             .sum(),
         disordered: (0, 0.0),
         log_sum,
@@ -474,7 +292,10 @@ impl<'a> Group<'a> {
     fn new(ends: impl Fn(&Event) -> [usize; 2], events: &'a [Weighed]) -> Self {
         Self {
             units: ends(&events[0].0),
-            log_weight: log_sum_exp(events.iter().map(|each| each.1)),
+            log_weight: match events {
+                [(_, only)] => *only,
+                _ => log_sum_exp(events.iter().map(|each| each.1)),
+            },
             events,
         }
     }

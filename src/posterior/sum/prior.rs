@@ -1,5 +1,5 @@
-//! How often each accident happens. One study in three holds one (Toker 2016 found wrong sexes in
-//! 46 % of 70).
+//! How often each accident happens. One small study in three holds one, and two cohorts in five
+//! (Toker 2016 found wrong sexes in 46 % of 70).
 
 use super::{Scope, scope_of};
 use crate::numeric::groups::{combined, pairs_alike};
@@ -23,14 +23,14 @@ impl Rates {
     pub const USUAL: Self = Self {
         exchanges: 0.36,
         slips: 0.04,
-        careless: 0.03,
+        careless: 0.12,
         unrelated: 0.03,
     };
     /// What the network is trained under. The rounds use it too, so that a faint error is followed up.
     pub const GENEROUS: Self = Self {
         exchanges: 0.6,
         slips: 0.12,
-        careless: 0.2,
+        careless: 0.3,
         unrelated: 0.0,
     };
 }
@@ -53,8 +53,8 @@ pub struct Regime {
     pub exchanges: f64,
     /// For each column, the chance that a cell is wrong.
     pub slips: Vec<f64>,
-    /// Whether it has many slips.
-    pub is_careless: bool,
+    /// The column that has many slips.
+    pub careless_in: Option<usize>,
 }
 
 pub struct Prior {
@@ -147,7 +147,7 @@ fn regimes(sheet: &Sheet, rows: f64, rates: Rates, has_several: bool) -> Vec<Reg
             .for_each(|(column, rate)| slips[column] = rate);
         Regime {
             log_share: share.ln(),
-            is_careless: struck.is_some(),
+            careless_in: struck.map(|each| each.0),
             exchanges,
             slips,
         }

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use ndarray::Array2;
+
 use super::accident::{Accident, Extent, MAX_SHIFT, MIN_ROWS, Stretch};
 use super::score::{Scorer, Table};
+use super::spread::tightest;
 use super::{Scope, columns_of};
 use crate::numeric::groups::members;
 use crate::numeric::kernels::ranked;
@@ -16,11 +19,13 @@ const MIRRORS: usize = 512;
 const RECODES: usize = 3;
 const LONGEST_CYCLE: usize = 6;
 
-/// Each accident, and the one column that it is meant for if it is a recode.
+/// Each accident, and the one column that it is meant for if it is a recode. `views` are main labels,
+/// each with the rows' coordinates.
 pub fn proposals(
     sheet: &Sheet,
     scorer: &Scorer,
     scopes: &[Scope],
+    views: &[(usize, Array2<f32>)],
 ) -> Vec<(Accident, Option<usize>)> {
     let (rows, columns) = (scorer.records[0].len(), 0..scorer.records.len());
     let is_odd = |column: usize, row: usize| match scorer.tables.columns[column] {
@@ -33,15 +38,12 @@ pub fn proposals(
             .map(|column| Vec::from_iter((0..rows).map(|row| is_odd(column, row)))),
     );
     let mut moves = Vec::new();
-    // A reversal of most rows leaves no label to learn from, so each is proposed unseen.
-    let is_unfit = |&at: &usize| 5 * odd[at].iter().filter(|&&each| each).count() > rows;
-    let labels = sheet.positions(|column| column.is_main && column.role == Role::Label);
-    if rows <= MIRRORS / 4 && !labels.is_empty() && labels.iter().all(is_unfit) {
-        for (order, count) in sheet.orders.iter().map(Vec::len).enumerate() {
-            let longest = ((count / 2).max(MIN_ROWS)..count)
-                .flat_map(|length| [0..length, count - length..count]);
-            moves.extend(longest.map(|places| Accident::Reversal(Stretch { order, places })));
-        }
+    let is_unfit =
+        |&at: &usize| odd[at].iter().filter(|&&each| each).count() > (rows / 6).max(MIN_ROWS);
+    if rows <= MIRRORS / 3 && views.iter().any(|view| is_unfit(&view.0)) {
+        moves.extend(
+            (0..sheet.orders.len()).flat_map(|order| tightest(sheet, scorer.records, views, order)),
+        );
     }
     for &scope in scopes {
         let odd =

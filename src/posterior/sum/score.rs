@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ndarray::{Array2, Axis, concatenate};
 use rustc_hash::FxHashMap;
 
-use super::{Scope, columns_of};
+use super::{Scope, columns_of, scope_of};
 use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::log_sum_exp;
 use crate::posterior::sheet::Cell;
@@ -151,6 +151,8 @@ impl Tables {
 pub struct Scorer<'a> {
     pub tables: &'a Tables,
     pub records: &'a Records,
+    /// The columns that have a table.
+    pub speaking: Scope,
     /// For each column, the rows at each level, and each row's part of the score.
     pub members: Vec<Vec<Vec<usize>>>,
     pub parts: Vec<Vec<f64>>,
@@ -159,7 +161,9 @@ pub struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     pub fn new(tables: &'a Tables, records: &'a Records) -> Self {
+        let speaks = |&at: &usize| !matches!(tables.columns[at], Table::Silent);
         Self {
+            speaking: scope_of((0..records.len()).filter(speaks)),
             members: records
                 .iter()
                 .map(|cells| members(cells.iter().copied()))
@@ -184,8 +188,9 @@ impl<'a> Scorer<'a> {
         match (table, cell) {
             (Table::Subjects(pairs), Some(subject)) => {
                 let rows = &self.members[column][subject];
-                2.0 * ((pairs.with_all(row, rows) - pairs.between(row, other)) / rows.len() as f64
-                    - self.parts[column][row])
+                let mates = rows.iter().filter(|&&mate| mate != other && mate != row);
+                let sum: f64 = mates.map(|&mate| pairs.between(row, mate)).sum();
+                2.0 * (sum / rows.len() as f64 - self.parts[column][row])
             }
             (Table::Subjects(_), None) => -2.0 * self.parts[column][row],
             _ => table.entry(row, cell) - self.parts[column][row],
@@ -194,9 +199,7 @@ impl<'a> Scorer<'a> {
 
     /// The columns in which two rows differ.
     pub fn differing(&self, a: usize, b: usize) -> Scope {
-        super::scope_of(
-            (0..self.records.len()).filter(|&at| self.records[at][a] != self.records[at][b]),
-        )
+        scope_of((0..self.records.len()).filter(|&at| self.records[at][a] != self.records[at][b]))
     }
 
     /// When two rows, which differ in all of `scope`, exchange those cells.
@@ -205,7 +208,8 @@ impl<'a> Scorer<'a> {
             let cell = |column: usize| {
                 self.records[column][if scope >> column & 1 == 1 { other } else { row }]
             };
-            let columns = columns_of(scope).map(|column| self.in_place_of(column, row, other));
+            let columns = columns_of(scope & self.speaking)
+                .map(|column| self.in_place_of(column, row, other));
             columns.sum::<f64>() + self.tables.of_joint(row, cell) - self.of_joint[row]
         };
         one_way(a, b) + one_way(b, a)
