@@ -12,7 +12,8 @@ from labelsift.knowledge._genes import DATA, table
 from labelsift.model._study import Study
 
 SYMBOLS = """FOXA2 PGAM5 IDH2 CHD8 SLPI SET CAT WT1 REST KIT APOE ABCC4 TP53 NOTCH2 ALB ADIPOQ INS2
-SIRT1 SHANK3 ANK3 NKX2-1 FGF19 REP15 CREB1 KLF6 ASF1B MYC CTRL""".split()  # noqa: SIM905
+SIRT1 SHANK3 ANK3 NKX2-1 FGF19 REP15 CREB1 KLF6 ASF1B MYC CTRL YAP1 YY1AP1 IL10 IL1A IL1B
+PTEN MET CD4 HAP1 KEAP1 PPP1R12C""".split()  # noqa: SIM905
 MARKERS = pd.read_csv(DATA / "markers.tsv", sep="\t", header=None, usecols=[0, 1, 4])
 MARKERS = MARKERS.assign(symbol=MARKERS[1].str.split(",").str[0]).drop_duplicates("symbol")
 
@@ -96,6 +97,31 @@ def test_row_numbers_are_no_entrez_ids():
         ("WT", "Mrp4 KO", "ABCC4", "low"),
         ("WT", "p53 null", "TP53", "low"),
         ("Notch2f/f", "Alb-Cre;Notch2f/f", "NOTCH2", "low"),
+        ("Pten F/F Cre-", "Pten F/F Cre+", "PTEN", "low"),
+        ("Pten loxP/loxP", "Vil-Cre Pten loxP/loxP", "PTEN", "low"),
+        ("Cd4-Cre Pten+/+", "Cd4-Cre Ptenfl/fl", "PTEN", "low"),
+        ("Ptenfl/+;Alb-Cre", "Ptenfl/fl;Alb-Cre", "PTEN", "low"),
+        ("wild type", "PtenAdipoq", "PTEN", "low"),
+        ("Creb1+/+", "Creb1-/-", "CREB1", "low"),
+        ("Chd8+/-", "Chd8-/-", "CHD8", "low"),
+        ("Apoe-/-", "Apoe-/-;Sirt1-/-", "SIRT1", "low"),
+        ("wt", "ptenko", "PTEN", "low"),
+        ("control", "knockdown of PTEN", "PTEN", "low"),
+        ("control", "PTEN RNAi", "PTEN", "low"),
+        ("sgAAVS1", "sgKEAP1", "KEAP1", "low"),
+        ("siCtrl", "siYAP", "YAP1", "low"),
+        ("siCtrl", "siWT1", "WT1", "low"),
+        ("siCtrl", "sip53", "TP53", "low"),
+        ("shCtrl", "shc-Myc", "MYC", "low"),
+        ("siCtrl+FGF19", "siKLF6+FGF19", "KLF6", "low"),
+        ("WT", "IL-10 KO", "IL10", "low"),
+        ("WT", "IL-1β KO", "IL1B", "low"),
+        ("WT", "Nkx2.1+/-", "NKX2-1", "low"),
+        ("WT", "MET KO", "MET", "low"),
+        ("control", "MYC CRISPRa", "MYC", "high"),
+        ("LV-control", "LV-KLF6", "KLF6", "high"),
+        ("Sirt1 non-Tg", "Sirt1 Tg", "SIRT1", "high"),
+        ("WT", "Tg(Alb-Klf6)", "KLF6", "high"),
     ],
 )
 def test_the_gene_in_a_label_is_recognised(control, changed, gene, direction):
@@ -118,10 +144,39 @@ def test_the_gene_in_a_label_is_recognised(control, changed, gene, direction):
         ("rest", "exercise"),
         ("vehicle", "FGF19"),
         ("control", "Adipoq-Cre"),
+        ("CD4 WT", "CD4 KO"),
+        ("HAP1 WT", "HAP1 KO"),
+        ("SET_WT", "SET_KO"),
+        ("vector", "vector + FGF19"),
     ],
 )
 def test_a_word_that_is_also_a_symbol_is_no_knock_out(classes):
     assert detect(knock_out([0] * 6), np.repeat(classes, 3), name="group").named_genes == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "direction"),
+    [
+        ("siRNA", ["scrambled", "FOXA2"], "low"),
+        ("knockout", ["GFP", "FOXA2"], "low"),
+        ("overexpression", ["none", "FOXA2"], "high"),
+        ("FOXA2_KO", ["no", "yes"], "low"),
+        ("Foxa2", ["+/+", "+/-"], "low"),
+    ],
+)
+def test_the_name_of_the_column_says_the_rest(name, classes, direction):
+    (gene,) = detect(knock_out([0] * 6), np.repeat(classes, 3), name=name).named_genes
+    assert (gene.name, gene.direction, gene.level) == ("FOXA2", direction, classes[1])
+
+
+def test_a_symbol_that_the_study_lacks_is_not_cut_into_a_prefix_and_another():
+    values = knock_out([0] * 6).drop(columns="SHANK3")
+    assert detect(values, np.repeat(["WT", "SHANK3 KO"], 3)).named_genes == ()
+
+
+def test_one_word_may_speak_of_several_genes():
+    result = detect(knock_out([0] * 6), np.repeat(["WT", "TP53/PTEN DKO"], 3))
+    assert {(g.name, g.direction) for g in result.named_genes} == {("TP53", "low"), ("PTEN", "low")}
 
 
 def test_the_gene_is_read_from_the_names_of_samples():
@@ -183,6 +238,22 @@ def tissue_means(tissues):
     own = np.array(tissues)[:, None] == MARKERS[0].to_numpy()
     markers = pd.DataFrame(np.where(own, MARKERS[4], 0.2), columns=MARKERS["symbol"])
     return pd.concat([means, markers], axis=1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_tissue"),
+    [
+        ("WTLiver", True),
+        ("gastric mucosa", True),
+        ("EDL", True),
+        ("motor cortex", True),
+        ("gastric bypass", False),
+        ("lateral ventricle", False),
+        ("cortex", False),
+    ],
+)
+def test_the_words_for_a_tissue(cell, is_tissue):
+    assert knowledge.names_tissues([cell]) == is_tissue
 
 
 def test_an_exchange_is_named_with_one_sample_in_each_tissue():
@@ -278,8 +349,45 @@ def test_a_reference_checks_a_batch_of_one_class():
     assert [(flag.row, flag.suggested) for flag in result.flags] == [(2, "ill")]
 
 
+@pytest.mark.parametrize("is_ill", [False, True])
+def test_a_reference_checks_one_sample(is_ill):
+    result = detect(disease([is_ill], 4), ["well"], name="state", reference=reference())
+    assert result.columns[0].evidence == ("reference",)
+    assert [flag.suggested for flag in result.flags] == ["ill"] * is_ill
+
+
+def of_states(states, seed, batch=0.0):
+    means, shared = flat_study(len(states), ()), np.random.default_rng(2)
+    for at, state in enumerate("abcde"):
+        means.iloc[np.array([*states]) == state, 40 * at : 40 * at + 40] *= 3
+    values = counts(means * np.exp(batch * shared.normal(size=400)), seed, 0.25)
+    return values, Study(
+        values.to_numpy(float), values.columns, pd.DataFrame({"state": [*states]}), ()
+    )
+
+
+def test_a_sample_may_be_of_a_class_that_only_the_reference_has():
+    values, earlier = of_states("abc", 1)[0], of_states("abc" * 20, 2)[1]
+    result = detect(values, "aba", name="state", reference=earlier)
+    assert [(flag.row, flag.suggested) for flag in result.flags] == [(2, "c")]
+    assert detect(values[:2], "ab", name="state", reference=earlier).flags == ()
+
+
+def test_classes_that_the_reference_lacks_do_not_hide_an_inversion():
+    values, earlier = of_states("aaabbb" + "d" * 9, 1, 1.0)[0], of_states("ab" * 20, 2)[1]
+    result = detect(values, "bbbaaa" + "d" * 9, name="state", reference=earlier)
+    assert named(result) == list(range(6))
+
+
+def test_a_class_that_the_reference_would_call_otherwise_is_not_accused():
+    values, earlier = of_states("aaaabbbbbbbb", 1, 1.0)[0], of_states("abc" * 20, 2)[1]
+    result = detect(values, "aaaabbbbcccc", name="state", reference=earlier)
+    assert (result.columns[0].evidence, named(result)) == (("reference",), [])
+
+
 def test_a_reference_may_name_its_genes_otherwise():
-    ids, symbols = zip(*list(table("ensembl_human").items())[:400], strict=True)
+    cells = table("ensembl_human").split()
+    ids, symbols = cells[:800:2], cells[1:800:2]
     values, earlier = disease([0] * 4 + [1] * 4, 3), reference()
     values.columns = [*symbols[:-1], "OLDNAME"]
     earlier = replace(earlier, genes=pd.Index([f"{each}|OLDNAME" for each in ids]))

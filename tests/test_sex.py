@@ -115,3 +115,13 @@ def test_blood_may_have_the_donors_sex():
     is_grafted = np.arange(24) < 4
     means = sexed(np.where(is_grafted, donors, LETTERS) == "M")
     assert check(means, recipient_sex=LETTERS, donor_sex=donors).flags == ()
+
+
+def test_classes_whose_levels_differ_do_not_hide_a_wrong_sex():
+    is_male, sites = np.arange(72) % 2 == 0, np.arange(72) // 12
+    genes = {"XIST": 4.0 * ~is_male, "RPS4Y1": 4.0 * is_male}
+    rng = np.random.default_rng(0)
+    logs = pd.DataFrame(genes).add(3.0 + 1.5 * sites, axis=0) + rng.normal(0, 0.2, (72, 2))
+    sexes = np.where(is_male ^ (np.arange(72) == 0), "M", "F")
+    result = ls.detect(logs, sites.astype(str), sex=sexes, scale="log", progress=False)
+    assert rows_of(result, "sex") == [0]

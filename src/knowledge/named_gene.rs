@@ -108,7 +108,7 @@ pub(super) fn gather(
         found.genes.push(GeneFindings {
             column: best.as_ref().map_or(gene.columns[0].0, |best| best.0),
             values: values.to_vec(),
-            differs: (best.as_ref()).is_some_and(|best| logistic(best.2.odds) > PLAIN.0),
+            differs: (best.as_ref()).is_some_and(|best| best.2.is_plain),
         });
         let Some((column, model, fit)) = best else {
             continue;
@@ -180,6 +180,8 @@ struct Fit {
     total: f64,
     /// The log odds that the gene differs.
     odds: f64,
+    /// Whether it plainly differs, whichever way was expected: the labels may be the wrong way round.
+    is_plain: bool,
     /// The probability that it differs in the expected direction.
     as_expected: f64,
 }
@@ -319,11 +321,20 @@ impl<'a> Model<'a> {
             sum(&|at| at.normal != at.changed),
         );
         let expected = sum(&|at| self.is_expected(at.normal, at.changed) == Some(true));
+        let other = sum(&|at| self.is_expected(at.normal, at.changed) == Some(false));
+        let either_way = match self.direction {
+            Some(_) => log_sum_exp([
+                expected - (2.0 * (1.0 - OTHER_WAY)).ln(),
+                other - (2.0 * OTHER_WAY).ln(),
+            ]),
+            None => differing,
+        };
         let total = log_sum_exp([same, differing]);
         Ok(Some(Fit {
             points,
             total,
             odds: differing - same,
+            is_plain: logistic(either_way - same) > PLAIN.0,
             as_expected: (expected - total).exp(),
         }))
     }
@@ -393,7 +404,7 @@ impl<'a> Model<'a> {
         let is_wrong = |tube: usize| sign * (self.values[tube] - 0.5 * (usual + level)) < 0.0;
         let reversed = changed.iter().filter(|&&tube| is_wrong(tube)).count()
             + normal.iter().filter(|&&tube| !is_wrong(tube)).count();
-        let is_plain = logistic(fit.odds) > PLAIN.0
+        let is_plain = fit.is_plain
             && sign * (level - usual) < -PLAIN.1
             && reversed as f64 >= PLAIN.2 * (normal.len() + changed.len()) as f64;
         is_plain.then_some(level - usual)

@@ -151,6 +151,10 @@ pub(super) fn gather(
         genes: [female.view(), male.view()],
         levels: (means.flatten().into_iter().flatten().map(f64::from)).collect(),
         batches: codes::<Vec<usize>>((0..samples).map(batch_of)),
+        classes: (sheet.columns.iter())
+            .filter(|column| column.role == Role::Label)
+            .flat_map(|column| members(column.cells.iter().copied()))
+            .collect(),
         recorded: vec![None; samples],
         must_split: inputs.must_split || (is_lone && inputs.records.iter().any(has_both)),
     };

@@ -14,7 +14,7 @@ use crate::numeric::kernels::{centre_and_spread, log_sum_exp, logistic, median, 
 const SPLIT: (f64, f64) = (1.0, 3.5);
 /// A marker that is this many log2 units above where it is off cannot be noise.
 pub const PLAIN_GAP: f64 = 2.0;
-/// Samples that a batch needs to be split on its own.
+/// Samples that a batch or a class needs to be split on its own.
 const MIN_BATCH: usize = 8;
 /// Quantiles of the genes' mean levels. A marker is off below the first and on above the second,
 /// and the lower group of a split is never off above the third. The last is the floor.
@@ -57,6 +57,8 @@ pub struct Markers<'a> {
     pub levels: Vec<f64>,
     /// Each sample's batch.
     pub batches: Vec<usize>,
+    /// The samples of each class of each label, as of one tissue or one study among several.
+    pub classes: Vec<Vec<usize>>,
     /// Each sample's recorded sex.
     pub recorded: Vec<Option<usize>>,
     /// Whether a marker counts only if it splits the samples.
@@ -196,10 +198,21 @@ fn read(scores: &[f64], markers: &Markers, levels: Option<[f64; 4]>) -> Vec<Read
     }
     let mut readings = split(scores, levels)
         .unwrap_or_else(|| by_level(scores, levels.filter(|_| !markers.must_split)));
-    for rows in members(markers.batches.iter().copied().map(Some))
+    // Batches and classes differ in level, which blurs the split. A class is known to have one only
+    // if both sexes are recorded in it.
+    let has_both = |rows: &&Vec<usize>| {
+        let count = |sex| {
+            rows.iter()
+                .filter(|&&row| markers.recorded[row] == Some(sex))
+                .count()
+        };
+        count(0).min(count(1)) > 1
+    };
+    let batches = members(markers.batches.iter().copied().map(Some));
+    let groups = batches
         .iter()
-        .filter(|rows| rows.len() >= MIN_BATCH)
-    {
+        .chain(markers.classes.iter().filter(has_both));
+    for rows in groups.filter(|rows| rows.len() >= MIN_BATCH) {
         let own: Vec<f64> = rows.iter().map(|&row| scores[row]).collect();
         for (&row, reading) in rows.iter().zip(split(&own, levels).into_iter().flatten()) {
             readings[row] = reading;

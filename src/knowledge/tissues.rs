@@ -36,9 +36,12 @@ const CAP: f64 = 9.0;
 const TRUST: f64 = 12.0;
 /// What stands against a class that is no tissue, for a sample that plainly is one.
 const AGAINST_UNMARKED: f64 = 2.0;
-/// Foreign material is at least this share of a sample, and this multiple of the most that a sample
-/// below that share has. Where the shares form a continuum, they are a trait of the tissue.
-const FOREIGN: (f64, f64) = (0.03, 3.0);
+/// Foreign material is at least this share of a sample's reads, or the second of other values: an
+/// array saturates, so that a pure tissue reads as about a third.
+const LEAST_SHARE: (f64, f64) = (0.05, 0.02);
+/// It is also this multiple of the most that a sample below that share has. Where the shares form a
+/// continuum, they are a trait of the tissue.
+const STANDS_OUT: f64 = 3.0;
 /// Below this presence, a sample's share of a tissue is only the platform's background.
 const TRACE: f64 = 0.1;
 /// A tissue whose median marker has this many counts per million shows before it is plainly there.
@@ -335,6 +338,10 @@ impl Search<'_, '_> {
         let material = |tube: usize| {
             (self.known).material(self.study, self.tubes.members[tube][0], tissue, job)
         };
+        let least_share = match self.study.plan.scale {
+            Scale::Counts | Scale::Tpm => LEAST_SHARE.0,
+            _ => LEAST_SHARE.1,
+        };
         let mut flags = Vec::new();
         let of_record = self
             .recorded
@@ -355,7 +362,7 @@ impl Search<'_, '_> {
                     !about.is_everywhere && (ruling_out.is_some() || is_rare[self.groups[tube]]);
                 if is_replaced || (is_unexpected && presence[tube] >= least) {
                     match material(tube)? {
-                        (share, genes) if is_replaced || share >= FOREIGN.0 => {
+                        (share, genes) if is_replaced || share >= least_share => {
                             suspects.push((tube, share, genes, is_replaced))
                         }
                         (share, _) => usual = share.max(usual),
@@ -369,7 +376,7 @@ impl Search<'_, '_> {
                 usual = material(next)?.0.max(usual);
             }
             suspects
-                .retain(|&(_, share, _, is_replaced)| is_replaced || share >= FOREIGN.1 * usual);
+                .retain(|&(_, share, _, is_replaced)| is_replaced || share >= STANDS_OUT * usual);
             flags.extend(
                 suspects
                     .into_iter()

@@ -34,7 +34,7 @@ pub fn judge(
             return Ok(posterior);
         }
         let tubes = Tubes::new(&all, variances, sheet);
-        if tubes.samples.len() < 2 {
+        if tubes.samples.is_empty() {
             return Ok(posterior);
         }
         require_finite(tubes.values.view())?;

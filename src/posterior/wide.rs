@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::model::{Learners, Model};
 use super::rounds::{Learnt, with_known};
 use super::sheet::Role;
-use super::sum::accident::{Accident, MIN_ROWS};
+use super::sum::accident::{Accident, Extent, MIN_ROWS};
 use super::sum::narrow::{self, Sum};
 use super::sum::proposals::proposals;
 use super::sum::score::{Joint, Records, Scorer, Table, Tables};
@@ -371,8 +371,10 @@ fn candidates(
             let of_column = |at: usize| {
                 let (known, learnt) =
                     *gains[at].get_or_insert_with(|| gain(at, &account.records[at]));
+                // Codes that are exchanged throughout only rename the classes.
+                let renames = matches!(accident, Accident::Recode(Extent::Throughout, _));
                 known
-                    + if learnt > 0.0 && borrows(model, records, &account.records, at) {
+                    + if renames || learnt > 0.0 && borrows(model, records, &account.records, at) {
                         0.0
                     } else {
                         learnt

@@ -177,7 +177,21 @@ fn find_words(text: &[u8], separators: &[u8], wanted: Vec<PyBackedStr>) -> Vec<(
     found
 }
 
+/// The symbol of each name in `text`, or an empty one. Names end in a NUL, and only their first
+/// `width` bytes count. The `table` has a line for each id, with its symbol after a tab.
+#[pyfunction]
+fn find_symbols<'a>(text: &[u8], width: usize, table: &'a str) -> Vec<&'a str> {
+    let lines = table.lines().filter_map(|line| line.split_once('\t'));
+    let mut symbols = FxHashMap::default();
+    symbols.reserve(table.len() / 16);
+    symbols.extend(lines.map(|(id, symbol)| (id.as_bytes(), symbol)));
+    let symbol = |name: &[u8]| symbols.get(&name[..width.min(name.len())]).copied();
+    let names = text.split(|&byte| byte == 0);
+    names.map(|name| symbol(name).unwrap_or_default()).collect()
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<KnowledgeFindings>()?;
+    module.add_function(wrap_pyfunction!(find_symbols, module)?)?;
     module.add_function(wrap_pyfunction!(find_words, module)?)
 }

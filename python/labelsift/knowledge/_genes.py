@@ -26,6 +26,7 @@ _SEPARATORS = " |_.,;:#/()[]"
 _PROBES = 50
 #: Row numbers are whole numbers too, but most lists of Entrez ids pass this one.
 _HIGH_ENTREZ_ID = 50_000
+_LONGEST_ID = 64
 _TEXTS: WeakKeyDictionary[Study, bytes] = WeakKeyDictionary()
 
 
@@ -42,10 +43,23 @@ def any_word(pattern: str) -> re.Pattern[str]:
 
 
 @cache
-def table(name: str) -> dict[str, str]:
-    """Symbols by id, or by alias."""
-    cells = gzip.decompress((DATA / f"{name}.tsv.gz").read_bytes()).decode().split()
-    return dict(zip(cells[::2], cells[1::2], strict=True))
+def table(name: str) -> str:
+    """A line for each id or alias, with its symbols after a tab."""
+    return gzip.decompress((DATA / f"{name}.tsv.gz").read_bytes()).decode()
+
+
+def symbols_of(name: str, ids: list[str], width: int = _LONGEST_ID) -> list[str]:
+    """What a table has for each id, or empty text. Only the first ``width`` characters count."""
+    return _core.find_symbols(_joined(ids), width, table(name))[: len(ids)]
+
+
+def is_symbol(word: str) -> bool:
+    """Whether a word is a human gene's symbol, which the study need not have."""
+    return f"\t{word.upper()}\n" in table("ensembl_human")
+
+
+def _joined(names: list[str]) -> bytes:
+    return "\0".join(names).encode(errors="replace")
 
 
 def names_in(index: pd.Index) -> list[str]:
@@ -67,22 +81,26 @@ def _probes(genes: pd.Index) -> list[str]:
 
 def with_symbols(study: Study) -> Study:
     """The study with the symbols of its human or mouse ids, unless it has symbols already."""
-    if study.symbols is not None:
+    if study.symbols is not None or not has_names(study):
         return study
     probes = _probes(study.genes)
-    tables: dict[str, int | None] = {
+    tables = {
         name: len(prefix) + 10
         for name, prefix in (("ensembl_human", "ENSG0"), ("ensembl_mouse", "ENSMUSG0"))
         if any(probe.startswith(prefix) for probe in probes)
     }
     if are_entrez_ids(study.genes):
-        tables = {"entrez_human": None, "entrez_mouse": None}
+        tables = dict.fromkeys(("entrez_human", "entrez_mouse"), _LONGEST_ID)
     for name, width in tables.items():
-        known = table(name)
-        if 2 * sum(probe[:width] in known for probe in probes) > len(probes):
-            symbols = [known.get(gene[:width], "") for gene in names_in(study.genes)]
+        symbols = symbols_of(name, names_in(study.genes), width)
+        if 2 * symbols.count("") < len(symbols):
             return replace(study, symbols=pd.Index(symbols, dtype=object))
     return study
+
+
+def has_names(study: Study) -> bool:
+    """Whether the genes have more than their positions."""
+    return study.symbols is not None or not isinstance(study.genes, pd.RangeIndex)
 
 
 def words_in(name: str) -> list[str]:
@@ -92,12 +110,14 @@ def words_in(name: str) -> list[str]:
 
 def find(study: Study, wanted: Iterable[str]) -> dict[str, list[int]]:
     """The genes whose symbol, or else whose name, holds each of these words in capitals."""
+    if not has_names(study):
+        return {}
     if study not in _TEXTS:
         is_named = study.genes.dtype.kind not in "iu" or are_entrez_ids(study.genes)
         names = names_in(study.genes) if is_named or study.symbols is not None else []
         if study.symbols is not None:
             names = [own or name for own, name in zip(names_in(study.symbols), names, strict=True)]
-        _TEXTS[study] = "\0".join(names).encode(errors="replace")
+        _TEXTS[study] = _joined(names)
     words = [word for word in wanted if word.isascii()]
     found: dict[str, set[int]] = {}
     for gene, at in _core.find_words(_TEXTS[study], _SEPARATORS.encode(), words):

@@ -37,7 +37,11 @@ def _shared_genes(study: Study, reference: Study) -> list[tuple[int, int]]:
 def reference_of(
     study: Study, reference: Study, columns: list[Factor], extra_levels: dict[int, list[str]]
 ) -> SimpleNamespace:
-    """The core's ``Reference``. A column of one class gets the others as extra levels."""
+    """The core's ``Reference``.
+
+    A column gets the reference's further classes as extra levels, unless it has several in common
+    with it and others too: those may be the same under other names.
+    """
     theirs = {name: pd.factorize(cells) for name, cells in reference.sheet.items()}
     spelt = {
         name: [*map(bare, each[1])] for name, each in theirs.items() if len(each[1]) <= MAX_CLASSES
@@ -55,7 +59,7 @@ def reference_of(
             continue
         is_same, count = ranks[name]
         if count > 0 if is_same else (count > 1 and not all(map(str.isdecimal, classes))):
-            if count == 1:
+            if count in (1, len(classes)):
                 others = dict(zip(spelt[name], map(str, theirs[name][1]), strict=True))
                 extra_levels[at] = [level for key, level in others.items() if key not in classes]
                 classes += map(bare, extra_levels[at])

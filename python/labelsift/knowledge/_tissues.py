@@ -8,7 +8,15 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import NDArray
 
-from labelsift.knowledge._genes import DATA, MAX_CLASSES, any_word, find, names_in, vocabulary
+from labelsift.knowledge._genes import (
+    DATA,
+    MAX_CLASSES,
+    any_word,
+    find,
+    has_names,
+    names_in,
+    vocabulary,
+)
 from labelsift.model._design import Design, Factor
 from labelsift.model._study import Study
 from labelsift.model._words import Role
@@ -20,14 +28,27 @@ _FEWEST_MARKERS = 10
 
 
 def _plain(cell: object) -> str:
-    return re.sub(r"[\W_\d]+|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", str(cell)).lower()
+    return re.sub(r"[\W_\d]+|(?<=[A-Za-z]{2})(?=[A-Z][a-z]{2})", " ", str(cell)).lower()
+
+
+@cache
+def _words() -> list[re.Pattern[str]]:
+    """For each tissue, what names it."""
+    known = vocabulary("tissues")
+    return [
+        any_word(
+            f"{each['words']}|(?:{each['adjectives']}) (?:{known['material']})"
+            if "adjectives" in each
+            else each["words"]
+        )
+        for each in known["tissues"].values()
+    ]
 
 
 @lru_cache(4096)
 def tissue_of(cell: str) -> int | None:
     """The position of the one whole tissue that a cell names."""
-    words, tissues = _plain(cell), vocabulary("tissues")["tissues"].values()
-    named = [at for at, tissue in enumerate(tissues) if any_word(tissue["words"]).search(words)]
+    named = [at for at, words in enumerate(_words()) if words.search(_plain(cell))]
     is_material = len(named) == 1 and not _has("not_whole", cell) and not _has("not_material", cell)
     return named[0] if is_material else None
 
@@ -64,6 +85,8 @@ def _markers() -> tuple[dict[str, int], NDArray[np.float64]]:
 
 def tissues_of(study: Study, design: Design, columns: list[Factor]) -> SimpleNamespace | None:
     """The core's ``Tissues``, if the matrix has markers."""
+    if not has_names(study):
+        return None
     symbols, markers = _markers()
     genes = [(row, symbols[word]) for word, rows in find(study, symbols).items() for row in rows]
     if len(genes) < _FEWEST_MARKERS:

@@ -11,6 +11,7 @@ use super::{Scope, columns_of};
 use crate::numeric::groups::members;
 use crate::numeric::kernels::ranked;
 use crate::posterior::sheet::{Cell, Role, Sheet};
+use crate::posterior::tables::Known;
 
 /// A stretch is proposed if it gains this much.
 const PROMISING: f64 = 4.0;
@@ -208,6 +209,25 @@ fn cycles(scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<Accident> {
     found
 }
 
+/// The codes that known tables would exchange throughout. A learnt table vouches for any such class.
+fn throughout(known: &[Known], cells: &[Cell]) -> Vec<Accident> {
+    let classes = known.first().map_or(0, |known| known.table.ncols());
+    let mut gains = vec![0.0; classes * classes];
+    for (entries, cell) in known
+        .iter()
+        .flat_map(|each| each.table.outer_iter().zip(cells))
+    {
+        let Some(own) = *cell else { continue };
+        for (other, entry) in entries.iter().enumerate() {
+            gains[own.min(other) * classes + own.max(other)] += f64::from(entry - entries[own]);
+        }
+    }
+    let best = ranked(&gains, RECODES).into_iter();
+    best.filter(|&at| gains[at] > PROMISING)
+        .map(|at| Accident::Recode(Extent::Throughout, [at / classes, at % classes]))
+        .collect()
+}
+
 /// Replicates that were miscoded together vouch for each other, so in a small design every place is
 /// proposed, and in a larger one those with odd rows.
 fn recodes(sheet: &Sheet, scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<Accident> {
@@ -242,12 +262,8 @@ fn recodes(sheet: &Sheet, scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<A
         Vec::from_iter(best.into_iter().map(|at| counted[at][0]))
     };
     let everyone = Vec::from_iter(0..cells.len());
-    let mut found = Vec::new();
+    let mut found = throughout(&sheet.columns[column].known, cells);
     for pair @ [a, b] in pairs_in(&everyone, false) {
-        found.extend(
-            (!sheet.columns[column].known.is_empty())
-                .then_some(Accident::Recode(Extent::Throughout, pair)),
-        );
         let gain = |&row: &usize| {
             cells[row]
                 .filter(|own| pair.contains(own))
