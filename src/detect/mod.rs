@@ -136,13 +136,7 @@ pub fn detect<'a>(
     };
 
     let knowledge = knowledge::gather(&options.knowledge, &prepared, &mut sheet, job)?;
-    let identity = identity::identify(
-        &prepared,
-        &screening.variances,
-        &options.clues,
-        &mut sheet,
-        job,
-    )?;
+    let identity = identity::identify(&prepared, &options.clues, &mut sheet, job)?;
     let link = |assay| identity::link(values, assay, &sheet.tubes, job);
     let links: Vec<_> = options.assays.iter().map(link).collect::<Result<_>>()?;
     sheet

@@ -22,11 +22,14 @@ const STRANGERS_TAIL: (f64, f64) = (6.0, 60.0);
 const MIN_SPREAD: f64 = 0.02;
 /// The prior chance that scores show nothing, and that a recorded pair is wrong.
 const NO_SIGNAL: f64 = 0.2;
-const WRONG: f64 = 0.05;
+const WRONG: f32 = 0.05;
 /// The chance that an honest pair looks unrelated. It falls as the cube of a mean above the second.
 const UNRELATED: (f64, f64) = (0.002, 4.0);
-/// No likeness of profiles makes one individual more probable than this log ratio does.
-const MAX_RATIO: f32 = 14.0;
+/// In this share of studies that chance is far higher, as where some samples failed.
+const UNEVEN: (f64, f32) = (0.1, 0.1);
+/// The share of strangers' pairs that are as alike as one individual's, as relatives are or two
+/// tumours of a rare type, and the most such pairs that are expected in a study. It bounds the ratios.
+const LOOKALIKES: (f32, f32) = (0.001, 3.0);
 /// Ratios are tabulated at scores that are evenly spaced after `asinh(score / 2)`, from −1 to 40.
 const POINTS: usize = 72;
 const FIRST_POINT: f32 = -0.48;
@@ -64,8 +67,9 @@ pub struct Calibration {
 }
 
 impl Calibration {
-    /// `strangers` is the number of pairs on which the scores were standardised.
-    pub fn new(claims: &[Claim], strangers: usize) -> Self {
+    /// `strangers` is the number of pairs on which the scores were standardised, among `rows`.
+    pub fn new(claims: &[Claim], strangers: usize, rows: usize) -> Self {
+        let lookalikes = LOOKALIKES.0.min(2.0 * LOOKALIKES.1 / (rows as f32).powi(2));
         let tail = (strangers as f64 / 2.0).clamp(STRANGERS_TAIL.0, STRANGERS_TAIL.1);
         let rarity: Curve =
             std::array::from_fn(|at| student(score_at(at), tail).recip().min(1e30) as f32);
@@ -99,38 +103,43 @@ impl Calibration {
                 .iter()
                 .map(|c| (place(c.score), level(c.clarity), c.weight)),
         );
+        // For each model, in an even study and in an uneven one.
         let evidence = |&model: &(usize, usize)| {
-            let of_claim = |&(place, level, weight): &(f32, usize, f32)| {
+            let mut sums = [1.0 - UNEVEN.0, UNEVEN.0]
+                .map(|share| (share * (1.0 - NO_SIGNAL) / models.len() as f64).ln());
+            for &(place, level, weight) in &placed {
                 let ratio = at_level(model, level).map_or(1.0, |curve| read(curve, place));
-                f64::from(weight * (WRONG as f32 + (1.0 - WRONG as f32) * ratio).ln())
-            };
-            placed.iter().map(of_claim).sum::<f64>()
-                + ((1.0 - NO_SIGNAL) / models.len() as f64).ln()
+                for (sum, ratio) in sums.iter_mut().zip([ratio, uneven(ratio)]) {
+                    *sum += f64::from(weight * (WRONG + (1.0 - WRONG) * ratio).ln());
+                }
+            }
+            sums
         };
-        let evidence: Vec<f64> = models.iter().map(evidence).collect();
-        let total = log_sum_exp(evidence.iter().copied().chain([NO_SIGNAL.ln()]));
+        let evidence: Vec<[f64; 2]> = models.iter().map(evidence).collect();
+        let total = log_sum_exp(evidence.iter().flatten().copied().chain([NO_SIGNAL.ln()]));
         let chances = evidence
             .iter()
-            .map(|evidence| (evidence - total).exp() as f32);
+            .map(|both| both.map(|evidence| (evidence - total).exp() as f32));
         let likely = Vec::from_iter(
             models
                 .iter()
                 .zip(chances)
-                .filter(|&(_, chance)| chance > 1e-6),
+                .filter(|(_, [a, b])| a + b > 1e-6),
         );
         let curve = |level: usize| {
             let mut sum = [(NO_SIGNAL.ln() - total).exp() as f32; POINTS];
-            for &(&model, chance) in &likely {
+            for &(&model, [even, rest]) in &likely {
                 let ratios = at_level(model, level).unwrap_or(&[1.0; POINTS]);
-                (sum.iter_mut().zip(ratios)).for_each(|(sum, ratio)| *sum += chance * ratio);
+                (sum.iter_mut().zip(ratios))
+                    .for_each(|(sum, &ratio)| *sum += even * ratio + rest * uneven(ratio));
             }
-            sum.map(|ratio| ratio.ln().min(MAX_RATIO))
+            sum.map(|ratio| -(ratio.recip() + lookalikes).ln())
         };
         Self {
             curves: (0..LEVELS).map(curve).collect(),
             mean: (likely
                 .iter()
-                .map(|&(model, chance)| chance * mean_at(model.0) as f32))
+                .map(|&(model, [a, b])| (a + b) * mean_at(model.0) as f32))
             .sum(),
         }
     }
@@ -155,6 +164,10 @@ pub fn among_strangers(mut likeness: Vec<f64>, repeats: f32) -> (f64, f64) {
         .map(|value| (value - centre).powi(2));
     let spread = (squares.sum::<f64>() / kept as f64).sqrt();
     (centre, spread.max(robust).max(MIN_SPREAD))
+}
+
+fn uneven(ratio: f32) -> f32 {
+    UNEVEN.1 + (1.0 - UNEVEN.1) * ratio
 }
 
 fn mean_at(step: usize) -> f64 {

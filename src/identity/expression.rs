@@ -1,10 +1,11 @@
 //! The table of pairs from expression: score, calibrate on the recorded pairs, and keep short lists.
 
+use ndarray::ArrayView1;
 use rayon::prelude::*;
 
 use super::calibration::{Calibration, Claim, among_strangers};
 use super::kinds::Design;
-use super::markers::{MAX_TABLE, Markers, spaced};
+use super::markers::{MAX_TABLE, Markers};
 use super::pairs::{ordered, pairs_among, symmetric};
 use super::residuals::Residuals;
 use crate::error::Result;
@@ -13,8 +14,6 @@ use crate::numeric::rows::Rows;
 use crate::posterior::{Cell, Pairs, Sheet};
 use crate::threads::Job;
 
-/// Fewer rows cannot show how alike strangers are.
-const MIN_ROWS: usize = 6;
 /// Recorded pairs that calibrate the scores, and pairs of strangers that standardise them.
 const CLAIMS: usize = 256;
 const STRANGERS: usize = 2048;
@@ -36,21 +35,20 @@ type Pair = (usize, usize);
 /// The table, and the pairs of different subjects that are as alike as one individual's.
 pub fn weigh(
     all: &Rows,
-    variances: &[f64],
     priors: &[f32],
     sheet: &Sheet,
+    tubes: &[Vec<usize>],
     subjects: &[Cell],
     job: &Job,
 ) -> Result<Option<(Pairs, Vec<Pair>)>> {
-    let design = Design::new(all, variances, sheet, subjects);
-    let Some(design) = design.filter(|design| design.rows() >= MIN_ROWS) else {
+    let Some(design) = Design::new(sheet, tubes, subjects) else {
         return Ok(None);
     };
+    let (mut residuals, design) = Residuals::new(all, priors, tubes, &design, job)?;
     let recorded = Vec::from_iter(design.subjects.iter().flat_map(|rows| pairs_among(rows)));
     let strangers = strangers(&design);
-    let mut residuals = Residuals::new(all, priors, &design, job)?;
     let clarity = std::mem::take(&mut residuals.clarity);
-    let markers = Markers::new(residuals, &design, [&recorded, &strangers], job)?;
+    let markers = Markers::new(residuals, &design, job)?;
     let scores = Scores::new(&markers, &design, &strangers);
     let own: Vec<f32> = recorded.par_iter().map(|&pair| scores.of(pair)).collect();
     let clarity = Clarity::new(clarity, &design, &recorded, &own);
@@ -62,7 +60,7 @@ pub fn weigh(
         clarity: clarity.of(pair),
         weight: (2.0 * thinning / design.subjects[design.subject[pair.0]].len() as f32).min(1.0),
     });
-    let calibration = Calibration::new(&Vec::from_iter(claims), strangers.len());
+    let calibration = Calibration::new(&Vec::from_iter(claims), strangers.len(), design.rows());
     // The model counts a subject's pairs twice where they are many, but it is one sample that fails
     // to look like itself.
     let floor = 0.5 * design.repeats() / (design.repeats() - 1.0);
@@ -93,14 +91,14 @@ pub fn weigh(
         let usual = calibration.mean * clarity.of(pair);
         usual >= ALIKE.1 && score >= (ALIKE.0 * usual).max(ALIKE.1)
     };
-    let samples = |(a, b): Pair| ordered(design.tubes[a][0], design.tubes[b][0]);
+    let samples = |(a, b): Pair| ordered(design.samples[a], design.samples[b]);
     let alike = others
         .iter()
         .filter(is_alike)
         .map(|&(pair, _)| samples(pair));
     let mut unlisted = vec![0.0; all.len()];
-    for (tube, &clarity) in design.tubes.iter().zip(&clarity.rows) {
-        unlisted[tube[0]] = ratio(0.0, clarity).min(0.0);
+    for (&sample, &clarity) in design.samples.iter().zip(&clarity.rows) {
+        unlisted[sample] = ratio(0.0, clarity).min(0.0);
     }
     let listed = listed
         .into_iter()
@@ -108,7 +106,13 @@ pub fn weigh(
     Ok(Some((symmetric(listed, unlisted, false), alike.collect())))
 }
 
-/// Pairs of different subjects, in an order of chance: all, or enough.
+/// At most `count` of the items, evenly spaced.
+fn spaced<T>(items: &[T], count: usize) -> impl Iterator<Item = &T> {
+    let count = count.min(items.len());
+    (0..count).map(move |at| &items[at * items.len() / count])
+}
+
+/// Pairs of different subjects: all, or enough.
 fn strangers(design: &Design) -> Vec<Pair> {
     let (rows, mut random) = (design.rows(), fastrand::Rng::with_seed(0));
     let mut pairs: Vec<Pair> = match rows * (rows - 1) / 2 <= STRANGERS {
@@ -119,22 +123,19 @@ fn strangers(design: &Design) -> Vec<Pair> {
         }
     };
     pairs.retain(|&(a, b)| design.subject[a] != design.subject[b]);
-    for last in 1..pairs.len() {
-        pairs.swap(last, random.u32(..=last as u32) as usize);
-    }
     pairs
 }
 
 /// Likeness in standard deviations of strangers'.
 struct Scores<'a> {
-    markers: &'a Markers<'a>,
+    markers: &'a Markers,
     design: &'a Design,
     /// The strangers' centre and spread, for pairs of two kinds and of one.
     scales: [(f32, f32); 2],
 }
 
 impl<'a> Scores<'a> {
-    fn new(markers: &'a Markers<'a>, design: &'a Design, strangers: &[Pair]) -> Self {
+    fn new(markers: &'a Markers, design: &'a Design, strangers: &[Pair]) -> Self {
         let mut scores = Self {
             markers,
             design,
@@ -162,7 +163,7 @@ impl<'a> Scores<'a> {
     fn of(&self, (a, b): Pair) -> f32 {
         let is_one_kind = self.design.kind[a] == self.design.kind[b];
         let (centre, spread) = self.scales[usize::from(is_one_kind)];
-        (self.design.fisher((a, b), self.markers.likeness(a, b)) - centre) / spread
+        (self.markers.likeness(a, b) - centre) / spread
     }
 }
 
@@ -228,10 +229,10 @@ impl<'a> Clarity<'a> {
 /// with their own subjects.
 fn candidates(markers: &Markers, design: &Design, fits: &[f64], job: &Job) -> Result<Vec<Pair>> {
     let largest = design.subjects.iter().map(Vec::len).max().unwrap_or(0);
-    let best = |row: usize, likeness: &dyn Fn(usize) -> f32| {
+    let best = |row: usize, likeness: ArrayView1<f32>| {
         let is_other = |other: &usize| design.subject[*other] != design.subject[row];
         let others = (0..design.rows()).filter(is_other);
-        let mut others: Vec<(f32, usize)> = others.map(|other| (likeness(other), other)).collect();
+        let mut others: Vec<(f32, usize)> = others.map(|other| (likeness[other], other)).collect();
         let count = LISTED + 2 * largest;
         if count < others.len() {
             others.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
@@ -243,28 +244,20 @@ fn candidates(markers: &Markers, design: &Design, fits: &[f64], job: &Job) -> Re
                 .map(|&(_, other)| ordered(row, other)),
         )
     };
-    let mut pairs: Vec<Pair> = if design.rows() <= MAX_TABLE {
-        let of_row = |row: usize| best(row, &|other| markers.likeness(row, other));
-        (0..design.rows())
-            .into_par_iter()
-            .flat_map_iter(of_row)
-            .collect()
+    let sought = if design.rows() <= MAX_TABLE {
+        Vec::from_iter(0..design.rows())
     } else {
         let misfits = fits.iter().filter(|&&fit| fit < -1.0).count();
         let misfit: Vec<f64> = fits.iter().map(|fit| -fit).collect();
-        let sought = ranked(&misfit, misfits.clamp(SOUGHT.0, SOUGHT.1));
-        let squares = markers.squares();
-        let of_rows = |rows: &[usize]| {
-            let table = markers.against_all(rows, &squares, job)?;
-            let rows = rows.iter().zip(table.outer_iter());
-            Ok(rows
-                .flat_map(|(&row, found)| best(row, &|other| found[other]))
-                .collect())
-        };
-        let found: Result<Vec<Vec<Pair>>> =
-            sought.par_chunks(SOUGHT_AT_ONCE).map(of_rows).collect();
-        found?.concat()
+        ranked(&misfit, misfits.clamp(SOUGHT.0, SOUGHT.1))
     };
+    let of_rows = |rows: &[usize]| {
+        let table = markers.against_all(rows, job)?;
+        let rows = rows.iter().zip(table.outer_iter());
+        Ok(rows.flat_map(|(&row, found)| best(row, found)).collect())
+    };
+    let found: Result<Vec<Vec<Pair>>> = sought.par_chunks(SOUGHT_AT_ONCE).map(of_rows).collect();
+    let mut pairs = found?.concat();
     pairs.sort_unstable();
     pairs.dedup();
     Ok(pairs)

@@ -6,13 +6,11 @@ mod assays;
 mod calibration;
 mod expression;
 mod findings;
-mod genes;
 mod genotypes;
 mod kinds;
 mod markers;
 mod pairs;
 mod residuals;
-mod rows;
 
 pub use assays::{Assay, Link, link};
 pub use findings::Likeness;
@@ -53,7 +51,6 @@ pub struct Identity {
 /// There is no answer if the study has neither subjects nor genotypes.
 pub fn identify(
     prepared: &Prepared,
-    variances: &[f64],
     clues: &Clues,
     sheet: &mut Sheet,
     job: &Job,
@@ -73,21 +70,21 @@ pub fn identify(
     if column.is_none() && genotypes.is_none() {
         return Ok(None);
     }
-    let tubes = rows::members_of(samples, &sheet.tubes);
+    let all = Rows::new(&prepared.values.view())?;
+    let tubes = all.gather(&sheet.tubes, Vec::new()).0;
     let mut subjects = vec![None; samples];
     for first in tubes.iter().map(|tube| tube[0]) {
         subjects[first] = column.map_or(Some(first), |at| sheet.columns[at].cells[first]);
     }
     let (mut pairs, mut alike) = (pairs::unknown(samples), Vec::new());
     if column.is_some() {
-        let all = Rows::new(&prepared.values.view())?;
         let mut priors = vec![0.0; all.genes()];
         for (gene, prior) in &clues.markers {
             if let Ok(at) = prepared.plan.genes.binary_search(gene) {
                 priors[at] = *prior;
             }
         }
-        let weigh = || expression::weigh(&all, variances, &priors, sheet, &subjects, job);
+        let weigh = || expression::weigh(&all, &priors, sheet, &tubes, &subjects, job);
         if let Some(found) = job.install(weigh)? {
             (pairs, alike) = found;
         }

@@ -6,16 +6,17 @@
 use ndarray::{Array1, Array2, Axis, s};
 
 use crate::error::Result;
-use crate::identity::genes::{clean, scale};
 use crate::numeric::batches::Batches;
 use crate::numeric::components::Components;
+use crate::numeric::genes::{clip, sums_of_squares};
+use crate::numeric::kernels::median;
 use crate::numeric::linalg::product;
 use crate::threads::Job;
 
 /// Values count up to this many standard deviations, and this share of the median variance is
 /// added to each feature's.
-const CLIP: f64 = 2.5;
-const VARIANCE_FLOOR: f64 = 0.5;
+const CLIP: f32 = 2.5;
+const VARIANCE_FLOOR: f32 = 0.5;
 /// Components of each assay that predict the other.
 const RANK: usize = 128;
 /// Components that are predicted: one for every two samples, up to this many.
@@ -41,8 +42,12 @@ pub fn scores(
 ) -> Result<Array2<f32>> {
     let features = |mut x: Array2<f32>, included: Vec<bool>| {
         let rows = Batches::new(included, &[]);
-        let variances = clean(&mut x, &rows, CLIP);
-        scale(&mut x, &variances, VARIANCE_FLOOR);
+        rows.remove(x.view_mut());
+        clip(&mut x, CLIP);
+        rows.remove(x.view_mut());
+        let squares = Array1::from(sums_of_squares(x.view()));
+        let floor = VARIANCE_FLOOR * median(squares.iter().map(|&sum| f64::from(sum))) as f32;
+        x /= &((squares + floor) / paired.len() as f32 + 1e-30).sqrt();
         Components::new(x.view(), &rows, RANK, job).map(|found| found.scores())
     };
     let (main, entries) = rayon::join(

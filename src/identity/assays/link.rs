@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{learnt, shared, table};
 use crate::error::{Result, require};
-use crate::identity::rows::{gather, members_of};
+use crate::identity::pairs::pairs_among;
 use crate::numeric::kernels::ranked;
 use crate::numeric::rows::Rows;
 use crate::posterior::{Cell, Pairs};
@@ -25,6 +25,8 @@ const WEIGHTS: [f32; 11] = [0.0, 0.25, 0.5, 0.8, 1.2, 1.7, 2.4, 3.3, 4.5, 6.5, 1
 const LINKED: f64 = 8.0;
 /// Shared features that earn this share of what a perfect link would need no help.
 const AMPLE: f64 = 0.8;
+/// The link is learnt again without an exchange whose log odds are above minus this.
+const SUSPECTED: f32 = 3.0;
 /// Terms this far below the largest add nothing to a sum of exponentials.
 const NEGLIGIBLE: f32 = -16.0;
 
@@ -83,7 +85,7 @@ pub fn link(
         "the assay's entries and shared features do not fit the two matrices"
     );
     job.install(|| {
-        let samples = members_of(all.len(), tubes);
+        let samples = all.gather(tubes, Vec::new()).0;
         let entries: Vec<Cell> = samples
             .iter()
             .map(|tube| tube.iter().find_map(|&at| assay.entries[at]))
@@ -97,24 +99,54 @@ pub fn link(
         if paired.len() < MIN_PAIRS {
             return Ok(None);
         }
-        let mut blend = Blend::new(&paired);
-        if !assay.shared.is_empty() {
-            let main: Vec<&[f32]> = samples.iter().map(|tube| all.row(tube[0])).collect();
-            let theirs: Vec<_> = entries
-                .iter()
-                .map(|entry| entry.map(|at| other.row(at)))
-                .collect();
-            blend.add(shared::scores(&main, &theirs, &assay.shared, job)?);
+        let learn = |entries: &[Cell]| -> Result<Option<Array2<f32>>> {
+            let mut blend = Blend::new(&paired);
+            if !assay.shared.is_empty() {
+                let main: Vec<&[f32]> = samples.iter().map(|tube| all.row(tube[0])).collect();
+                let theirs =
+                    Vec::from_iter(entries.iter().map(|entry| entry.map(|at| other.row(at))));
+                blend.add(shared::scores(&main, &theirs, &assay.shared, job)?);
+            }
+            let is_shared = blend.gain > LINKED;
+            if blend.gain < AMPLE * paired.len() as f64 * (paired.len() as f64).ln() {
+                blend.add(learnt_scores(&all, &other, &samples, entries, tubes, job)?);
+            }
+            let is_linked = is_shared || blend.gain > LINKED + learnt::flattery(paired.len());
+            Ok(is_linked.then(|| blend.scores()))
+        };
+        let Some(mut scores) = learn(&entries)? else {
+            return Ok(None);
+        };
+        // Wrong pairs blunt the link that is learnt from them, so it is learnt again with them put right.
+        let partners = partners(scores.view(), &paired);
+        let mut mended = entries.clone();
+        (paired.iter().zip(&partners))
+            .for_each(|(&row, &partner)| mended[row] = entries[paired[partner]]);
+        if mended != entries
+            && let Some(again) = learn(&mended)?
+        {
+            scores = again.select(Axis(0), &partners);
         }
-        let is_shared = blend.gain > LINKED;
-        if blend.gain < AMPLE * paired.len() as f64 * (paired.len() as f64).ln() {
-            blend.add(learnt_scores(&all, &other, &samples, &entries, tubes, job)?);
-        }
-        Ok(
-            (is_shared || blend.gain > LINKED + learnt::flattery(paired.len()))
-                .then(|| table::of_scores(blend.scores(), &paired, &samples, all.len())),
-        )
+        Ok(Some(table::of_scores(scores, &paired, &samples, all.len())))
     })
+}
+
+/// For each entry, the one with which it is probably exchanged, or itself. `scores` are entries x rows.
+fn partners(scores: ArrayView2<f32>, paired: &[usize]) -> Vec<usize> {
+    let gain = |entry: usize, other: usize| {
+        scores[(entry, paired[other])] - scores[(entry, paired[entry])]
+    };
+    let mut partners = Vec::from_iter(0..paired.len());
+    let least = 2.0 * (paired.len() as f32).ln() - SUSPECTED;
+    let exchanges = pairs_among(&partners).map(|(a, b)| (gain(a, b) + gain(b, a), a, b));
+    let mut exchanges = Vec::from_iter(exchanges.filter(|exchange| exchange.0 > least));
+    exchanges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    for (_, a, b) in exchanges {
+        if partners[a] == a && partners[b] == b {
+            partners.swap(a, b);
+        }
+    }
+    partners
 }
 
 /// The regression runs on rows in an order that their values decide, and is put back in this one.
@@ -126,8 +158,7 @@ fn learnt_scores(
     tubes: &[Cell],
     job: &Job,
 ) -> Result<Array2<f32>> {
-    let (sorted, main) = gather(
-        all,
+    let (sorted, main) = all.gather(
         tubes,
         ranked(
             &all.select(samples.concat()).moments(job)?.variances(),

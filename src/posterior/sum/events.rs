@@ -230,3 +230,58 @@ pub fn exchanges(
     }
     found
 }
+
+/// Accidents in one subject are not independent: once its stranger has left, moving its other rows
+/// gains nothing. So an event counts no more than it would after each subject's likeliest exchange.
+pub fn after_the_likeliest(
+    scorer: &Scorer,
+    units: &[usize],
+    exchanges: &mut [Weighed],
+    slips: &mut [Weighed],
+) {
+    let is_subjects = |table: &Table| matches!(table, Table::Subjects(_));
+    let Some(column) = scorer.tables.columns.iter().position(is_subjects) else {
+        return;
+    };
+    let (cells, moves) = (&scorer.records[column], |event: &Event| {
+        event.scope >> column & 1 == 1
+    });
+    let mut likely = Vec::from_iter(
+        exchanges
+            .iter()
+            .filter(|(event, weight)| *weight > 0.0 && moves(event))
+            .copied(),
+    );
+    likely.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let mut is_struck = vec![false; scorer.members[column].len()];
+    let (mut is_moved, mut mended) = (vec![false; units.len()], scorer.records.clone());
+    for (Event { rows: [a, b], .. }, _) in likely {
+        let subjects = || [a, b].into_iter().filter_map(|row| cells[row]);
+        if subjects().all(|subject| !is_struck[subject])
+            && subjects().any(|subject| scorer.members[column][subject].len() > 2)
+        {
+            subjects().for_each(|subject| is_struck[subject] = true);
+            (is_moved[units[a]], is_moved[units[b]]) = (true, true);
+            mended[column].swap(a, b);
+        }
+    }
+    if !is_moved.contains(&true) {
+        return;
+    }
+    let after = Scorer::new(scorer.tables, &mended);
+    for (event, weight) in exchanges
+        .iter_mut()
+        .chain(slips)
+        .filter(|each| moves(&each.0))
+    {
+        let [a, b] = event.rows;
+        let is_near = |row: usize| cells[row].is_some_and(|subject| is_struck[subject]);
+        if (is_near(a) || is_near(b)) && !is_moved[units[a]] && !is_moved[units[b]] {
+            let ratio = |scorer: &Scorer| match event.is_slip() {
+                true => scorer.slip(column, a, event.to),
+                false => scorer.exchange(a, b, 1 << column),
+            };
+            *weight += (ratio(&after) - ratio(scorer)).min(0.0);
+        }
+    }
+}

@@ -6,7 +6,7 @@
 
 use ndarray::Array2;
 
-use super::events::{Event, Weighed, exchanges, slips};
+use super::events::{Event, Weighed, after_the_likeliest, exchanges, slips};
 use super::matching;
 use super::prior::{Prior, Regime, WIDE};
 use super::score::{Records, Scorer, Table, Tables};
@@ -218,6 +218,7 @@ fn in_order(scorer: &Scorer, prior: &Prior, units: &[usize], watched: &[usize]) 
         slips(scorer, prior),
         exchanges(scorer, prior, units, watched),
     );
+    after_the_likeliest(scorer, units, &mut exchanges, &mut slips);
     slips.sort_by_key(|(event, _)| (units[event.rows[0]], event.scope));
     exchanges.sort_by_cached_key(|(event, _)| ends(event));
     let is_together = |a: &Weighed, b: &Weighed| {
