@@ -32,7 +32,14 @@ def read_two(folder, *sheets, matrix=MATRIX):
 
 
 @pytest.mark.parametrize(
-    "form", ["age;;3{}|condition;;{}", "age: 3{}; condition: {}", "age=3{},condition={};"]
+    "form",
+    [
+        "age;;3{}|condition;;{}",
+        "age: 3{}; condition: {}",
+        "age: 3{}; condition:{}",
+        "age:3{}; condition: {}",
+        "age=3{},condition={};",
+    ],
 )
 def test_packed_cells_become_columns(tmp_path, form):
     cells = [form.format(*each) for each in enumerate(LABELS)]

@@ -51,9 +51,12 @@ def _mark(cell: str) -> str | None:
 def _pairs(cell: str) -> list[tuple[str, str]]:
     """The keys and values in a cell. A value may have no key."""
     mark = _mark(cell) or ":"
-    between = r"\|" if mark == ";;" else rf"[;,|]\s*(?=[^\W\d][^:;,=|()]*(?:\(.*?\))?{mark})"
-    parts = (part.partition(mark) for part in re.split(between, cell.rstrip("; ")) if part)
-    return [(key.strip(), value.strip()) if found else ("", key) for key, found, value in parts]
+    key = r"\s*(?=[^\W\d][^:;,=|()]*(?:\(.*?\))?"
+    # After a semicolon the space may have been forgotten, as in ``Sex: M; age:30``.
+    between = r"\|" if mark == ";;" else rf"[,|]{key}{mark})|;{key}{mark.strip()})"
+    parts = filter(None, re.split(between, cell.rstrip("; ")))
+    pairs = (part.partition(mark if mark in part else mark.strip()) for part in parts)
+    return [(key.strip(), value.strip()) if found else ("", key) for key, found, value in pairs]
 
 
 def _is_packed(cells: Sequence[str]) -> bool:

@@ -131,7 +131,6 @@ def _stored_columns(result: Path) -> list[str]:
 
 
 def _is_report(file: BufferedReader) -> bool:
-
     head = file.read(HEAD)
     return _GENERATOR in head or all(mark in head for mark in _REPORT_MARKS)
 
