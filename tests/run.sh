@@ -35,16 +35,21 @@ install_plain() {
 }
 
 # Tests that need an optional library skip here, and with this PATH so do those that need a program.
+# Those of the core's arithmetic do not depend on pandas, and are not repeated.
 test_plain() {
     PATH=$PLAIN/bin PYTHONPATH=$PWD/tests "$PLAIN/bin/python" -m pytest -p plain_install \
-        --numprocesses auto --maxprocesses 4
+        --numprocesses auto --maxprocesses 4 \
+        --ignore=tests/test_{accuracy,loopc,papers_memory,posterior_reference,svm}.py \
+        --ignore=tests/test_mfmw_{outliers,pieces}.py
 }
 
 # pip and mypy use one core each, so each runs beside a Rust build.
 requirements all > .venv/requirements.txt
 (pip install --quiet --requirement .venv/requirements.txt; install_plain) &
 cargo fmt --check
-cargo test --release --locked
+# The release profile shares its dependencies with the install. Optimising labelsift itself would take
+# longer than its Rust tests run.
+cargo test --release --locked --config profile.release.package.labelsift.opt-level=0
 wait $!
 
 ruff check .
