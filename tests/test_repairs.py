@@ -112,6 +112,45 @@ def test_a_tie_names_both_accounts_and_changes_nothing():
     assert ls.correct(result, action="drop").notna().all()
 
 
+def test_a_shift_across_a_failed_sample_is_mended():
+    values = VALUES.copy()
+    values.iloc[55] = np.random.default_rng(1).permutation(values.iloc[55])
+    sheet = ACCIDENTS["shift"][1]
+    result = check(values, sheet)
+    assert result.table["verdict"].iloc[55] == "outlier"
+    assert ls.repair(result, sheet)[CHECKED].equals(TRUE[CHECKED])
+
+
+def sorted_sheets():
+    """True sheets in which several stretches restore the same groups, and a stretch for each."""
+    rows = np.arange(36)
+    blocks = sheet_of(36, condition=np.repeat(list("abc"), 12))
+    pairs = sheet_of(36, condition=["pre", "post"] * 18)
+    for start, stop in [(0, 20), (3, 30), (8, 36), (4, 32)]:
+        yield blocks, np.r_[rows[:start], rows[start:stop][::-1], rows[stop:]]
+    for start, stop in [(0, 14), (0, 24), (10, 36), (20, 36)]:
+        yield pairs, np.r_[rows[:start], np.roll(rows[start:stop], 1), rows[stop:]]
+
+
+@pytest.mark.parametrize(("true", "sources"), list(sorted_sheets()))
+def test_a_stretch_that_could_give_the_groups_other_names_damages_nothing(true, sources):
+    sheet = true.iloc[sources].set_axis(true.index)
+    result = check(study_of(true, ["condition"]), sheet)
+    assert result.status != "pass"
+    mended = ls.repair(result, sheet)["condition"]
+    assert (mended == true["condition"])[mended != sheet["condition"]].all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_unrecorded_factor_along_a_sorted_sheet_is_no_reversal(seed):
+    sheet = sheet_of(40, condition=np.repeat(["a", "b"], 20))
+    hidden = sheet.assign(run=np.repeat(list("pqpq"), 10))
+    values = study_of(hidden, ["condition", "run"], seed=seed)
+    values += 2 * (study_of(hidden, ["run"], seed=seed + 9) - 8)
+    result = check(values, sheet)
+    assert result.repairs == ()
+
+
 def test_a_sheet_that_has_changed_is_refused():
     sheet = ACCIDENTS["exchange"][1]
     with pytest.raises(ls.InputError, match="S05"):

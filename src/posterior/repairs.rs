@@ -102,7 +102,7 @@ pub fn repairs(
 
 /// Until here, a repair speaks of the model's rows, columns and levels.
 fn in_callers_terms(model: &Model, repair: Repair) -> Repair {
-    let sample = |row: usize| model.tubes.samples[row][0];
+    let sample = |row: usize| model.tubes.sample(row);
     let change = |(column, row, cell): (usize, usize, Cell)| {
         (
             model.positions[column],
@@ -150,15 +150,16 @@ fn with_ties(mut accounts: Vec<Repair>) -> Repair {
     }
 }
 
-/// Accounts that mend the checked columns alike are one. It moves the other columns if it probably
-/// struck them, and over the fewest rows.
+/// Accounts that mend the checked columns alike, and the others too or in the same direction, are one.
+/// It moves the other columns if it probably struck them, and over the fewest rows.
 fn of_step(model: &Model, step: &Step, checked: Scope) -> Repair {
+    let is_alike = |a: &Account, b: &Account| {
+        let agree = |scope: Scope| columns_of(scope).all(|at| a.records[at] == b.records[at]);
+        agree(checked) && (agree(a.scope & b.scope) || a.accident.runs_as(&b.accident))
+    };
     let mut alike: Vec<Vec<&Account>> = Vec::new();
     for account in &step.accounts {
-        match alike
-            .iter_mut()
-            .find(|same| columns_of(checked).all(|at| same[0].records[at] == account.records[at]))
-        {
+        match alike.iter_mut().find(|same| is_alike(same[0], account)) {
             Some(same) => same.push(account),
             None => alike.push(vec![account]),
         }

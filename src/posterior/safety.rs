@@ -8,6 +8,7 @@ use super::sheet::{Cell, Role};
 use super::standing::confusion;
 use super::sum::events::Event;
 use super::sum::score::{Records, Scorer};
+use super::sum::twins::SEARCHED;
 use super::sum::{Scope, scope_of};
 use super::verdicts::SURE;
 use super::wide::Explanation;
@@ -47,6 +48,8 @@ pub fn is_safe(
     !is_mirrored(model, before, &changed)
         && !may_be_scrambled(model, found, checked, &changed)
         && !leaves_errors(found, repair)
+        // The twins of so long a stretch lie beyond the search for them.
+        && (2 * repair.sources.len() <= SEARCHED || before[0].len() <= SEARCHED)
         && explains_misfit(model, found, believed, repair, &changed)
         && is_consistent(model, before, &after, &changed)
 }
@@ -90,7 +93,11 @@ fn leaves_errors(found: &Explanation, repair: &Repair) -> bool {
         return false;
     }
     let wrong = found.learnt.sum.of_rows(found.records[0].len(), Scope::MAX);
-    let left: f64 = repair.sources.iter().map(|&(row, _)| wrong[row]).sum();
+    let left: f64 = repair
+        .sources
+        .iter()
+        .filter_map(|&(row, _)| wrong.get(row))
+        .sum();
     left > (0.5 * FEW * repair.sources.len() as f64).max(1.5)
 }
 

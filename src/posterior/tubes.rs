@@ -24,7 +24,8 @@ pub struct Tubes {
     pub samples: Vec<Vec<usize>>,
     /// Rows x genes.
     pub values: Array2<f32>,
-    /// By row, and with levels renumbered.
+    /// By row, and with levels renumbered. A sample that is left out keeps its place in the orders
+    /// and turns, as the number of rows plus its own.
     pub sheet: Sheet,
     /// For each column, the caller's code of each level. A number's levels have none.
     pub levels: Vec<Vec<Cell>>,
@@ -42,14 +43,15 @@ impl Tubes {
         for (row, tube) in samples.iter().enumerate() {
             tube.iter().for_each(|&sample| row_of[sample] = Some(row));
         }
+        let place = |sample: usize| row_of[sample].unwrap_or(samples.len() + sample);
         let order = |order: &Vec<usize>| {
             let mut seen = FxHashSet::default();
-            let rows = order.iter().filter_map(|&sample| row_of[sample]);
+            let rows = order.iter().map(|&sample| place(sample));
             rows.filter(|&row| seen.insert(row)).collect()
         };
         let turn = |pairs: &Vec<(usize, usize)>| {
             let mut seen = FxHashSet::default();
-            let rows = pairs.iter().filter_map(|&(a, b)| row_of[a].zip(row_of[b]));
+            let rows = pairs.iter().map(|&(a, b)| (place(a), place(b)));
             rows.filter(|&(a, b)| seen.insert(a) && seen.insert(b))
                 .collect()
         };
@@ -76,6 +78,11 @@ impl Tubes {
             sheet,
             levels,
         }
+    }
+
+    /// The first sample of a row, or the one that is left out at a place beyond the rows.
+    pub fn sample(&self, row: usize) -> usize {
+        (self.samples.get(row)).map_or_else(|| row - self.samples.len(), |tube| tube[0])
     }
 }
 

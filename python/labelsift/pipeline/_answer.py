@@ -142,7 +142,8 @@ class Answer:
     def _stretch(self, found: dict[str, Any]) -> Stretch:
         order, first, last = found["stretch"]
         (name, rows), tubes = self.inputs.rows[order], self.found["tubes"]
-        ends = rows[(tubes == tubes[first]) | (tubes == tubes[last])].tolist()
+        lanes = rows[np.isin(tubes, tubes[[first, last]]) & (tubes != NONE)]
+        ends = [*rows[[first, last]].tolist(), *lanes.tolist()]
         return Stretch(name, min(ends) + 1, max(ends) + 1, found.get("by", 0))
 
     def _extent(self, found: dict[str, Any]) -> Extent | None:

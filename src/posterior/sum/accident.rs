@@ -12,6 +12,11 @@ pub const MIN_ROWS: usize = 3;
 /// A shift is by at most this many rows.
 pub const MAX_SHIFT: isize = 3;
 
+/// The cell at a place of an order or a turn. That of a sample which is left out is not known.
+pub fn cell_at(cells: &[Cell], row: usize) -> Cell {
+    cells.get(row).copied().flatten()
+}
+
 /// Neighbouring rows in one of the sheet's orders.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Stretch {
@@ -69,7 +74,9 @@ impl Extent {
             Self::Level(column, level) => rows
                 .filter(|&row| sheet.columns[column].cells[row] == Some(level))
                 .collect(),
-            Self::Stretch(ref stretch) => stretch.rows(sheet).to_vec(),
+            Self::Stretch(ref stretch) => (stretch.rows(sheet).iter().copied())
+                .filter(|row| rows.contains(row))
+                .collect(),
         }
     }
 
@@ -93,6 +100,16 @@ impl Accident {
             | Self::Reversal(stretch)
             | Self::Recode(Extent::Stretch(stretch), _) => Some(stretch),
             _ => None,
+        }
+    }
+
+    /// Whether both are stretches that move the rows which they share to the same places.
+    pub fn runs_as(&self, other: &Self) -> bool {
+        let mirror = |stretch: &Stretch| (stretch.order, stretch.places.start + stretch.places.end);
+        match (self, other) {
+            (Self::Shift(a, by), Self::Shift(b, also)) => (a.order, by) == (b.order, also),
+            (Self::Reversal(a), Self::Reversal(b)) => mirror(a) == mirror(b),
+            _ => false,
         }
     }
 
@@ -191,9 +208,11 @@ impl Accident {
                 .into_iter()
                 .for_each(|row| mended[row] = cells[row].map(other));
         }
-        self.sources(sheet)
-            .into_iter()
-            .for_each(|(row, source)| mended[row] = cells[source]);
+        for (row, source) in self.sources(sheet) {
+            if let Some(cell) = mended.get_mut(row) {
+                *cell = cell_at(cells, source);
+            }
+        }
         mended
     }
 

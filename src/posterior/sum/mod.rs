@@ -8,6 +8,7 @@ pub mod prior;
 pub mod proposals;
 pub mod score;
 mod spread;
+pub mod twins;
 
 /// A set of columns, one bit for each.
 pub type Scope = u64;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::accident::{Accident, Extent, MAX_SHIFT, MIN_ROWS, Stretch};
+use super::accident::{Accident, Extent, MAX_SHIFT, MIN_ROWS, Stretch, cell_at};
 use super::score::{Scorer, Table};
 use super::spread::tightest;
 use super::{Scope, columns_of};
@@ -116,6 +116,7 @@ fn stretches(
             gains
                 .iter_mut()
                 .zip(rows)
+                .filter(|(_, row)| **row < parts.len())
                 .for_each(|(gain, &row)| *gain += parts[row] - scorer.parts[column][row]);
         }
         // The rows whose records come round lie beyond the run.
@@ -129,12 +130,17 @@ fn stretches(
         found.push(whole);
     }
     // A mirror lies at the sum of two places. In a long sheet, those amid the odd rows are tried.
-    let (dense, _) = best_run(rows.iter().map(|&row| f64::from(odd[row]) - 0.2));
+    let (dense, _) = best_run(
+        rows.iter()
+            .map(|&row| f64::from(odd.get(row) == Some(&true)) - 0.2),
+    );
     let middle = dense.start + dense.end;
     let taking = |a: usize, b: usize| {
-        let is_by_row = |&at: &usize| !matches!(scorer.tables.columns[at], Table::Subjects(_));
+        let is_by_row = |&at: &usize| {
+            rows[a] < odd.len() && !matches!(scorer.tables.columns[at], Table::Subjects(_))
+        };
         let gain = |at: usize| {
-            scorer.tables.columns[at].entry(rows[a], scorer.records[at][rows[b]])
+            scorer.tables.columns[at].entry(rows[a], cell_at(&scorer.records[at], rows[b]))
                 - scorer.parts[at][rows[a]]
         };
         columns_of(scope).filter(is_by_row).map(gain).sum::<f64>()
@@ -265,7 +271,7 @@ fn recodes(sheet: &Sheet, scorer: &Scorer, column: usize, odd: &[bool]) -> Vec<A
     let mut found = throughout(&sheet.columns[column].known, cells);
     for pair @ [a, b] in pairs_in(&everyone, false) {
         let gain = |&row: &usize| {
-            cells[row]
+            cell_at(cells, row)
                 .filter(|own| pair.contains(own))
                 .map_or(0.0, |own| {
                     table.entry(row, Some(a + b - own)) - scorer.parts[column][row]

@@ -5,7 +5,7 @@
 
 use ndarray::{Array2, azip};
 
-use super::accident::{Accident, MAX_SHIFT, MIN_ROWS, Stretch};
+use super::accident::{Accident, MAX_SHIFT, MIN_ROWS, Stretch, cell_at};
 use super::score::Records;
 use crate::numeric::groups::members;
 use crate::posterior::sheet::{Cell, Sheet};
@@ -36,7 +36,10 @@ impl<'a> Spread<'a> {
     }
 
     fn take(&mut self, row: usize, source: usize) {
-        let steps = [(self.cells[row], -1.0), (self.cells[source], 1.0)];
+        let Some(&own) = self.cells.get(row) else {
+            return;
+        };
+        let steps = [(own, -1.0), (cell_at(self.cells, source), 1.0)];
         for (class, sign) in steps
             .into_iter()
             .filter_map(|(cell, sign)| Some((cell?, sign)))
