@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::Account;
+use super::marginal::{Marginal, main_labels, searched};
 use crate::error::Result;
 use crate::numeric::groups::{combined, explained};
 use crate::numeric::kernels::logistic;
@@ -18,8 +19,6 @@ use crate::posterior::sum::twins::twins;
 use crate::posterior::sum::{Scope, columns_of};
 use crate::posterior::verdicts::WORTH_A_LOOK;
 
-/// The share of the marginal likelihood that is believed, as samples are not independent.
-pub const TEMPERING: f64 = 0.75;
 /// A column borrows from another if it shares this many rows' worth more of its variance with it.
 const BORROWED: f64 = 3.0;
 /// Makes a left-out score, which is 1 apart between two classes, a rough log ratio.
@@ -72,16 +71,7 @@ pub fn candidates(
     records: &Records,
 ) -> Result<Vec<(Account, f64)>> {
     let rows = records[0].len();
-    // An accident can leave a column blank, but of many columns most are blank anyway.
-    let main = model
-        .sheet
-        .positions(|column| column.is_main && column.role == Role::Label);
-    let searched = |at: usize| {
-        let is_silent = matches!(learnt.tables.columns[at], Table::Silent);
-        learners.all[at]
-            .as_ref()
-            .filter(|_| main.len() <= Joint::MOST || !is_silent)
-    };
+    let searched = |at: usize| searched(model, learners, &learnt.tables, at);
     let rough = |(at, table): (usize, &Table)| match searched(at) {
         Some(learner) => {
             let scores = learner.scores(rows, &learnt.readings[at]) * ROUGH;
@@ -104,44 +94,12 @@ pub fn candidates(
     let mut scopes = Vec::from_iter(model.prior.scopes.iter().map(|each| each.0));
     scopes.dedup();
     let view = |&at: &usize| Some((at, searched(at)?.coordinates(rows)?));
-    let views = Vec::from_iter(main.iter().filter_map(view).take(Joint::MOST));
+    let views = Vec::from_iter(main_labels(model).iter().filter_map(view).take(Joint::MOST));
     let proposals = proposals(&model.sheet, &Scorer::new(&rough, records), &scopes, &views);
     if proposals.is_empty() {
         return Ok(Vec::new());
     }
-    let marginal = |column: usize, cells: &[_]| {
-        let parts = searched(column)
-            .into_iter()
-            .flat_map(|learner| &learner.parts);
-        TEMPERING * parts.map(|part| part.evidence(cells)).sum::<f64>()
-    };
-    let recorded =
-        Vec::from_iter((0..records.len()).map(|column| marginal(column, &records[column])));
-    let gain = |column: usize, cells: &[_]| {
-        let (old, table) = (&records[column], &learnt.tables.columns[column]);
-        if matches!(table, Table::Subjects(_) | Table::Entries(_)) {
-            return (
-                table.parts(cells).iter().sum::<f64>() - table.parts(old).iter().sum::<f64>(),
-                0.0,
-            );
-        }
-        let known = model.sheet.columns[column].known.iter().map(|known| {
-            let changes = cells
-                .iter()
-                .zip(old)
-                .enumerate()
-                .filter_map(|(row, (&new, &old))| {
-                    Some(known.table[(row, new?)] - known.table[(row, old?)])
-                });
-            f64::from(changes.sum::<f32>())
-                .max(-known.trust)
-                .min(known.trust)
-        });
-        (
-            known.sum::<f64>(),
-            marginal(column, cells) - recorded[column],
-        )
-    };
+    let marginal = Marginal::new(model, learners, learnt, records);
     let wrong = learnt.sum.of_rows(rows, Scope::MAX);
     // Slips could have changed the same rows, at the rate that the other rows show.
     let most = |mended: &Records| {
@@ -167,7 +125,7 @@ pub fn candidates(
                 columns_of(account.scope).filter(|&at| account.records[at] != records[at]);
             let of_column = |at: usize| {
                 let (known, learnt) =
-                    *gains[at].get_or_insert_with(|| gain(at, &account.records[at]));
+                    *gains[at].get_or_insert_with(|| marginal.gain(at, &account.records[at]));
                 // Codes that are exchanged throughout only rename the classes.
                 let renames = matches!(accident, Accident::Recode(Extent::Throughout, _));
                 known

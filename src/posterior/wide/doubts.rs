@@ -3,7 +3,7 @@
 use special::Gamma;
 
 use super::Account;
-use super::candidates::TEMPERING;
+use super::marginal::TEMPERING;
 use crate::numeric::groups::combined;
 use crate::posterior::model::{Learners, Model};
 use crate::posterior::sheet::Role;

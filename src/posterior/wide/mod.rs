@@ -7,6 +7,7 @@
 mod accounts;
 mod candidates;
 mod doubts;
+mod marginal;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use crate::numeric::kernels::{log_sum_exp, logistic};
 use accounts::{Weighed, accounts, namings, renamed};
 use candidates::candidates;
 use doubts::{has_witnesses, most_evidence};
+use marginal::Marginal;
 
 /// Wide accidents in one study, at most.
 const MAX_ACCIDENTS: usize = 6;
@@ -66,18 +68,22 @@ pub fn explain(model: &Model) -> Result<Explanation> {
     let (mut steps, mut sheets) = (Vec::new(), Vec::new());
     while steps.len() < MAX_ACCIDENTS {
         let candidates = candidates(model, &learners, &learnt, &records)?;
-        let Some((first, limit)) = candidates
+        let Some((first, odds)) = candidates
             .first()
             .filter(|each| logistic(each.1) > WORTH_A_LOOK)
         else {
             break;
         };
-        let limit = limit.min(first.log_prior + most_evidence(model, &learners, &records, first));
+        let limit = odds.min(first.log_prior + most_evidence(model, &learners, &records, first));
         if logistic(limit) <= WORTH_A_LOOK {
             break;
         }
         let mended = study(&first.records)?;
-        let tables = &mended.1.tables;
+        // What an exchange or two would also mend does not speak for it.
+        let marginal = Marginal::new(model, &learners, &learnt, &records);
+        let narrow =
+            marginal.of_narrow(&first.records, &mended.1) - marginal.of_narrow(&records, &learnt);
+        let (limit, tables) = (limit.min(odds + narrow), &mended.1.tables);
         let moves_rows =
             first.accident.stretch().is_some() || matches!(first.accident, Accident::Turn(_));
         let others =
