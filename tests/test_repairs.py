@@ -94,6 +94,15 @@ def test_a_confirmed_exchange_moves_the_specimen_and_not_the_measurement():
     assert ls.repair(result, sheet, exchange=[pair])[TRUE.columns].equals(TRUE)
 
 
+def test_a_label_that_shows_nothing_is_no_evidence_for_the_exchange_that_moves_it():
+    true = TRUE[CHECKED].assign(arm=["x", "y"] * 48)
+    true.loc[true.index[UNLIKE], "arm"] = "y"
+    result = check(VALUES, exchanged(true, (0, UNLIKE)))
+    assert "Its diet is recorded as" in result.table["reason"].iloc[0]
+    assert "Its arm" not in result.table["reason"].iloc[0] + str(result)
+    assert "Its arm" in result.table["arm_reason"].iloc[0]
+
+
 def test_a_combined_column_follows_its_parts():
     true = TRUE.assign(group=TRUE["tissue"] + "." + TRUE["diet"])
     sheet = true.assign(**exchanged(true, (0, UNLIKE))[[*CHECKED, "group"]])
@@ -189,3 +198,10 @@ def test_a_real_accident_is_told_from_the_recorded_sheet(data, name, kind, count
     wrong = true.index[(true[recorded.columns] != recorded).any(axis=1)].tolist()
     assert (result.suspects, len(wrong)) == (wrong, count)
     assert result.repairs[0].kind == kind
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_exchange_about_the_middle_of_a_sorted_sheet_is_no_reversal(data, first):
+    values, true = public(data.parent / "corpus" / "gse125856_fat_depots")
+    result = check(values, exchanged(true, (first, len(true) - 1)))
+    assert {repair.kind for repair in result.repairs} == {"exchange"}

@@ -64,7 +64,7 @@ def _findings(answer: Answer) -> Findings:
     measures, unkept = _measures(answer), (Role.TECHNICAL, Role.UNUSED)
     kept = [f for f in factors if f.role not in unkept or columns[f.name].follows]
     return Findings(
-        table=sample_table(answer, genes_against, reasons(answer, repairs)),
+        table=sample_table(answer, genes_against, reasons(answer, repairs, columns.values())),
         assessments=tuple(assessments),
         settings=_settings(answer),
         notes=(),

@@ -17,7 +17,7 @@ use crate::detect::{self as core, Flag, Options, Side, Suggested, Unchecked};
 use crate::identity;
 use crate::posterior::{self, Kind, Place, Repair};
 
-/// The Rust side of `labelsift.pipeline._inputs.CodedAssay`.
+/// The Rust side of `labelsift.checks._assays.CodedAssay`.
 #[derive(FromPyObject)]
 struct Assay<'py> {
     values: PyReadonlyArray2<'py, f32>,
@@ -26,7 +26,7 @@ struct Assay<'py> {
     is_genotypes: bool,
 }
 
-/// The Rust side of `labelsift.pipeline._inputs.Inputs`.
+/// The Rust side of `labelsift.pipeline._prepare.Inputs`.
 #[derive(FromPyObject)]
 struct Inputs<'py> {
     sheet: Sheet<'py>,

@@ -7,7 +7,7 @@ use super::codes::{
 };
 use crate::posterior::{self, Role};
 
-/// The Rust side of `labelsift.detectors._posterior.CodedColumn`.
+/// One column of a [`Sheet`].
 #[derive(FromPyObject)]
 struct Column<'py> {
     role: String,
@@ -16,7 +16,7 @@ struct Column<'py> {
     is_main: bool,
 }
 
-/// The Rust side of `labelsift.detectors._posterior.CodedSheet`.
+/// The Rust side of `labelsift.pipeline._prepare.Inputs.sheet`.
 #[derive(FromPyObject)]
 pub struct Sheet<'py> {
     columns: Vec<Column<'py>>,

@@ -1,13 +1,13 @@
 """The flags, gathered so that one accident or one cause is one case in every output."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from labelsift.model._codes import grouped
-from labelsift.model._findings import Findings, Flag, Repair
-from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Verdict, Word
+from labelsift.model._findings import Findings, Flag, Repair, SheetColumn
+from labelsift.model._words import FAILURES, MISMATCHES, FlagKind, Standing, Verdict, Word
 
 
 class Concern(Word):
@@ -85,7 +85,7 @@ def cases_of(result: Findings) -> list[Case]:
         for name in {name for each in tied for name in each.samples}:
             touching[rows[name]].append(at)
     explained, others = defaultdict(list), defaultdict(list)
-    for flag in result.flags:
+    for flag in telling(result.flags, result.columns):
         if flag.kind in MISFITS and (own := touching.get(flag.row)):
             for at in [at for at in own if flag.column in struck[at]] or own[:1]:
                 explained[at].append(flag)
@@ -93,6 +93,15 @@ def cases_of(result: Findings) -> list[Case]:
             others[flag.kind, flag.column, cause(flag)].append(flag)
     cases = [case(explained[at], repair, at + 1) for at, repair in enumerate(result.repairs)]
     return sorted([*cases, *map(case, others.values())], key=lambda each: RANKS[each.concern])
+
+
+def telling(flags: Sequence[Flag], columns: Iterable[SheetColumn]) -> list[Flag]:
+    """Without those on a label that shows nothing, and is wrong only because its row moved."""
+    blank = {column.name for column in columns if column.standing == Standing.NO_SIGNAL}
+    shown = {flag.row for flag in flags if flag.kind in MISMATCHES and flag.column not in blank}
+    return [
+        f for f in flags if not (f.kind == FlagKind.LABEL and f.column in blank and f.row in shown)
+    ]
 
 
 def by_row(flags: Iterable[Flag]) -> dict[int, list[Flag]]:

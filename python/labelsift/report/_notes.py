@@ -8,11 +8,11 @@ import numpy as np
 from labelsift._text import SHOWN, counted, join_words, listing, quoted
 from labelsift.detectors._base import LabelFindings, Skipped
 from labelsift.model._codes import sizes_of
-from labelsift.model._findings import DEFAULT_METHOD, Findings, Flag, Repair
+from labelsift.model._findings import DEFAULT_METHOD, Findings, Flag, Repair, SheetColumn
 from labelsift.model._prepared import READS
 from labelsift.model._words import FlagKind, RepairKind, Role, Standing, Verdict
 from labelsift.pipeline._answer import Answer
-from labelsift.report._cases import MISFITS, by_row
+from labelsift.report._cases import MISFITS, by_row, telling
 from labelsift.report._sentences import UNCHECKED, flag_sentence
 from labelsift.report._wording import unchecked_parts
 
@@ -156,7 +156,9 @@ def _columns(findings: Findings, answer: Answer) -> Iterator[str]:
         yield f"The method {settings['method']} judges labels without {join_words(unused)}."
 
 
-def reasons(answer: Answer, repairs: Iterable[Repair]) -> dict[str, list[str]]:
+def reasons(
+    answer: Answer, repairs: Iterable[Repair], sheet: Iterable[SheetColumn]
+) -> dict[str, list[str]]:
     """The table's columns of reasons: for each label, and for each sample as a whole."""
     method, accidents = answer.inputs.options.method.name, _accidents(repairs)
     sentences = {id(flag): flag_sentence(flag, method) for flag in answer.flags}
@@ -167,7 +169,7 @@ def reasons(answer: Answer, repairs: Iterable[Repair]) -> dict[str, list[str]]:
             cells[row] = " ".join(sentences[id(flag)] for flag in own)
         return cells
 
-    whole, columns = said(answer.flags), {}
+    whole, columns = said(telling(answer.flags, sheet)), {}
     for row in {flag.row for flag in answer.flags if flag.kind in MISFITS}:
         whole[row] += accidents.get(answer.samples[row], "")
     left = answer.found["verdicts"] == Verdict.UNASSESSED.value

@@ -35,6 +35,8 @@ ILLUSTRATED_CARDS = 60
 MOST_POINTS = 30_000
 #: A card with more samples than this folds their list away, and shows no marker genes.
 FEW_SAMPLES = 4
+#: More columns than this in one row of the table of columns are counted.
+FEW_NAMES = 3
 #: The columns of a card whose evidence is drawn.
 MOST_COLUMNS = 3
 _PICKED = (
@@ -61,7 +63,7 @@ def report_html(result: Findings) -> str:
     if folded := cards[OPEN_CARDS:]:
         more = f"{counted(len(folded), 'more finding')}. Select one to open it."
         cards[OPEN_CARDS:] = [tag("p.controls", more), tag("div.folded", folded)]
-    columns = table("table.columns", ["Column", "Role", "Status", "Remarks"], column_lines(result))
+    columns = table("table.columns", ["Column", "Role", "Status", "Remarks"], _columns(result))
     body = markup(
         _answer(result, cases),
         bool(stakes) and section("What is at stake", stakes, tag("p.caption", wording.NO_EVIDENCE)),
@@ -83,6 +85,21 @@ def report_html(result: Findings) -> str:
         plotly=get_plotlyjs(),
         script=template("report.js"),
     )
+
+
+def _columns(result: Findings) -> Iterator[tuple[str, ...]]:
+    """A long list of names would make the narrow first cell tall, so it joins the remarks."""
+    for names, role, status, remarks in column_lines(result):
+        if len(names) > FEW_NAMES:
+            yield counted(len(names), "column"), role, status, f"{', '.join(names)}. {remarks}"
+        else:
+            yield ", ".join(names), role, status, remarks
+
+
+def _outlook(case: Case) -> Markup:
+    """The option stays on one line."""
+    words, option, rest = wording.outlook(case).rpartition(f"--accept {case.number}")
+    return markup(words, bool(option) and tag("code.short", option), rest)
 
 
 class _Plots:
@@ -147,7 +164,7 @@ def _card(plots: _Plots, at: int, case: Case) -> Markup:
         details = tag("details", title, changes or lines)
     concern = tag(f"span.tag.{case.concern.replace(' ', '-')}", case.concern)
     heading = tag("summary", concern, " ", tag("strong", wording.case_title(case)))
-    outlook = bool(case.repair) and tag("p", wording.outlook(case))
+    outlook = bool(case.repair) and tag("p", _outlook(case))
     body = tag("div.evidence", outlook, details, at < ILLUSTRATED_CARDS and plots.of_case(at, case))
     return tag("details.card", heading, body, id=f"case-{at}", open=at < OPEN_CARDS)
 
@@ -165,7 +182,7 @@ def _answer(result: Findings, cases: list[Case]) -> Markup:
         if case.repair:
             link = tag("a", wording.case_title(case), href=f"#case-{at}")
             kind = "p.repair" if case.concern == Concern.MISLABELLED else "p.weak"
-            repairs.append(tag(kind, link, f" {wording.outlook(case)}"))
+            repairs.append(tag(kind, link, " ", _outlook(case)))
     more = f"{counted(len(repairs) - LEADING_REPAIRS, 'more repair')} below."
     meaning = f"{wording.STATUS_MEANINGS[result.status].capitalize()}."
     answer = tag(

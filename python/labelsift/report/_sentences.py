@@ -35,7 +35,7 @@ _BY_METHOD = {
 UNCHECKED = {
     Standing.NO_SIGNAL: "Expression does not predict {}, so a wrong entry would not show.",
     Standing.OTHER_SPLIT: "The samples fall into groups that {} does not explain.",
-    Standing.TOO_FEW: "The groups of {} are too few or too small to check.",
+    Standing.TOO_FEW: "There are too few groups in {} to check, or they are too small.",
     Standing.OUT_OF_ORDER: "The samples fit {} no better than if the sheet were out of order.",
 }
 _SIDES = {

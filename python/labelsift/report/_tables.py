@@ -8,7 +8,7 @@ from labelsift._text import counted, join_words
 from labelsift.model._codes import grouped
 from labelsift.model._findings import DEFAULT_METHOD, Findings, SheetColumn
 from labelsift.model._words import MEASUREMENT, Role, Standing
-from labelsift.report._cases import RANKS, Concern, by_row, concerns_of
+from labelsift.report._cases import RANKS, Concern, by_row, concerns_of, telling
 from labelsift.report._sentences import UNCHECKED, evidence
 from labelsift.report._wording import expectation, share_of
 
@@ -19,7 +19,7 @@ _USES = {
 }
 
 
-def column_lines(result: Findings) -> Iterator[tuple[str, str, str, str]]:
+def column_lines(result: Findings) -> Iterator[tuple[list[str], str, str, str]]:
     """The names, role, status and remarks of the main columns, the others, and the assays.
 
     Those of which the same is said share a row. What was not put to the test has no status.
@@ -29,11 +29,11 @@ def column_lines(result: Findings) -> Iterator[tuple[str, str, str, str]]:
         status = "" if column.role in MEASUREMENT else column.status or ""
         remarks = " ".join(filter(None, _remarks(result, column)))
         said.append((("main " * column.is_main + column.role, status, remarks), column.name))
-    yield from ((", ".join(names), *cells) for cells, names in grouped(said).items())
+    yield from ((names, *cells) for cells, names in grouped(said).items())
     for assay in result.assays:
         found = _caught(assay.caught_share) if assay.is_linked else "No link was found."
         shared = f"It shares {counted(assay.samples)} with the main matrix."
-        yield assay.name, "assay", "", f"{shared} {found}"
+        yield [assay.name], "assay", "", f"{shared} {found}"
 
 
 def _is_idle(column: SheetColumn) -> bool:
@@ -99,8 +99,8 @@ def number_name(result: Findings) -> str | None:
 
 def sample_lines(result: Findings) -> list[Line]:
     """The gravest first, and then by falling number."""
-    table, flags, column = result.table, by_row(result.flags), number_name(result)
-    concerns = concerns_of(result)
+    table, column, concerns = result.table, number_name(result), concerns_of(result)
+    flags = by_row(telling(result.flags, result.columns))
     numbers = table[column].astype(float).tolist() if column else [math.nan] * len(table)
     reasons = table["reason"].fillna("").tolist()
     lines = []

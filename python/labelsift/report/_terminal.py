@@ -75,8 +75,9 @@ def _impact(result: Findings) -> list[str]:
 
 def _columns(result: Findings) -> list[str]:
     return [f"Columns, checked against {counted(result.n_genes, 'gene')}:"] + [
-        f"  {name} ({', '.join(filter(None, [role, status]))}){': ' * bool(remarks)}{remarks}"
-        for name, role, status, remarks in column_lines(result)
+        f"  {', '.join(names)} ({', '.join(filter(None, [role, status]))})"
+        f"{': ' * bool(remarks)}{remarks}"
+        for names, role, status, remarks in column_lines(result)
     ]
 
 

@@ -64,7 +64,8 @@ def strip_figure(
         if own := [mark for mark in marks if points.concerns[mark.row] == concern]:
             look = {"size": size + 2} if concern in FLAGGED else {"size": size, "opacity": 0.7}
             places = style.numbers(k.x for k in own), style.numbers(y[k] for k in own)
-            group = str(concern) if concern in FLAGGED else "other samples"
+            others = "other samples" if len(own) < len(marks) else "samples"
+            group = str(concern) if concern in FLAGGED else others
             hover = [points.hover[mark.row] for mark in own]
             traces.append(style.dots(*places, marker | look, name=group, hovertext=hover))
     layout = style.striped_rows([*map(short, strips)], short(title)) | {"annotations": names}
@@ -146,7 +147,8 @@ def bar_figure(bars: list[tuple[Any, Any]], title: str, number: str) -> Figure:
     """A bar for each name, with its length written beside it in the format ``number``."""
     names, lengths = zip(*bars, strict=True)
     trace: style.Trace = {"type": "bar", "orientation": "h", "x": lengths, "y": [*range(len(bars))]}
-    trace |= {"text": [format(length, number) for length in lengths], "textposition": "auto"}
+    trace["text"] = [format(length, number) for length in lengths]
+    trace["textposition"] = ["auto" if length else "outside" for length in lengths]
     trace |= {"hovertext": [*map(text, names)], "hoverinfo": "text", "showlegend": False}
     trace["marker"] = {"color": style.COLOURS[0]}
     across = style.axis(title, tickformat=number, rangemode="nonnegative")
