@@ -72,9 +72,25 @@ def cohorts(use: str, draws: int, seed: int = 0) -> Draws:
             yield plain.keeping(np.sort(kept)), rng
 
 
+def subjects(use: str, draws: int, seed: int = 0) -> Draws:
+    """Up to 50 subjects that have several samples. Only identity can show these exchanges."""
+    for study in (each for each in studies("cohort", use) if each.subject):
+        rng, subject = np.random.default_rng(seed), study.sheet[study.subject]
+        repeated = sorted(subject[subject.duplicated()].dropna().unique())
+        plain = replace(study, labels=study.labels[-1:], batch="", within=study.labels[-1])
+        for _ in range(draws if len(repeated) >= 6 else 0):
+            kept = rng.permutation(repeated)[: min(50, len(repeated) - rng.integers(3))]
+            yield plain.keeping(np.flatnonzero(subject.isin(kept))), rng
+
+
 def exchanges() -> Iterator[pd.DataFrame]:
     """The mean of each measure over the studies or sizes, and how true the probabilities are."""
-    kinds = {"experiments": whole, "6 to 24 samples of a cohort": drawn, "cohorts": cohorts}
+    kinds = {
+        "experiments": whole,
+        "6 to 24 samples of a cohort": drawn,
+        "cohorts": cohorts,
+        "two patients' samples of one kind": subjects,
+    }
     means, stated = {}, []
     for kind, draw in kinds.items():
         trials = [(study.name, *trial(study, rng)) for study, rng in draw(SET_ASIDE, DRAWS)]

@@ -38,6 +38,8 @@ class Study:
     labels: list[str]
     batch: str = ""
     subject: str = ""
+    #: The column in which two rows that are exchanged agree, if it is not the batch.
+    within: str = ""
 
     @property
     def records(self) -> pd.DataFrame:
@@ -99,7 +101,8 @@ def named(result: ls.Result) -> np.ndarray:
 def exchanged(study: Study, rng: np.random.Generator) -> tuple[Study, np.ndarray]:
     """The study with two unlike rows of one batch exchanged, and those two."""
     records = study.records.groupby(list(study.records)).ngroup().to_numpy()
-    batches = study.sheet[study.batch].to_numpy() if study.batch else np.zeros(len(records))
+    alike = study.within or study.batch
+    batches = study.sheet[alike].to_numpy() if alike else np.zeros(len(records))
     pair = rng.choice(np.argwhere((records[:, None] < records) & (batches[:, None] == batches)))
     sources = np.arange(len(records))
     sources[pair] = pair[::-1]

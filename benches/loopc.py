@@ -59,14 +59,11 @@ def few_support_vectors(samples, genes=20_000, factors=30):
 
 def cases(quick) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     if DATA.is_dir():
-        for name in ["colon", "leukemia", "breast"]:
-            yield name, *public(name)
-    for samples in [200] if quick else [200, 500]:
-        yield "overlapping classes", *synthetic(samples, 20, informative=20, shift=0.15)
-    for samples in [] if quick else [500, 1000]:
-        yield "independent genes", *synthetic(samples, 20_000, informative=200, shift=0.3)
-        yield "low rank", *synthetic(samples, 20_000, informative=200, shift=0.3, factors=20)
-        yield "low rank, few support vectors", *few_support_vectors(samples)
+        yield "colon", *public("colon")
+    yield "overlapping classes", *synthetic(200, 20, informative=20, shift=0.15)
+    if not quick:
+        yield "few support vectors", *few_support_vectors(500)
+        yield "low rank", *synthetic(1000, 20_000, informative=200, shift=0.3, factors=20)
 
 
 def refit(kernel, signs, j):
@@ -136,16 +133,11 @@ def compare(name, x, signs) -> Iterator[Row]:
     case = describe(name, x)
     gram_seconds, kernel = best_time(lambda: x @ x.T, budget=0.5), x @ x.T
     seconds, entries = peer_loopc(kernel, signs)
-    for job, threads in [("LOOPC", None), ("LOOPC, one thread", 1)]:
-        found = {}
-        ours = best_time(
-            lambda t=threads, found=found: found.update(matrix=ls.loopc(x, signs, n_jobs=t)),
-            repeats=30,
-            budget=1.0,
-        )
-        same = sum(found["matrix"][at] == label for at, label in entries.items())
-        note = f"{same} of {len(entries)} sampled entries agree"
-        yield Row(job, case, ours, PEER, gram_seconds + seconds, note)
+    ours = best_time(lambda: ls.loopc(x, signs), repeats=30, budget=1.0)
+    matrix = ls.loopc(x, signs)
+    same = sum(matrix[at] == label for at, label in entries.items())
+    note = f"{same} of {len(entries)} sampled entries agree"
+    yield Row("LOOPC", case, ours, PEER, gram_seconds + seconds, note)
 
     ours = best_time(lambda: svm.leave_one_out(x, signs), budget=0.5)
     seconds, _ = sampled_refits(kernel, signs, np.random.default_rng(0))

@@ -16,7 +16,7 @@ import mfmw_reference as plain
 
 TIMED_FOLDS = 3
 """Folds of the plain version that are timed, evenly spaced, and scaled up to all folds."""
-BY_PRODUCTS = "NumPy sums of squares by BLAS (inexact under an offset)"
+BY_PRODUCTS = "NumPy matrix products"
 
 
 def load(name, preparation):
@@ -79,11 +79,11 @@ def welch(x, y):
     return ttest_ind(x[y > 0], x[y < 0], equal_var=False).statistic
 
 
+SNR_BY_PRODUCTS = partial(by_products, lambda v, n: np.sqrt(v).sum(0))
+T_BY_PRODUCTS = partial(by_products, lambda v, n: np.sqrt((v / n).sum(0)))
 FILTER_PEERS = [
-    (mfmw.snr, {"NumPy mean and std": plain.snr}),
-    (mfmw.snr, {BY_PRODUCTS: partial(by_products, lambda v, n: np.sqrt(v).sum(0))}),
-    (mfmw.t_statistic, {"NumPy mean and var": plain.t_statistic, "SciPy ttest_ind": welch}),
-    (mfmw.t_statistic, {BY_PRODUCTS: partial(by_products, lambda v, n: np.sqrt((v / n).sum(0)))}),
+    (mfmw.snr, {"NumPy mean and std": plain.snr, BY_PRODUCTS: SNR_BY_PRODUCTS}),
+    (mfmw.t_statistic, {"SciPy ttest_ind": welch, BY_PRODUCTS: T_BY_PRODUCTS}),
     (mfmw.auc, {"SciPy rankdata": auc_by_ranks, "NumPy pair counts": auc_by_pairs}),
 ]
 
@@ -118,13 +118,11 @@ def run(quick):
         names = [each for each in names if public or each == "leung" or isinstance(each, tuple)]
         return (load(name, preparation) for name in names)
 
-    large = ["prostate", "lung", (300, 2000)]
-    rows = [whole_method(*case) for case in cases(["colon", "leung"], large)]
-    for case in cases(["colon", "leung"], ["lung", (900, 20_000)]):
+    rows = [whole_method(*case) for case in cases(["colon", "leung"], [(300, 2000)])]
+    for case in cases(["colon"], [(900, 20_000)]):
         rows += filters(*case)
     rows += [l1_svm(*case) for case in cases(["colon"], ["leung"])]
-    large = ["breast", "lung", (200, 20_000)]
-    return rows + [svm_rfe(*case) for case in cases(["colon"], large, "gene-scaled")]
+    return rows + [svm_rfe(*case) for case in cases(["colon"], [(200, 20_000)], "gene-scaled")]
 
 
 if __name__ == "__main__":

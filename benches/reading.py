@@ -25,8 +25,6 @@ from scipy import sparse
 import labelsift as ls
 
 SMALL, MEDIUM, LARGE = (2000, 62), (20_000, 100), (20_000, 1000)
-#: Excel's peer takes ten seconds for a million cells.
-WORKBOOK = (5000, 62)
 #: Distinct rows of text. Writing each row afresh would take longer than all the timings.
 DISTINCT_ROWS = 1000
 R_OBJECTS = {
@@ -227,19 +225,15 @@ def measure(case: Case, size: tuple[int, int]) -> Row:
     if size == LARGE and peer == "pandas.read_csv" and sys.platform == "linux":
         command = [sys.executable, "-c", PEAK, str(path), str(sheet), "label"]
         note = f"peak memory {float(subprocess.check_output(command)):.2f} x the matrix"
-    name = f"{size[1]:,} samples x {size[0]:,} genes"
+    name = f"{size[1]:,} x {size[0]:,}"
     return Row(f"read {job}", name, seconds, peer, best_time(work, budget=1), note)
 
 
 def run(quick: bool) -> list[Row]:
     others = [other_text, exports, long_table, reports, r_objects, folder, gdc]
-    plan = [(SMALL, [plain_text, *others, binary, workbook])]
+    plan = [(SMALL, [plain_text, binary, workbook]), (SMALL if quick else MEDIUM, others)]
     if not quick:
-        plan += [
-            (MEDIUM, others),
-            (WORKBOOK, [workbook]),
-            (LARGE, [plain_text, long_table, binary]),
-        ]
+        plan.append((LARGE, [plain_text, long_table, binary]))
     rows = []
     for size, groups in plan:
         with tempfile.TemporaryDirectory() as scratch:

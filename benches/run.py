@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import DOCS, write_section
 
-NAMES = ["posterior", "scaling", "loopc", "mfmw", "reading", "checks", "interfaces"]
+NAMES = ["posterior", "features", "scaling", "loopc", "mfmw", "reading", "checks", "interfaces"]
 #: The rows that are repeated in the README: a job, and the start of its input.
 GLANCE = [
     ("detect, counts", "24 x"),
