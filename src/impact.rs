@@ -117,7 +117,8 @@ impl<'a> Design<'a> {
         let units = design.units(cells, &[]);
         design.models(cells, &units)?;
         let main = others().filter(|&at| sheet.columns[at].is_main && Some(at) != subject);
-        let columns = subject.into_iter().chain(main).map(Term::Column);
+        let block = subject.filter(|_| between.is_none());
+        let columns = block.into_iter().chain(main).map(Term::Column);
         let batches = (0..sheet.batches.len()).map(Term::Batch);
         for term in columns.chain(batches).take(MAX_COVARIATES) {
             design.covariates.push(term);

@@ -103,6 +103,17 @@ def test_a_label_that_shows_nothing_is_no_evidence_for_the_exchange_that_moves_i
     assert "Its arm" in result.table["arm_reason"].iloc[0]
 
 
+@pytest.mark.parametrize("struck", [["strain", "dose", "mouse"], ["strain", "dose"]])
+def test_subjects_that_nothing_shows_move_only_if_the_design_needs_it(struck):
+    true = sheet_of(
+        24, strain=np.repeat(["wt", "ko"], 12), dose=["low", "high"] * 12, mouse=np.arange(24) // 2
+    )
+    sheet = true.assign(**exchanged(true, (0, 23))[struck])
+    result = check(study_of(true, ["strain", "dose"]), sheet)
+    assert ls.repair(result, sheet)[true.columns].equals(true)
+    assert all(each.repaired >= 40 for each in result.impact)
+
+
 def test_a_combined_column_follows_its_parts():
     true = TRUE.assign(group=TRUE["tissue"] + "." + TRUE["diet"])
     sheet = true.assign(**exchanged(true, (0, UNLIKE))[[*CHECKED, "group"]])

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::model::Model;
-use super::safety::is_safe;
+use super::safety::{is_consistent, is_safe};
 use super::sheet::Cell;
 use super::sum::accident::{Accident, Extent};
 use super::sum::events::Event;
@@ -84,9 +84,12 @@ pub fn repairs(
         .steps
         .iter()
         .map(|step| (of_step(model, step, checked), &*step.before));
-    let narrow = of_events(found, checked, units)
-        .into_iter()
-        .map(|repair| (repair, &*found.records));
+    let narrow = of_events(found, checked, units).into_iter().map(|repair| {
+        (
+            with_subjects(model, &found.records, checked, repair),
+            &*found.records,
+        )
+    });
     // Each repair takes the wide ones before it for granted.
     let (mut is_founded, mut steps) = (true, found.steps.len());
     let judged = |(mut repair, before): (Repair, &Records)| {
@@ -98,6 +101,29 @@ pub fn repairs(
     let mut repairs = Vec::from_iter(wide.chain(narrow).map(judged));
     repairs.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     repairs
+}
+
+/// Subjects that expression does not show move with an exchange if only that keeps the design.
+fn with_subjects(model: &Model, before: &Records, checked: Scope, repair: Repair) -> Repair {
+    let is_left = |&at: &usize| checked >> at & 1 == 0 && !repair.columns.contains(&at);
+    let Some(at) = model.sheet.subjects().filter(is_left) else {
+        return repair;
+    };
+    if repair.sources.len() != 2
+        || repair.probability <= 0.5
+        || is_consistent(model, before, &repair)
+    {
+        return repair;
+    }
+    let mut whole = repair.clone();
+    whole.columns.push(at);
+    let moved = |&(row, source): &(usize, usize)| (at, row, before[at][source]);
+    whole.changes.extend(repair.sources.iter().map(moved));
+    if is_consistent(model, before, &whole) {
+        whole
+    } else {
+        repair
+    }
 }
 
 /// Until here, a repair speaks of the model's rows, columns and levels.

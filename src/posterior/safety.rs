@@ -36,22 +36,26 @@ pub fn is_safe(
     {
         return false;
     }
-    let mut after = before.clone();
-    repair
-        .changes
-        .iter()
-        .for_each(|&(column, row, cell)| after[column][row] = cell);
-    let changed = Vec::from_iter(
-        (0..after.len())
-            .filter(|&at| after[at] != before[at] && model.sheet.columns[at].role.decides()),
-    );
+    let (_, changed) = applied(model, before, repair);
     !is_mirrored(model, before, &changed)
         && !may_be_scrambled(model, found, checked, &changed)
         && !leaves_errors(found, repair)
         // The twins of so long a stretch lie beyond the search for them.
         && (2 * repair.sources.len() <= SEARCHED || before[0].len() <= SEARCHED)
         && explains_misfit(model, found, believed, repair, &changed)
-        && is_consistent(model, before, &after, &changed)
+        && is_consistent(model, before, repair)
+}
+
+/// The mended sheet, and the deciding columns that have changed in it.
+fn applied(model: &Model, before: &Records, repair: &Repair) -> (Records, Vec<usize>) {
+    let mut after = before.clone();
+    for &(column, row, cell) in &repair.changes {
+        after[column][row] = cell;
+    }
+    let is_changed =
+        |&at: &usize| after[at] != before[at] && model.sheet.columns[at].role.decides();
+    let changed = Vec::from_iter((0..after.len()).filter(is_changed));
+    (after, changed)
 }
 
 /// Whether a small study has two records, and nothing to tell which is which.
@@ -160,7 +164,8 @@ fn explains_misfit(
 
 /// Whether no class is emptied, and each subject that changes keeps the pattern of the others: one
 /// value throughout, as of sex, or no value twice, as of treatments.
-fn is_consistent(model: &Model, before: &Records, after: &Records, changed: &[usize]) -> bool {
+pub fn is_consistent(model: &Model, before: &Records, repair: &Repair) -> bool {
+    let (after, changed) = applied(model, before, repair);
     let levels = |cells: &[Cell]| FxHashSet::from_iter(cells.iter().flatten().copied());
     let is_class = |at: &&usize| model.sheet.columns[**at].role == Role::Label;
     if changed
