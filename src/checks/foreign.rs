@@ -16,6 +16,8 @@ const GAPS: (f32, f32) = (2.0, 1.0);
 const MIN_GENES: (usize, usize) = (8, 4);
 /// Replicates that show what is usual, with the sample itself.
 const MIN_GROUP: usize = 3;
+/// Genes that are compared at a time, so that a group's values are read from memory once.
+const BLOCK: usize = 1024;
 
 /// One sample against its replicates.
 #[derive(Clone, Copy)]
@@ -48,7 +50,8 @@ pub fn foreign_genes(
     {
         return Ok(None);
     }
-    let (own, above) = (rows.row(most.row), runners_up(rows, most.group, 1.0));
+    let group = Vec::from_iter(most.group.iter().map(|&row| rows.row(row)));
+    let (own, above) = (rows.row(most.row), runners_up(&group, 1.0));
     let excesses = own
         .iter()
         .zip(above)
@@ -67,35 +70,44 @@ pub fn foreign_genes(
 }
 
 fn count<'a>(rows: &Rows, group: &'a [usize]) -> Vec<Counts<'a>> {
-    let [above, below] = [1.0, -1.0].map(|sign| runners_up(rows, group, sign));
-    let of_member = |&row: &usize| {
-        let beyond = |seconds: &[f32], sign: f32, gap: f32| {
-            let values = rows.row(row).iter().zip(seconds);
-            values
-                .map(|(value, second)| u32::from(sign * value - second > gap))
-                .sum::<u32>() as usize
-        };
-        Counts {
-            row,
-            group,
-            foreign: beyond(&above, 1.0, GAPS.0),
-            moved: beyond(&above, 1.0, GAPS.1) + beyond(&below, -1.0, GAPS.1),
-        }
-    };
-    group.iter().map(of_member).collect()
+    let mut counts = Vec::from_iter(group.iter().map(|&row| Counts {
+        row,
+        group,
+        foreign: 0,
+        moved: 0,
+    }));
+    for start in (0..rows.genes()).step_by(BLOCK) {
+        let block = |&row: &usize| &rows.row(row)[start..rows.genes().min(start + BLOCK)];
+        add_block(&Vec::from_iter(group.iter().map(block)), &mut counts);
+    }
+    counts
 }
 
-/// Each gene's second highest value in the group, after multiplying by `sign`.
 #[multiversion(targets("x86_64+avx2"))]
-fn runners_up(rows: &Rows, group: &[usize], sign: f32) -> Vec<f32> {
-    let mut firsts = vec![f32::NEG_INFINITY; rows.genes()];
+fn add_block(rows: &[&[f32]], counts: &mut [Counts]) {
+    let [above, below] = [runners_up(rows, 1.0), runners_up(rows, -1.0)];
+    for (row, counts) in rows.iter().zip(counts) {
+        let (mut foreign, mut moved) = (0, 0);
+        for ((value, above), below) in row.iter().zip(&above).zip(&below) {
+            foreign += u32::from(value - above > GAPS.0);
+            moved += u32::from(value - above > GAPS.1) + u32::from(-value - below > GAPS.1);
+        }
+        counts.foreign += foreign as usize;
+        counts.moved += moved as usize;
+    }
+}
+
+/// Each gene's second highest value, after multiplying by `sign`.
+#[inline(always)]
+fn runners_up(rows: &[&[f32]], sign: f32) -> Vec<f32> {
+    let mut firsts = vec![f32::NEG_INFINITY; rows[0].len()];
     let mut seconds = firsts.clone();
-    for &member in group {
-        for ((first, second), value) in firsts.iter_mut().zip(&mut seconds).zip(rows.row(member)) {
-            let value = sign * value;
-            let lower = if value < *first { value } else { *first };
-            *first = if value > *first { value } else { *first };
-            *second = if lower > *second { lower } else { *second };
+    for row in rows {
+        for ((first, second), value) in firsts.iter_mut().zip(&mut seconds).zip(*row) {
+            let (value, top, next) = (sign * value, *first, *second);
+            let lower = if value < top { value } else { top };
+            *first = if value > top { value } else { top };
+            *second = if lower > next { lower } else { next };
         }
     }
     seconds
