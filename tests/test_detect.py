@@ -134,7 +134,7 @@ def test_labels_keep_their_values_and_types(study, pair):
 def test_spellings_are_one_class_said_once(study):
     x, y = study
     labels = np.where(y == "a", "Tumor", "normal").astype(object)
-    labels[[0, 2]] = "tumor ", "TUMOR"
+    labels[[0, 2, 4]] = "tumor ", "TUMOR", "Tumor."
     result = detect(x, labels)
     assert result.assessments[0].class_sizes == {"normal": 11, "Tumor": 13}
     assert sum("spellings" in note for note in result.notes) == 1

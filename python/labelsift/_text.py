@@ -24,6 +24,11 @@ def fold(name: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
 
 
+def class_key(cell: str) -> str:
+    """What the spellings of a class share. A full stop after a word is none of it."""
+    return fold(cell).removesuffix(".")
+
+
 def bare(name: object) -> str:
     """A name without its letter case, spaces and punctuation."""
     text = unicodedata.normalize("NFKC", str(name)).casefold()

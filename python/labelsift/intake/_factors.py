@@ -12,14 +12,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from labelsift._errors import InputError
-from labelsift._text import fold, quoted
+from labelsift._text import class_key, fold, quoted
 from labelsift.model._codes import NONE, compact, names_of
 from labelsift.model._design import Factor
 from labelsift.model._sheet_columns import is_unrecorded
 
 
 def factor_of(cells: pd.Series) -> Factor:
-    """Code one column. Values that differ only in letter case or spaces are one value."""
+    """Code one column. Values that differ only in case, spaces or a full stop are one."""
     try:
         sizes = Counter(listed := cells.tolist())
     except TypeError:
@@ -77,4 +77,4 @@ def _spellings(sizes: Counter[Any]) -> list[list[Any]]:
 @lru_cache(2**12, typed=True)  # The columns of a sheet have many values in common.
 def key_of(value: Any) -> Any:
     """What the spellings of one value share, or ``None`` if it is no record."""
-    return None if is_unrecorded(value) else fold(value) if isinstance(value, str) else value
+    return None if is_unrecorded(value) else class_key(value) if isinstance(value, str) else value

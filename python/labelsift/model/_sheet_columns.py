@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from labelsift._errors import InputError
-from labelsift._text import SHOWN, bare, fold, listing, quoted
+from labelsift._text import SHOWN, bare, class_key, fold, listing, quoted
 
 #: Words that people put in the name of a label column, and those of a technical one.
 LABEL_WORDS = re.compile(
@@ -180,7 +180,7 @@ def _class_reader(values: list[Any], cells: Iterable[Any] = ()) -> Callable[[Any
     has_truths = any(isinstance(each, bool | np.bool_) for each in recorded)
     # Case counts where nothing else tells the classes apart, as in AA, Aa and aa.
     texts = {str(each).strip() for each in values if not is_unrecorded(each)}
-    keeps_case = len(texts) > 1 and len(set(map(fold, texts))) == 1 and not has_numbers
+    keeps_case = len(texts) > 1 and len(set(map(class_key, texts))) == 1 and not has_numbers
 
     def class_of(cell: Any) -> Hashable:
         if is_unrecorded(cell):
@@ -190,6 +190,6 @@ def _class_reader(values: list[Any], cells: Iterable[Any] = ()) -> Callable[[Any
             return TRUTHS[fold(text)]
         if has_numbers and re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", text):
             return float(text.replace(",", "."))
-        return text if keeps_case else fold(text)
+        return text if keeps_case else class_key(text)
 
     return class_of
