@@ -12,7 +12,7 @@ use crate::numeric::kernels::ranked;
 use crate::posterior::sheet::Sheet;
 
 /// So many places around a stretch are searched, and so many stretches are given.
-pub const SEARCHED: usize = 2048;
+pub const SEARCHED: usize = 1024;
 const TWINS: usize = 4;
 
 /// One grouping of the places against the wanted one, as some places take the cells of others.

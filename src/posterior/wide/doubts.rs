@@ -13,6 +13,8 @@ use crate::posterior::verdicts::TIE;
 
 /// A stretch or a plate needs more rows that gain by it than two exchanges could mend.
 const WITNESSES: usize = 5;
+/// Groups of the sheet, and runs beside them, that are weighed at most.
+const GROUPS: usize = 48;
 
 /// Whether enough rows fit clearly better once the sheet is mended, and in some column most of those
 /// that change. Where classes overlap, a stretch can gain merely by following a drift along the rows.
@@ -63,7 +65,7 @@ pub fn most_evidence(
             .into_iter()
             .filter(is_changed),
     );
-    let runs = Vec::from_iter(changed.chunk_by(|&a, &b| (old[a], new[a]) == (old[b], new[b])));
+    let mut runs = Vec::from_iter(changed.chunk_by(|&a, &b| (old[a], new[a]) == (old[b], new[b])));
     let is_learnt = |&at: &usize| {
         model.sheet.columns[at].role == Role::Label || records[at] == account.records[at]
     };
@@ -83,13 +85,16 @@ pub fn most_evidence(
     };
     let rarity = ways(runs.len() + 2) - model.prior.unrelated.ln();
 
+    let most = rarity + ways(pieces(&old)) - ways(pieces(&new));
+    // The evidence costs the cube of the number of groups.
+    if new.iter().any(|&group| group >= GROUPS) {
+        return most;
+    }
     let mut apart = new.clone();
-    for (at, run) in runs
-        .iter()
-        .enumerate()
-        .filter(|run| run.1.len() >= MIN_ROWS)
-    {
-        run.iter().for_each(|&row| apart[row] = new.len() + at);
+    runs.sort_by_key(|run| std::cmp::Reverse(run.len()));
+    let long = runs.iter().take_while(|run| run.len() >= MIN_ROWS);
+    for (at, run) in long.take(GROUPS).enumerate() {
+        run.iter().for_each(|&row| apart[row] = GROUPS + at);
     }
     let parts = || {
         learners
@@ -107,5 +112,5 @@ pub fn most_evidence(
             .sum::<f64>()
     };
     let misfit = TEMPERING * (evidence(&apart) - evidence(&new));
-    rarity + ways(pieces(&old)) - ways(pieces(&new)) - misfit.max(0.0)
+    most - misfit.max(0.0)
 }
