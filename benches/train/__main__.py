@@ -26,7 +26,7 @@ WEIGHTS = Path(__file__).parents[2] / "src/posterior/learnt/weights.bin"
 NETWORKS, BATCH = 3, 32
 DECAY = 0.05
 #: Each stage's generations and learning rate, and the episodes and steps of a generation.
-STAGES = (10, 4e-3), (3, 1.5e-3)
+STAGES = (19, 4e-3), (4, 1.5e-3)
 EPISODES, STEPS = 6000, 900
 
 #: An episode, and the readings of one of its rounds.

@@ -39,7 +39,7 @@ COHORT_SIZES = [
     200,
 ]
 #: The shares of draws from experiments, from cohorts, and with made-up effects.
-SOURCES = (0.38, 0.44, 0.18)
+SOURCES = (0.36, 0.41, 0.23)
 MAX_CLASSES, MAX_LABELS = 30, 3
 
 
@@ -171,7 +171,7 @@ def made_up(study: Study, rng: Generator) -> Study:
 def effects(cells: Codes, spreads: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
     """In few genes or many. Some classes may lie along a course, or not differ at all."""
     classes, genes = cells.max() + 1, len(spreads)
-    struck = np.exp(rng.uniform(np.log(2), np.log(max(genes / 2, 4))))
+    struck = 2 * max(genes / 4, 2) ** (rng.random() ** 1.5)
     shifts = rng.standard_t(4, (classes, genes)) * (rng.random((classes, genes)) < struck / genes)
     if classes > 2 and rng.random() < 0.3:
         course = np.cumsum(rng.normal(size=(classes, 2)), axis=0) @ shifts[:2]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+import labelsift as ls
 from labelsift import _core
 from labelsift.runtime._threads import Runtime
 
@@ -17,6 +18,8 @@ PARTS = pd.read_csv(Path(__file__).parent.parent / "corpus.tsv", sep="\t", index
 SAMPLES, GENES = 260, 5000
 #: Of doubtful sex: see the README of the cohorts.
 DOUBTFUL = ["NA12892"]
+#: In a smaller study, an unrecorded factor can look like an error, which the networks must learn.
+LARGE = 30
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,23 @@ def listed(root: Path) -> Iterator[tuple[Path, dict[str, str]]]:
             yield root / roles["study"], roles
 
 
+def suspects(values: pd.DataFrame, sheet: pd.DataFrame, roles: dict[str, str]) -> list[str]:
+    """The samples whose label the installed weights find more probably wrong than right.
+
+    Public studies hold real errors. Taught as right, they would cap the evidence of every sample.
+    """
+    design = {role: sheet[roles[role]] for role in ("batch", "subject") if roles.get(role)}
+    labels = [name for name in roles["labels"].split(",") if sheet[name].duplicated().any()]
+    if not labels:
+        return []
+    result = ls.detect(values, sheet[labels], n_jobs=1, **design)
+    narrow = (own for own in result.repairs if own.kind in ("exchange", "relabel"))
+    found = {name for own in narrow if own.probability > 0.5 for name in own.samples}
+    if found:
+        print(f"left out of {len(sheet)} samples: {', '.join(sorted(found))}", flush=True)
+    return [*found]
+
+
 def read(folder: Path, roles: dict[str, str]) -> Study:
     """Without the samples whose record is known or thought to be wrong."""
     labels, doubtful = roles["labels"].split(","), roles.get("doubtful", "").split(",")
@@ -58,6 +78,10 @@ def read(folder: Path, roles: dict[str, str]) -> Study:
         sheet = sheet[sheet["published_suspect"] == "0"]
     sheet = sheet.sample(min(len(sheet), SAMPLES), random_state=0)
     values = pd.read_csv(folder / "expression.tsv.gz", sep="\t", index_col=0)[sheet.index]
+
+    if len(sheet) >= LARGE:
+        sheet = sheet.drop(index=suspects(values.T, sheet, roles))
+        values = values[sheet.index]
 
     def coded(name: str | None) -> Codes | None:
         return pd.factorize(sheet[name].fillna("?"))[0] if name else None
