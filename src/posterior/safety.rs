@@ -14,6 +14,8 @@ use super::verdicts::SURE;
 use super::wide::Explanation;
 use crate::numeric::groups::members;
 
+/// Above [`SURE`], as the highest probabilities of real studies are somewhat too high.
+const SAFE: f64 = 0.95;
 /// With two classes and no more rows than this, the mirrored sheet is a rival.
 const MIRRORED: usize = 8;
 /// A known table fixes which class is which from this trust.
@@ -30,7 +32,7 @@ pub fn is_safe(
     before: &Records,
     repair: &Repair,
 ) -> bool {
-    if repair.probability <= SURE
+    if repair.probability <= SAFE
         || !repair.alternatives.is_empty()
         || repair.sources.is_empty() && !is_known(model, before, repair)
     {
