@@ -70,7 +70,7 @@ def ties(corpus: Path) -> Rows:
                 four = recorded.isin(recorded.iloc[pair])
                 named = int(values.index[four].isin(result.suspects).sum())
                 sheet = pd.concat([label, recorded], axis=1)
-                applied = not ls.repair(result, sheet)[four].equals(sheet[four])
+                applied = not ls.repair(result, sheet).loc[four, sheet.columns].equals(sheet[four])
                 counts = {"all four": named == 4, "some": 0 < named < 4, "applied": applied}
                 yield {"row": row, "study": name} | counts
 

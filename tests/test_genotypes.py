@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from genotype_files import TOOLS, write
-from studies import check, exchanged, filled, sheet_of, study_of
+from studies import check, exchanged, filled, public, sheet_of, study_of
 
 import labelsift as ls
 from labelsift.cli import main
@@ -54,6 +54,27 @@ def test_a_cycle_and_a_foreign_sample(tmp_path):
     assert result.suspects == ["S01", "S04", "S07", "S20"]
     assert filled(result, "suggested_subject") == truth[["S01", "S04", "S07"]].to_dict()
     assert flagged(result, "no match") == ["S20"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_cycle_among_pairs_ties_with_that_of_the_partners(seed, tmp_path):
+    true = sheet_of(80, patient=np.arange(80) // 2, tissue=["normal", "tumour"] * 40)
+    a, b, c = moved = 2 * np.random.default_rng(seed).choice(40, 3, replace=False)
+    sheet = exchanged(true, (a, b), (b, c))
+    genotypes = write(tmp_path, "somalier", true["patient"])
+    result = check(study_of(true, ["tissue"]), sheet, genotypes=genotypes)
+    assert result.suspects == sorted(true.index[[*moved, *moved + 1]])
+    assert ls.repair(result, sheet).equals(sheet)
+
+
+@pytest.mark.parametrize("rows", [(52, 25, 62), (1, 72, 17)])
+def test_a_cycle_among_real_pairs_names_all_six(data, rows, tmp_path):
+    values, sheet = public(data.parent / "corpus" / "tcga_coad_pairs")
+    subjects = exchanged(sheet["patient"], rows[:2], rows[1:])
+    genotypes = write(tmp_path, "somalier", sheet["patient"])
+    result = ls.detect(values, sheet["sample_type"], subject=subjects, genotypes=genotypes)
+    assert set(result.suspects) == set(sheet.index[subjects.isin(subjects.iloc[[*rows]])])
+    assert not any(repair.is_safe for repair in result.repairs)
 
 
 def test_a_missing_pair_is_unknown(tmp_path):

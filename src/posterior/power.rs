@@ -14,7 +14,7 @@ use super::sheet::{Cell, Role, Sheet};
 use super::sum::narrow::units;
 use super::sum::score::{Records, Scorer, Table};
 use super::sum::{Scope, columns_of, scope_of};
-use super::verdicts::{SURE, named};
+use super::verdicts::Doubts;
 use super::wide::Explanation;
 use crate::error::Result;
 use crate::numeric::groups::members;
@@ -184,22 +184,9 @@ fn caught_share(
             rows: &[a, b],
         };
         let relearnt = model.learn(&found.learners, &planted, Some(trial), |_| ())?;
-        let (stated, units) = (
-            relearnt.sum.of_rows(planted[0].len(), Scope::MAX),
-            units(&model.sheet, &relearnt.tables, &planted),
-        );
-        let named = named(&stated, &units);
-        // Where two rows tie, their probabilities add up.
-        let together = |row: usize| {
-            (0..units.len())
-                .filter(|&other| {
-                    units[other] == units[row]
-                        && (other == row || named[row] && stated[row] <= SURE)
-                })
-                .map(|other| stated[other])
-                .sum::<f64>()
-        };
-        Ok(together(a).min(together(b)))
+        let units = units(&model.sheet, &relearnt.tables, &planted);
+        let stated = Doubts::of(&relearnt.sum, Scope::MAX, &units).with_ties(&units);
+        Ok(stated[a].min(stated[b]))
     };
     let ranks = RANKS.min(pairs.len());
     let at = |rank: usize| chance(pairs[(2 * rank + 1) * pairs.len() / (2 * ranks)].1);

@@ -11,7 +11,7 @@ use super::rounds::one_of_each_tie;
 use super::sheet::{Cell, Role, Sheet};
 use super::standing::{confusion, is_only_subjects, is_seen};
 use super::sum::events::Event;
-use super::sum::narrow::units;
+use super::sum::narrow::{Sum, units};
 use super::sum::score::{Records, Scorer};
 use super::sum::{Scope, columns_of};
 use super::wide::Explanation;
@@ -40,23 +40,53 @@ fn judgement(probability: f64, is_named: bool, is_judged: bool) -> Judgement {
     }
 }
 
-/// The rows that are more probably wrong than right, alone or as one of two that tie.
-pub fn named(probabilities: &[f64], units: &[usize]) -> Vec<bool> {
-    let mut named = Vec::from_iter(probabilities.iter().map(|&each| each > 0.5));
-    for (second, &first) in units.iter().enumerate().filter(|each| each.0 != *each.1) {
-        let (a, b) = (probabilities[first], probabilities[second]);
-        if a + b > 0.5 && a.max(b) < TIE * a.min(b) {
-            (named[first], named[second]) = (true, true);
-        }
-    }
-    named
+/// For each row the probability that it is wrong, and for the second of a unit that both are.
+pub struct Doubts {
+    pub each: Vec<f64>,
+    both: Vec<f64>,
 }
 
-/// For each row, the probability that its recorded cells in `scope` are not all true.
-fn probabilities(model: &Model, found: &Explanation, scope: Scope) -> Vec<f64> {
-    let mut total = vec![0.0; model.tubes.samples.len()];
+impl Doubts {
+    /// By the exchanges and slips of one sheet.
+    pub fn of(sum: &Sum, scope: Scope, units: &[usize]) -> Self {
+        let mut both = vec![0.0; units.len()];
+        for event in sum.events.iter().filter(|event| event.scope & scope != 0) {
+            let [a, b] = event.rows;
+            if a != b && units[a] == units[b] {
+                both[a.max(b)] += event.probability;
+            }
+        }
+        let each = sum.of_rows(units.len(), scope);
+        Self { each, both }
+    }
+
+    /// For each row, the probability that it is wrong, or else the row with which it ties.
+    pub fn with_ties(&self, units: &[usize]) -> Vec<f64> {
+        let mut either = self.each.clone();
+        for (second, &first) in units.iter().enumerate().filter(|each| each.0 != *each.1) {
+            let (a, b) = (self.each[first], self.each[second]);
+            if a.max(b) < TIE * a.min(b) {
+                let any = a + b - self.both[second];
+                (either[first], either[second]) = (any, any);
+            }
+        }
+        either
+    }
+
+    /// The rows that are more probably wrong than right, alone or as one of two that tie.
+    fn named(&self, units: &[usize]) -> Vec<bool> {
+        self.with_ties(units)
+            .into_iter()
+            .map(|each| each > 0.5)
+            .collect()
+    }
+}
+
+/// That a row's recorded cells in `scope` are not all true.
+fn doubts(model: &Model, found: &Explanation, scope: Scope, units: &[usize]) -> Doubts {
+    let (mut total, mut both) = (vec![0.0; units.len()], vec![0.0; units.len()]);
     for (records, sum, share) in &found.sheets {
-        let narrow = sum.of_rows(total.len(), scope);
+        let narrow = Doubts::of(sum, scope, units);
         let recorded = |column: usize, row: usize| model.sheet.columns[column].cells[row];
         let mut wide = Vec::from_iter((0..total.len()).map(|row| {
             f64::from(columns_of(scope).any(|at| records[at][row] != recorded(at, row)))
@@ -72,11 +102,16 @@ fn probabilities(model: &Model, found: &Explanation, scope: Scope) -> Vec<f64> {
                 wide[row] = (wide[row] - event.probability).max(f64::MIN_POSITIVE);
             }
         }
-        for ((total, wide), narrow) in total.iter_mut().zip(wide).zip(narrow) {
-            *total = (*total + share * if wide > 0.0 { wide } else { narrow }).min(1.0);
+        for (row, &first) in units.iter().enumerate() {
+            let (own, shared) = match wide[row] > 0.0 {
+                true => (wide[row], wide[row].min(wide[first])),
+                false => (narrow.each[row], narrow.both[row]),
+            };
+            total[row] = (total[row] + share * own).min(1.0);
+            both[row] += share * shared;
         }
     }
-    total
+    Doubts { each: total, both }
 }
 
 /// For each column and row, the probability of each cell but the one in the likeliest wide sheet.
@@ -134,17 +169,19 @@ pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posteri
     let units = units(&model.sheet, &found.learnt.tables, &model.recorded());
     let (disordered, disorder) = found.learnt.sum.disordered;
     let (mut is_judged, mut checked) = (vec![false; tubes.len()], 0);
-    let whole = probabilities(model, found, model.prior.deciding);
-    let is_named = named(&whole, &units);
+    let whole = doubts(model, found, model.prior.deciding, &units);
+    let (is_named, whole) = (whole.named(&units), whole.each);
 
     for (column, own) in columns.iter().enumerate() {
         let (out, levels) = (
             &mut out.columns[model.positions[column]],
             model.levels(column),
         );
-        let chances = probabilities(model, found, 1 << column);
+        let doubts = doubts(model, found, 1 << column, &units);
+        let chances = &doubts.each;
         let is_wrong = Vec::from_iter(
-            named(&chances, &units)
+            doubts
+                .named(&units)
                 .into_iter()
                 .zip(&is_named)
                 .map(|(cell, &row)| cell && row && own.role.decides()),
@@ -270,4 +307,18 @@ pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posteri
             .retain(|repair| repair.changes.iter().any(is_in_doubt));
     }
     shares(model, found, &believed, checked, sheet, out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Doubts;
+
+    #[test]
+    fn two_rows_add_up_only_as_rivals() {
+        let named = |both| {
+            let (each, both) = (vec![0.3; 2], vec![0.0, both]);
+            Doubts { each, both }.named(&[0, 0])
+        };
+        assert_eq!((named(0.0), named(0.3)), (vec![true; 2], vec![false; 2]));
+    }
 }

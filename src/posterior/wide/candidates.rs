@@ -119,7 +119,10 @@ pub fn candidates(
     let limited = |(accident, column): &(Accident, Option<usize>)| {
         let mut gains = vec![None; records.len()];
         let mut accounts = in_scopes(model, records, accident, *column);
-        accounts.retain(|own| logistic(own.log_prior + most(&own.records)) > WORTH_A_LOOK);
+        // Among pairs, the rows that a cycle keeps are the other half of its evidence.
+        if !matches!(accident, Accident::Cycle(_)) {
+            accounts.retain(|own| logistic(own.log_prior + most(&own.records)) > WORTH_A_LOOK);
+        }
         let weighed = accounts.into_iter().map(|account| {
             let changed =
                 columns_of(account.scope).filter(|&at| account.records[at] != records[at]);
