@@ -14,8 +14,8 @@ use super::verdicts::SURE;
 use super::wide::Explanation;
 use crate::numeric::groups::members;
 
-/// Above [`SURE`], as the highest probabilities of real studies are somewhat too high.
-const SAFE: f64 = 0.95;
+/// In real studies, the highest probabilities from learnt tables are somewhat too high.
+const SURE_IF_LEARNT: f64 = 0.95;
 /// With two classes and no more rows than this, the mirrored sheet is a rival.
 const MIRRORED: usize = 8;
 /// A known table fixes which class is which from this trust.
@@ -32,10 +32,11 @@ pub fn is_safe(
     before: &Records,
     repair: &Repair,
 ) -> bool {
-    if repair.probability <= SAFE
-        || !repair.alternatives.is_empty()
-        || repair.sources.is_empty() && !is_known(model, before, repair)
-    {
+    let is_certain = match is_known(model, before, repair) {
+        true => repair.probability > SURE,
+        false => repair.probability > SURE_IF_LEARNT && !repair.sources.is_empty(),
+    };
+    if !is_certain || !repair.alternatives.is_empty() {
         return false;
     }
     let (_, changed) = applied(model, before, repair);
