@@ -15,6 +15,12 @@ def pair_shares(records, batches):
     return np.mean([pool / pool.sum() for pool in pools], axis=0)
 
 
+def written(cells, row):
+    """How many classes a slip could have written. Classes of one count only for their own rows."""
+    is_shared = np.bincount(cells) > 1
+    return is_shared.sum() if is_shared[cells[row]] and is_shared.sum() > 1 else len(is_shared)
+
+
 def fates(rows, records, tables, shares):
     """Every way to pair some of the rows and let the others slip: the true records, and the prior
     relative to no accident."""
@@ -25,7 +31,7 @@ def fates(rows, records, tables, shares):
     rate = SLIPS / len(tables) / len(records)
     for record in itertools.product(*(range(table.shape[1]) for table in tables)):
         slipped = [at for at in columns if record[at] != records[row, at]]
-        prior = math.prod(rate / (1 - rate) / (tables[at].shape[1] - 1) for at in slipped)
+        prior = math.prod(rate / (1 - rate) / (written(records[:, at], row) - 1) for at in slipped)
         for others, weight in fates(rest, records, tables, shares):
             yield {row: record, **others}, prior * weight
     scopes = [(list(columns), 1 - ONE_COLUMN)] + [

@@ -21,6 +21,14 @@ def test_a_class_of_one_is_unassessed_and_the_rest_is_checked():
     assert (result.table["verdict"][0], result.suspects) == ("unassessed", [3])
 
 
+def test_classes_of_one_do_not_hide_a_slip_among_the_others():
+    x, y = log_study()
+    y[3] = "a"
+    without = ls.detect(x[:20], y[:20]).table["probability"][3]
+    y[20:] = "c", "d", "e", "f"
+    assert ls.detect(x, y).table["probability"][3] > without - 0.1 > 0.5
+
+
 def test_three_against_three_runs_and_ranks():
     result = ls.detect(*log_study(6))
     assert result.suspects == []

@@ -52,6 +52,9 @@ pub fn slips(scorer: &Scorer, prior: &Prior) -> Vec<Weighed> {
     for column in (0..scorer.records.len()).filter(|&at| prior.regimes[0].slips[at] > 0.0) {
         let (table, cells) = (&scorer.tables.columns[column], &scorer.records[column]);
         let levels = scorer.members[column].len() as f64;
+        // A slip into a class that has several rows is not made rarer by the classes of one.
+        let is_shared = |class: usize| scorer.members[column][class].len() > 1;
+        let shared = (0..levels as usize).filter(|&at| is_shared(at)).count();
         // An entry that is not its own sample's is a stranger's, or another sample's a second time.
         let mut elsewhere = vec![
             0.5;
@@ -94,8 +97,12 @@ pub fn slips(scorer: &Scorer, prior: &Prior) -> Vec<Weighed> {
             };
             match table {
                 Table::Classes(table) => {
-                    let (classes, share) =
-                        (0..table.ncols() - 1, ((table.ncols() - 2) as f64).recip());
+                    let classes = 0..table.ncols() - 1;
+                    let written = match is_shared(own) && shared > 1 {
+                        true => shared,
+                        false => classes.len(),
+                    };
+                    let share = ((written - 1) as f64).recip();
                     classes
                         .filter(|&class| class != own)
                         .for_each(|class| add(Some(class), share));
