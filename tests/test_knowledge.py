@@ -310,6 +310,18 @@ def test_a_tissue_without_markers_is_not_taken_for_its_contamination():
     assert [(flag.row, flag.kind) for flag in result.flags] == [(0, "foreign tissue")]
 
 
+def test_markers_that_both_classes_have_do_not_defend_the_sheet():
+    means = tissue_means(["liver"] * 12)
+    means.iloc[6:, :40] *= 1.4
+    values, order = counts(means), [6, 1, 2, 3, 4, 5, 0, 7, 8, 9, 10, 11]
+    marked, plain = (
+        detect(values, np.repeat([first, "scar"], 6)[order], name="site")
+        for first in ("liver", "sound")
+    )
+    assert 0.05 < plain.table["score"].iloc[0] < 0.99
+    np.testing.assert_allclose(marked.table["score"], plain.table["score"], atol=0.01)
+
+
 def test_lacking_its_own_markers_is_not_enough():
     labels = ["liver"] * 3 + ["kidney"] * 3
     assert detect(counts(tissue_means(["none"] * 6)), labels, name="tissue").flags == ()

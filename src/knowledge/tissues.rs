@@ -34,7 +34,8 @@ const AT_HOME: f64 = 0.6;
 /// Minus the log of the chance that plain markers mislead about a sample, and about a whole class.
 const CAP: f64 = 9.0;
 const TRUST: f64 = 12.0;
-/// What stands against a class that is no tissue, for a sample that plainly is one.
+/// What stands against a class that is no tissue, for a sample that plainly is one which the class's
+/// samples are not.
 const AGAINST_UNMARKED: f64 = 2.0;
 /// Foreign material is at least this share of a sample's reads, or the second of other values: an
 /// array saturates, so that a pure tissue reads as about a third.
@@ -238,9 +239,16 @@ pub(super) fn gather(
         let cells = tubes.first(&sheet.columns[*column].cells);
         let mut table = Array2::zeros((tubes.len(), classes.len()));
         let mut is_evidence = false;
+        // The share of each class that has each tissue, as an ulcer has skin.
+        let of_class = |rows: Vec<usize>| {
+            let there = (presences.select(Axis(0), &rows)).mapv(|each| ramp(each, PRESENCE));
+            there.mean_axis(Axis(0))
+        };
+        let usual = Vec::from_iter(members(cells.iter().copied()).into_iter().map(of_class));
         for tube in (0..tubes.len()).filter(|&tube| is_whole[tube]) {
             let presence = presences.row(tube);
             let best = presence.fold(0.0, |best: f64, &each| best.max(each));
+            let shown = presence.iter().position(|&each| each == best);
             let plain = ramp(best, PRESENCE);
             let entry = |class: usize| match classes[class] {
                 Some(tissue) => {
@@ -253,8 +261,10 @@ pub(super) fn gather(
                     CAP * is_alone
                         * ramp(best - known.likeness(presence, tissue, &is_covered), LEAD)
                 }
-                None if cells[tube] == Some(class) => 0.0,
-                None => AGAINST_UNMARKED,
+                None => {
+                    let share = || Some(usual.get(class)?.as_ref()?[shown?]);
+                    AGAINST_UNMARKED * (1.0 - share().unwrap_or(0.0))
+                }
             };
             (0..classes.len()).for_each(|class| table[[tube, class]] = -plain * entry(class));
             is_evidence |= plain > 0.0;
