@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from studies import exchanged
+from studies import exchanged, public
 
 import labelsift as ls
 from labelsift import synthetic
@@ -90,6 +90,16 @@ def test_the_caught_share_is_the_share_that_is_caught(size, signal):
         ]
     )
     assert -0.25 < check(study.values, study.labels).caught_share - caught < 0.15
+
+
+def test_the_caught_share_allows_for_what_an_exchange_hides_among_few_pairs(data):
+    values, sheet = public(data.parent / "corpus" / "gse22780_pancreas_pairs")
+    rng, caught = np.random.default_rng(0), []
+    for pair in (rng.choice(len(sheet), 2, replace=False) for _ in range(40)):
+        group, block = (exchanged(sheet[name], pair) for name in ("Group", "Block"))
+        caught.append(set(sheet.index[pair]) <= set(check(values, group, subject=block).suspects))
+    stated = check(values, sheet["Group"], subject=sheet["Block"]).caught_share
+    assert -0.25 < stated - np.mean(caught) < 0.15
 
 
 def test_a_true_batch_costs_nothing_and_a_confounded_one_is_said():

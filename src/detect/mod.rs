@@ -148,7 +148,10 @@ pub fn detect<'a>(
             ..Column::label(link.cells.iter().copied())
         }));
 
-    let judge = |sheet: &Sheet| posterior::judge(values, &screening.variances, sheet, job);
+    let identify =
+        |sheet: &mut Sheet| identity::identify(&prepared, &options.clues, sheet, job).map(drop);
+    let judge =
+        |sheet: &Sheet| posterior::judge(values, &screening.variances, sheet, &identify, job);
     let mut posterior = judge(&sheet)?;
     let grouped_by = replicates::grouping(&sheet, &posterior);
     let groups = replicates::Groups::new(&sheet, &posterior, &grouped_by);

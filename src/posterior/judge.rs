@@ -4,6 +4,7 @@ use ndarray::ArrayView2;
 
 use super::learnt::network::SHIPPED;
 use super::model::Model;
+use super::power::Identify;
 use super::sheet::Sheet;
 
 use super::findings::{Posterior, Standing};
@@ -15,7 +16,8 @@ use crate::numeric::rows::Rows;
 use crate::threads::Job;
 
 /// Judges `sheet` against `values`, which are samples x genes, normalised and in row-major order.
-/// The genes with the largest `variances` are read.
+/// The genes with the largest `variances` are read. Sheets with a planted exchange go through
+/// `identify`.
 ///
 /// Nothing in the result depends on the number of threads, or on the order of the samples outside
 /// [`Sheet::orders`].
@@ -23,6 +25,7 @@ pub fn judge(
     values: ArrayView2<f32>,
     variances: &[f64],
     sheet: &Sheet,
+    identify: &Identify,
     job: &Job,
 ) -> Result<Posterior> {
     let all = Rows::new(&values)?;
@@ -48,7 +51,7 @@ pub fn judge(
             };
         }
         if !model.positions.is_empty() {
-            verdicts::read(&model, &explain(&model)?, sheet, &mut posterior)?;
+            verdicts::read(&model, &explain(&model)?, (sheet, identify), &mut posterior)?;
         }
         Ok(posterior)
     })

@@ -28,6 +28,7 @@ mod wide;
 
 pub use findings::{CellFindings, ColumnFindings, Judgement, Posterior, Standing, Verdict};
 pub use judge::{judge, working_bytes};
+pub use power::Identify;
 pub use repairs::{Kind, Place, Repair};
 pub use sheet::{Batch, Cell, Column, Role, Sheet};
 pub use tables::{Known, Pairs};

@@ -3,11 +3,13 @@
 //! Pairs are put in order of difficulty by the tables, and planted at even ranks: the hardest, and
 //! then by bisection. One that is surely caught stands for the easier, and a hopeless one for the harder.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::findings::Posterior;
+use super::learnt::inputs::FEW_ROWS;
 use super::model::Model;
 use super::rounds::Trial;
 use super::sheet::{Cell, Role, Sheet};
@@ -25,6 +27,9 @@ const RANKS: usize = 10;
 /// A planted exchange whose probability is this near to 0 or 1 speaks for others.
 const HOPELESS: f64 = 0.05;
 
+/// Gives the subject column of a sheet the table of pairs that it would have got.
+pub type Identify<'a> = dyn Fn(&mut Sheet) -> Result<()> + Sync + 'a;
+
 /// Fills in the share of each column and of the study. An exchange with a sample that could not be
 /// judged is missed.
 pub fn shares(
@@ -32,9 +37,10 @@ pub fn shares(
     found: &Explanation,
     believed: &Records,
     checked: Scope,
-    sheet: &Sheet,
+    given: (&Sheet, &Identify),
     out: &mut Posterior,
 ) -> Result<()> {
+    let sheet = given.0;
     // Planting needs the rows that each learner was made for.
     let is_kept = |(believed, cells): (&Vec<Cell>, &Vec<Cell>)| {
         believed
@@ -75,9 +81,7 @@ pub fn shares(
     );
     let share = |(scope, silent): (Scope, Scope)| match scope & checked {
         0 => Ok(0.0),
-        _ => {
-            caught_share(model, found, &records, scope, silent).map(|share| share * covered(scope))
-        }
+        _ => Ok(caught_share(model, found, &records, given, scope, silent)? * covered(scope)),
     };
     let own = model
         .sheet
@@ -116,6 +120,7 @@ fn caught_share(
     model: &Model,
     found: &Explanation,
     records: &Records,
+    given: (&Sheet, &Identify),
     scope: Scope,
     silent: Scope,
 ) -> Result<f64> {
@@ -178,12 +183,23 @@ fn caught_share(
             .joint
             .iter()
             .any(|joint| scope_of(joint.columns.iter().copied()) & moved != 0);
+        // Among few rows, one wrong subject spoils what the subjects teach about all the others.
+        let spoilt = (model.sheet.subjects())
+            .filter(|at| planted[0].len() <= FEW_ROWS && moved >> at & 1 == 1);
+        let (mut earlier, mut learners) = (Cow::Borrowed(&learnt), None);
+        if let Some(at) = spoilt {
+            learners = Some(model.learners(&planted)?);
+            if matches!(learnt.tables.columns[at], Table::Subjects(_)) {
+                earlier.to_mut().tables.columns[at] = identified(model, &planted, at, given)?;
+            }
+        }
+        let learners = learners.as_ref().unwrap_or(&found.learners);
         let trial = Trial {
-            earlier: &learnt,
+            earlier: &earlier,
             scope: moved | Scope::from(is_joint) << planted.len(),
             rows: &[a, b],
         };
-        let relearnt = model.learn(&found.learners, &planted, Some(trial), |_| ())?;
+        let relearnt = model.learn(learners, &planted, Some(trial), |_| ())?;
         let units = units(&model.sheet, &relearnt.tables, &planted);
         let stated = Doubts::of(&relearnt.sum, Scope::MAX, &units).with_ties(&units);
         Ok(stated[a].min(stated[b]))
@@ -191,6 +207,28 @@ fn caught_share(
     let ranks = RANKS.min(pairs.len());
     let at = |rank: usize| chance(pairs[(2 * rank + 1) * pairs.len() / (2 * ranks)].1);
     Ok(caught(0..ranks, 0, &at)? / ranks.max(1) as f64)
+}
+
+/// The table that the column of `subjects` would have got, had these been the records.
+fn identified(
+    model: &Model,
+    records: &Records,
+    subjects: usize,
+    (sheet, identify): (&Sheet, &Identify),
+) -> Result<Table> {
+    let mut sheet = sheet.clone();
+    for (column, cells) in records.iter().enumerate() {
+        let own = &mut sheet.columns[model.positions[column]].cells;
+        for (tube, cell) in model.tubes.samples.iter().zip(cells) {
+            let code = cell.and_then(|level| model.levels(column)[level]);
+            tube.iter().for_each(|&sample| own[sample] = code);
+        }
+    }
+    identify(&mut sheet)?;
+    let column = model
+        .tubes
+        .by_row(&sheet.columns[model.positions[subjects]]);
+    Ok(Table::of_subjects(&column))
 }
 
 /// How many of these ranks would be caught, given each one's `chance`. That at `tried` is planted.

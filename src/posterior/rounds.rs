@@ -77,8 +77,8 @@ impl Model<'_> {
                 .iter_mut()
                 .zip(trial.iter().flat_map(|trial| &trial.earlier.tables.columns))
             {
-                if matches!(earlier, Table::Silent) {
-                    *table = Table::Silent;
+                if !matches!(earlier, Table::Classes(_)) {
+                    table.clone_from(earlier);
                 }
             }
             let sum_under = |prior| narrow::sum(&self.sheet, prior, &tables, records, watched);
@@ -125,9 +125,9 @@ impl Model<'_> {
                 .map(|learner| learner.table(rows, &readings[at]))
         };
         let table = |(at, column): (usize, &Column)| match (column.role, &column.pairs) {
-            (Role::Subject, Some(pairs)) if !pairs.is_blank() => Table::Subjects(pairs.clone()),
+            (Role::Subject, _) => Table::of_subjects(column),
             (Role::Assay, Some(pairs)) => Table::Entries(pairs.clone()),
-            (Role::Subject | Role::Assay, _) => Table::Silent,
+            (Role::Assay, _) => Table::Silent,
             _ => with_known(learnt(at), column).map_or(Table::Silent, Table::of_classes),
         };
         Tables {

@@ -29,6 +29,7 @@ pub struct Tubes {
     pub sheet: Sheet,
     /// For each column, the caller's code of each level. A number's levels have none.
     pub levels: Vec<Vec<Cell>>,
+    row_of: Vec<Cell>,
 }
 
 impl Tubes {
@@ -77,7 +78,13 @@ impl Tubes {
             values,
             sheet,
             levels,
+            row_of,
         }
+    }
+
+    /// One of the caller's columns, by row.
+    pub fn by_row(&self, column: &Column) -> Column {
+        renumbered(column, &self.samples, &self.row_of).0
     }
 
     /// The first sample of a row, or the one that is left out at a place beyond the rows.

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::findings::{CellFindings, Judgement, Posterior, Standing, Verdict};
 use super::learnt::chosen;
 use super::model::Model;
-use super::power::shares;
+use super::power::{Identify, shares};
 use super::repairs::repairs;
 use super::rounds::one_of_each_tie;
 use super::sheet::{Cell, Role, Sheet};
@@ -145,8 +145,13 @@ fn suggestions(model: &Model, cells: &[Cell], classes: usize) -> Result<Vec<Cell
         .collect())
 }
 
-/// Fills in `out`, in which the columns and samples are those of the caller's `sheet`.
-pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posterior) -> Result<()> {
+/// Fills in `out`, in which the columns and samples are those of the `given` sheet.
+pub fn read(
+    model: &Model,
+    found: &Explanation,
+    given: (&Sheet, &Identify),
+    out: &mut Posterior,
+) -> Result<()> {
     let (tubes, columns) = (&model.tubes.samples, &model.sheet.columns);
     let events = &found.learnt.sum.events;
     let decided = one_of_each_tie(
@@ -306,7 +311,7 @@ pub fn read(model: &Model, found: &Explanation, sheet: &Sheet, out: &mut Posteri
         out.repairs
             .retain(|repair| repair.changes.iter().any(is_in_doubt));
     }
-    shares(model, found, &believed, checked, sheet, out)
+    shares(model, found, &believed, checked, given, out)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Scope, columns_of, scope_of};
 use crate::numeric::groups::{codes, members};
 use crate::numeric::kernels::log_sum_exp;
-use crate::posterior::sheet::Cell;
+use crate::posterior::sheet::{Cell, Column};
 use crate::posterior::tables::Pairs;
 
 /// Each column's cells.
@@ -26,6 +26,11 @@ pub enum Table {
 }
 
 impl Table {
+    pub fn of_subjects(column: &Column) -> Self {
+        let pairs = column.pairs.clone().filter(|pairs| !pairs.is_blank());
+        pairs.map_or(Self::Silent, Self::Subjects)
+    }
+
     pub fn of_classes(table: Array2<f32>) -> Self {
         let mean = |row: ndarray::ArrayView1<f32>| {
             (log_sum_exp(row.iter().map(|&each| f64::from(each))) - (row.len() as f64).ln()) as f32
