@@ -131,6 +131,22 @@ def test_labels_keep_their_values_and_types(study, pair):
     )
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "classes"),
+    [
+        ("ATG-treated", "ATG treated", 2),
+        ("wild_type", "Wild-type", 2),
+        ("Cre- liver", "Cre liver", 3),
+        ("day-1", "day 1", 3),
+    ],
+)
+def test_a_hyphen_between_words_is_a_spelling_and_a_minus_is_not(study, first, second, classes):
+    x, y = study
+    labels = np.where(y == "a", first, "other").astype(object)
+    labels[[0, 2]] = second
+    assert len(detect(x, labels).assessments[0].class_sizes) == classes
+
+
 def test_spellings_are_one_class_said_once(study):
     x, y = study
     labels = np.where(y == "a", "Tumor", "normal").astype(object)

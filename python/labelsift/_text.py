@@ -25,8 +25,8 @@ def fold(name: object) -> str:
 
 
 def class_key(cell: str) -> str:
-    """What the spellings of a class share. A full stop after a word is none of it."""
-    return fold(cell).removesuffix(".")
+    """What the spellings of a class share. A full stop is none of it, nor what joins two words."""
+    return re.sub(r"(?<=[^\W\d_]{2})[-_](?=[^\W\d_]{2})", " ", fold(cell)).removesuffix(".")
 
 
 def bare(name: object) -> str:

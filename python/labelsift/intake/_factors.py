@@ -19,7 +19,7 @@ from labelsift.model._sheet_columns import is_unrecorded
 
 
 def factor_of(cells: pd.Series) -> Factor:
-    """Code one column. Values that differ only in case, spaces or a full stop are one."""
+    """Code one column. The spellings of a class are one value."""
     try:
         sizes = Counter(listed := cells.tolist())
     except TypeError:
