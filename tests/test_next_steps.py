@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from made_results import made_result, shifted_result
 from studies import exchanged, sheet_of, study_of
 
 import labelsift as ls
@@ -139,6 +141,17 @@ def test_a_call_from_python_gets_its_steps_in_python(name):
     assert lines
     for line in lines:
         exec(line.replace("GENE", "g3"), {"ls": ls, "study": study, "result": result})
+
+
+def test_a_stretch_is_to_be_confirmed_before_an_exchange_within_it():
+    shifted, exchange = shifted_result(), made_result(60, 3, 26).repairs[0]
+    exchange = replace(exchange, probability=0.9999, is_safe=False)
+    result = replace(shifted, repairs=(exchange, *shifted.repairs))
+    with pytest.raises(ls.InputError, match="a repair that it needs"):
+        ls.repair(result, result.sheet, accept=[1])
+    (suggested,) = re.findall(r"ls\.repair\(.*", result.summary())
+    assert suggested.endswith("accept=[2])")
+    assert not ls.repair(result, result.sheet, accept=[2]).equals(result.sheet)
 
 
 def test_the_files_of_an_nf_core_sheet_are_given_their_rows():

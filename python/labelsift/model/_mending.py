@@ -25,6 +25,7 @@ class Obstacle(StrEnum):
 
 
 ACCEPTABLE = (Obstacle.UNSAFE, Obstacle.IN_PART)
+NARROW = (RepairKind.EXCHANGE, RepairKind.RELABEL)
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,7 @@ def mending(findings: Findings, columns: Collection[str], request: Request) -> M
     # are applied, so it is blocked at the samples where that is not so.
     confirmed = {name for first, second in plan.exchanged for name in first + second}
     blocked = set(confirmed)
-    narrow = (RepairKind.EXCHANGE, RepairKind.RELABEL)
-    for number, repair in sorted(enumerate(findings.repairs, 1), key=lambda k: k[1].kind in narrow):
+    for number, repair in sorted(enumerate(findings.repairs, 1), key=lambda k: k[1].kind in NARROW):
         if confirmed.issuperset(repair.samples):
             continue
         changes = asked_for(repair.changes)

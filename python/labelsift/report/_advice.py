@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from labelsift._text import join_words, quoted
 from labelsift.model._codes import grouped
 from labelsift.model._findings import DEFAULT_METHOD, GROUP_FROM_NAMES, MOST, Findings
+from labelsift.model._mending import NARROW
 from labelsift.model._words import MEASUREMENT, FlagKind, RepairKind, Role, Standing, Status
 from labelsift.report._cases import MISFITS, Case, Concern
 from labelsift.report._sentences import place_of
@@ -116,7 +117,7 @@ def _checks(case: Case) -> list[tuple[str, Any]]:
     repair, kind = case.repair, next((str(flag.kind) for flag in case.flags), "")
     if repair is None or case.concern != Concern.MISLABELLED:
         kind = kind if kind in _CHECKS else case.concern
-    elif repair.kind in (RepairKind.EXCHANGE, RepairKind.RELABEL):
+    elif repair.kind in NARROW:
         kind = FlagKind.ASSAY if repair.assays else repair.kind
     else:
         is_plate = repair.kind == RepairKind.REVERSAL and repair.stretch is None
@@ -126,6 +127,10 @@ def _checks(case: Case) -> list[tuple[str, Any]]:
 
 def _mending(cases: list[Case], commands: Commands) -> Iterator[Step]:
     repairs = {case.number: case.repair for case in cases if case.repair and case.repair.changes}
+    # The others take a sure stretch for granted, so it is to be confirmed first.
+    repairs = {
+        n: k for n, k in sorted(repairs.items()) if k.is_sure and k.kind not in NARROW
+    } | repairs
     # Groups that were read from the names have no cells, so only their tubes can move.
     in_cells = {n: each for n, each in repairs.items() if GROUP_FROM_NAMES not in each.columns}
     if safe := [number for number, repair in in_cells.items() if repair.is_safe]:
